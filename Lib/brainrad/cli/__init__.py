@@ -1,0 +1,1 @@
+"""The `brainrad` command, which is also the worker that Slicer starts."""

@@ -1,0 +1,55 @@
+"""Parse the command line, run one command and turn errors into one message."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from brainrad import __version__
+from brainrad.core.errors import BrainradError
+from brainrad.core.notices import RESEARCH_ONLY
+from brainrad.core.packages import explain_missing_packages
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+# Each is a module here with add_arguments(parser) and run(args), which returns the exit status.
+COMMANDS = {
+    "demo": "classify a phantom patient",
+    "features": "the PyRadiomics features of one image and mask",
+    "predict": "apply a model to one patient, or to each row of a table",
+    "extract": "measure a cohort into a feature table",
+    "train": "train and validate a model on feature tables",
+    "validate": "test a model on a labelled feature table",
+    "evaluate": "ROC and calibration statistics of score columns",
+    "sample": "write a phantom cohort to practice on",
+}
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="brainrad", description="From a segmented brain tumor to a prediction.", epilog=RESEARCH_ONLY
+    )
+    parser.add_argument("--version", action="version", version=f"brainrad {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        # Only the chosen command pays for its imports.
+        if argv and argv[0] == name:
+            module = import_module(f"brainrad.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        with explain_missing_packages():
+            args = _parse(sys.argv[1:] if argv is None else argv)
+            return int(args.run(args))
+    except BrainradError as error:
+        print(f"brainrad: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("brainrad: stopped.", file=sys.stderr)
+        return INTERRUPTED

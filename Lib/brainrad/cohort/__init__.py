@@ -1,0 +1,1 @@
+"""Find cases, read tables and extract many patients."""

@@ -1,0 +1,41 @@
+"""The one family of exceptions. Each message names the cause and, where there is one, the remedy."""
+
+
+class BrainradError(Exception):
+    """Something that the user can put right."""
+
+
+class InputError(BrainradError):
+    """An argument, setting or clinical value is wrong."""
+
+
+class ImageError(BrainradError):
+    """A volume cannot be read or is not what its role needs."""
+
+
+class MaskError(BrainradError):
+    """A mask cannot be read or does not give a usable region."""
+
+
+class AlignmentError(BrainradError):
+    """A sequence cannot be registered to the one that the mask was drawn on."""
+
+
+class TableError(BrainradError):
+    """A table or cohort cannot be read or trained on."""
+
+
+class ModelError(BrainradError):
+    """A model file is damaged, or the model cannot take these inputs."""
+
+
+class LimitError(BrainradError):
+    """An input is past a stated size limit."""
+
+
+class OutputError(BrainradError):
+    """A result cannot be written. Earlier outputs are intact."""
+
+
+class MissingPackageError(BrainradError):
+    """The job needs a package that is not installed."""

@@ -1,0 +1,10 @@
+"""How long jobs report their progress."""
+
+from collections.abc import Callable
+
+# Called with the stage's name, the steps done and the steps in all.
+Progress = Callable[[str, int, int], None]
+
+
+def quiet(stage: str, done: int, total: int) -> None:
+    """The progress callback that shows nothing."""

@@ -1,0 +1,35 @@
+"""What is measured and how. A recipe travels with every table and is frozen into every model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Engine = Literal["builtin", "pyradiomics"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Texture:
+    """How an image becomes gray levels. Give `bin_width` or `bin_count`."""
+
+    # In mm along x, y and z; 0 keeps that axis as it is, and None all three.
+    spacing: tuple[float, float, float] | None = None
+    bin_width: float | None = None
+    bin_count: int | None = None
+    normalize: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The features of a study, for each of `sequences` that a case has."""
+
+    sequences: tuple[str, ...]
+    # What the tumor mask is meant to include, in words.
+    tumor_includes: str
+    # Tumor and parenchyma means and their ratio: ADC_Tumor, ADC_Parenchyma, ADC_Ratio.
+    ratios: bool = False
+    # The PyRadiomics set: T1CE_original_glcm_Contrast.
+    radiomics: Texture | None = None
+    # The directional set: T1CE_Inertia_angle45_offset1.
+    directional: Texture | None = None
+    engine: Engine = "builtin"
+    # The text of a PyRadiomics parameter file, which then replaces the settings in `radiomics`.
+    params: str | None = None

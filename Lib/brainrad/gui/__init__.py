@@ -1,0 +1,1 @@
+"""The panel that the three modules share. The only Qt."""

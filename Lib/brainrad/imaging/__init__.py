@@ -1,0 +1,1 @@
+"""Read, orient, align and check volumes and masks."""

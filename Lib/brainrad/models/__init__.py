@@ -1,0 +1,1 @@
+"""The model file, prediction and explanation, on NumPy and SciPy alone."""

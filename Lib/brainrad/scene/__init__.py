@@ -1,0 +1,1 @@
+"""MRML nodes in, table and plot nodes out. No Qt."""

@@ -1,0 +1,1 @@
+"""One definition a paper, and the shipped model."""

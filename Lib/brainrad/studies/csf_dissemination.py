@@ -1,0 +1,25 @@
+"""Whether a medulloblastoma has spread through the CSF, from the contrast-enhanced T1 and clinical values."""
+
+from brainrad.core.recipe import Recipe, Texture
+from brainrad.studies.search import Search
+from brainrad.studies.study import ClinicalInput, Study
+
+_RECIPE = Recipe(
+    sequences=("T1CE",),
+    tumor_includes="whole tumor, without edema or surrounding vessels",
+    radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+    # Offsets count voxels, so the in-plane spacing is fixed, near that of the paper's 512 matrix.
+    directional=Texture(spacing=(0.5, 0.5, 4.0), bin_count=32, normalize=True),
+)
+
+CSF_DISSEMINATION = Study(
+    name="csf-dissemination",
+    title="CSF dissemination of medulloblastoma",
+    citation="Zheng et al., World Journal of Surgical Oncology 2021, doi:10.1186/s12957-021-02239-w",
+    classes={"localized": "no CSF dissemination", "disseminated": "CSF dissemination"},
+    recipe=_RECIPE,
+    paper_recipe=_RECIPE,
+    clinical=(ClinicalInput(name="age", unit="years", low=0.0, high=100.0),),
+    quick=Search(),
+    full=Search(),
+)

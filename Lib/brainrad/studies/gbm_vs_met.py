@@ -1,0 +1,25 @@
+"""Glioblastoma against metastasis, from the PyRadiomics features of four sequences."""
+
+from dataclasses import replace
+
+from brainrad.core.recipe import Recipe, Texture
+from brainrad.studies.search import Search
+from brainrad.studies.study import Study
+
+_RECIPE = Recipe(
+    sequences=("T1", "T1CE", "T2", "FLAIR"),
+    tumor_includes="tumor core (enhancing and necrotic), without edema",
+    radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+)
+
+GBM_VS_MET = Study(
+    name="gbm-vs-met",
+    title="Glioblastoma against metastasis",
+    citation="Bijari et al., BioMed Research International 2022, doi:10.1155/2022/2016006",
+    classes={"MET": "metastasis", "GBM": "glioblastoma"},
+    aliases={"mets": "MET", "metastases": "MET", "glioblastoma multiforme": "GBM"},
+    recipe=_RECIPE,
+    paper_recipe=replace(_RECIPE, radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_width=64.0)),
+    quick=Search(),
+    full=Search(),
+)

@@ -1,0 +1,20 @@
+"""Which of four posterior fossa tumors a child has, from tumor-to-parenchyma intensity ratios."""
+
+from brainrad.core.case import SEQUENCES
+from brainrad.core.recipe import Recipe
+from brainrad.studies.search import Search
+from brainrad.studies.study import Study
+
+_RECIPE = Recipe(sequences=SEQUENCES, tumor_includes="solid tumor, without cysts or edema", ratios=True)
+
+POSTERIOR_FOSSA = Study(
+    name="posterior-fossa",
+    title="Posterior fossa tumor type",
+    citation="Tanyel et al., Cancers 2023, doi:10.3390/cancers15164015",
+    classes={"MB": "medulloblastoma", "EP": "ependymoma", "PA": "pilocytic astrocytoma", "BG": "brainstem glioma"},
+    recipe=_RECIPE,
+    paper_recipe=_RECIPE,
+    quick=Search(),
+    full=Search(),
+    ships_model=True,
+)

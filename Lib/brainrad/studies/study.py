@@ -1,0 +1,36 @@
+"""A study is a value. The command, the panel, the batch runner and the report are driven by it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from brainrad.core.recipe import Recipe
+from brainrad.studies.search import Search
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClinicalInput:
+    """A clinical number that a study knows, with the values that are plausible."""
+
+    name: str
+    unit: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """One paper's question, features and candidate pipelines."""
+
+    name: str
+    title: str
+    citation: str
+    # Label to full name. With two classes the positive one is last. A cohort may bring others.
+    classes: Mapping[str, str]
+    # Other spellings of the labels, in lower case.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    recipe: Recipe
+    paper_recipe: Recipe
+    clinical: tuple[ClinicalInput, ...] = ()
+    quick: Search
+    full: Search
+    ships_model: bool = False

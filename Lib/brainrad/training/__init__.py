@@ -1,0 +1,1 @@
+"""Selection, classifiers, search, validation and export to a model."""

@@ -1,0 +1,15 @@
+import pytest
+from hypothesis import settings
+
+from Testing.real_data import DATA
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real scans and tables, which is not part of the project."""
+    if not DATA.is_dir():
+        pytest.skip(f"no real data at {DATA}; set BRAINRAD_DATA")
+    return DATA
