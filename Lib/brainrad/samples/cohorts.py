@@ -1,0 +1,47 @@
+"""A phantom cohort on disk: a folder a patient, and a sheet of labels."""
+
+import csv
+from pathlib import Path
+
+from brainrad.core.case import Value
+from brainrad.core.files import PathLike, new_folder
+from brainrad.core.notices import SYNTHETIC
+from brainrad.core.progress import Progress, quiet
+from brainrad.samples.patients import phantom_patient, write_patient
+from brainrad.studies.catalog import find_study
+from brainrad.studies.study import Study
+
+DEFAULT_PATIENTS = 40
+
+
+def write_cohort(
+    study: str | Study,
+    folder: PathLike,
+    *,
+    patients: int = DEFAULT_PATIENTS,
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = quiet,
+) -> Path:
+    """Write `patients` phantoms, with the study's classes in turn, and return the folder."""
+    study = find_study(study)
+    rows = []
+    with new_folder(folder, overwrite=overwrite) as stage:
+        for index in range(patients):
+            progress("Making phantoms", index, patients)
+            rows.append(_write_one(study, stage, seed, index))
+        with open(stage / "labels.csv", "w", newline="", encoding="utf-8") as file:
+            sheet = csv.DictWriter(file, list(rows[0]))
+            sheet.writeheader()
+            sheet.writerows(rows)
+        (stage / "README.txt").write_text(f"{SYNTHETIC}\n", encoding="utf-8")
+    progress("Making phantoms", patients, patients)
+    return Path(folder)
+
+
+def _write_one(study: Study, folder: Path, seed: int, index: int) -> dict[str, Value]:
+    patient, label = f"phantom-{index + 1:03d}", list(study.classes)[index % len(study.classes)]
+    # Far from the small seeds of single phantoms, which stay new to a model trained here.
+    case = phantom_patient(study, label, seed=(seed + 1) * 1_000_000 + index)
+    write_patient(case, folder / patient)
+    return {"patient": patient, "label": label, **case.clinical}

@@ -1,0 +1,74 @@
+"""The phantom lesion of each study. Classes overlap on purpose, and only the posterior fossa ratios follow a paper."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from brainrad.core.arrays import Array
+from brainrad.core.case import Value
+from brainrad.samples.head import LEVELS, Layer, cover, depth, grain
+from brainrad.samples.ratios import draw_ratios
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lesion:
+    """`texture` is the relative change of brightness inside `tumor`."""
+
+    layers: list[Layer]
+    tumor: Array
+    texture: Array
+    clinical: Mapping[str, Value] = field(default_factory=dict)
+
+
+def _lump(rng: np.random.Generator, center: tuple[float, ...], radius: float, roughness: float) -> Array:
+    return depth(rng.normal(center, 1.5), radius * rng.uniform(0.88, 1.12, 3)) + roughness * grain(rng, 12)
+
+
+def _leaning(rng: np.random.Generator, positive: bool) -> float:
+    """How much a patient looks like the positive class, from 0 to 1."""
+    return float(np.clip(rng.normal(0.68 if positive else 0.32, 0.19), 0, 1))
+
+
+def _age(rng: np.random.Generator, mean: float, sd: float) -> float:
+    return round(float(rng.gamma((mean / sd) ** 2, sd**2 / mean)), 1)
+
+
+def posterior_fossa(rng: np.random.Generator, label: str) -> Lesion:
+    center = {"MB": (0, 32, -34), "EP": (2, 24, -38), "PA": (17, 40, -36), "BG": (0, 4, -38)}[label]
+    lump = _lump(rng, center, rng.uniform(12, 16), 0.9)
+    levels = draw_ratios(rng, label) * LEVELS["cerebellum"]
+    return Lesion(layers=[(cover(lump + 1), levels.tolist())], tumor=lump > 0, texture=0.05 * grain(rng, 4))
+
+
+def gbm_vs_met(rng: np.random.Generator, label: str) -> Lesion:
+    gbm = _leaning(rng, label == "GBM")
+    radius = rng.uniform(10, 14) + 6 * gbm
+    lump = _lump(rng, (rng.choice([-35, 35]), rng.uniform(-25, 25), 12), radius, 0.4 + 1.3 * gbm)
+    streaks = grain(rng, 8)
+    layers: list[Layer] = [
+        (cover(np.minimum(lump + 10 - 4 * gbm + 1.5 * streaks, depth((0, 0, 12), (58, 76, 44)))), LEVELS["edema"]),
+        (cover(lump), LEVELS["enhancing"]),
+        (cover(lump - 3.5 - 3 * gbm + (0.3 + gbm) * streaks), LEVELS["necrosis"]),
+    ]
+    return Lesion(layers=layers, tumor=lump > 0, texture=(0.03 + 0.07 * gbm) * grain(rng, 3.5))
+
+
+def csf_dissemination(rng: np.random.Generator, label: str) -> Lesion:
+    disseminated = label == "disseminated"
+    smooth = _leaning(rng, disseminated)
+    midline, cystic = rng.random() < 0.85, rng.random() < 0.6
+    lump = _lump(rng, (0 if midline else 18, 34, -35), rng.uniform(13, 18), 0.9)
+    layers: list[Layer] = [(cover(lump), (rng.uniform(0.75, 0.95) * np.array(LEVELS["enhancing"])).tolist())]
+    if cystic:
+        layers.append((cover(np.minimum(lump - 3, 3 * grain(rng, 7) - 4.5)), LEVELS["necrosis"]))
+    clinical: dict[str, Value] = {
+        "age": _age(rng, *((4.3, 2.5) if disseminated else (6.2, 3.5))),
+        "sex": "male" if rng.random() < 0.6 else "female",
+        "location": "midline" if midline else "lateral",
+        "necrosis": "yes" if cystic else "no",
+    }
+    return Lesion(layers=layers, tumor=lump > 0, texture=0.12 * grain(rng, 2 + 5 * smooth), clinical=clinical)
+
+
+LESIONS = {"posterior-fossa": posterior_fossa, "gbm-vs-met": gbm_vs_met, "csf-dissemination": csf_dissemination}

@@ -1,0 +1,86 @@
+"""One phantom patient, in memory or as files."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.charts.colors import REGION_COLORS
+from brainrad.core.arrays import Array
+from brainrad.core.case import SEQUENCES, Case, Mask, Region, Scan
+from brainrad.core.errors import InputError
+from brainrad.core.files import PathLike
+from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
+from brainrad.samples.lesions import LESIONS
+from brainrad.studies.catalog import find_study
+from brainrad.studies.study import Study
+
+PHANTOM_MARK = "brainrad-phantom"
+_NOISE = 0.025
+
+
+def _image(voxels: Array) -> sitk.Image:
+    image = sitk.GetImageFromArray(voxels)
+    image.SetSpacing(SPACING)
+    image.SetOrigin(ORIGIN)
+    image.SetMetaData("ITK_FileNotes", PHANTOM_MARK)
+    return image
+
+
+def _region(name: str, inside: Array) -> Region:
+    return Region(shared=Mask(_image(inside.astype(np.uint8)), name, segments=(name,)))
+
+
+def phantom_patient(study: str | Study, label: str | None = None, seed: int = 0) -> Case:
+    """A head with a lesion of class `label` (by default the study's first), on each of the study's sequences."""
+    study = find_study(study)
+    labels = list(study.classes)
+    label = label or labels[0]
+    if label not in labels:
+        raise InputError(f"{study.name} has no class {label!r}. Choose from {', '.join(labels)}.")
+    rng = np.random.default_rng([seed, labels.index(label)])
+    lesion = LESIONS[study.name](rng, label)
+    layers = head_layers(rng) + lesion.layers
+    scans = {}
+    for sequence in study.recipe.sequences:
+        clean = paint(layers, SEQUENCES.index(sequence)) * (1 + lesion.tumor * lesion.texture)
+        # ADC is a physical quantity; the others are in the scanner's own units.
+        gain = 1.0 if sequence == "ADC" else rng.uniform(0.8, 1.25)
+        noisy = gain * np.abs(clean + _NOISE * (clean + 100) * rng.standard_normal(SHAPE, dtype=np.float32))
+        scans[sequence] = Scan(_image(noisy.round().astype(np.int16)), f"phantom {sequence}", synthetic=True)
+    parenchyma = _region("Parenchyma", depth((-29, 40, -36), (6.5, 7, 7)) > 0) if study.recipe.ratios else None
+    return Case(scans=scans, tumor=_region("Tumor", lesion.tumor), parenchyma=parenchyma, clinical=lesion.clinical)
+
+
+def _segmentation(case: Case) -> sitk.Image:
+    """The regions as one label map, with the header that Slicer reads names and colors from."""
+    masks = [region.shared for region in (case.tumor, case.parenchyma) if region and region.shared]
+    labels = np.zeros(SHAPE, np.uint8)
+    for value, mask in enumerate(masks, 1):
+        labels[sitk.GetArrayViewFromImage(mask.image) > 0] = value
+    image = _image(labels)
+    for index, mask in enumerate(masks):
+        color = bytes.fromhex(REGION_COLORS[mask.name.lower()][1:])
+        fields = {
+            "ID": mask.name,
+            "Name": mask.name,
+            "Layer": "0",
+            "LabelValue": str(index + 1),
+            "Color": " ".join(f"{channel / 255:.3f}" for channel in color),
+            "Extent": " ".join(f"0 {count - 1}" for count in image.GetSize()),
+        }
+        for key, text in fields.items():
+            image.SetMetaData(f"Segment{index}_{key}", text)
+    return image
+
+
+def write_patient(case: Case, folder: PathLike) -> dict[str, Path]:
+    """Write a phantom's files. Returns their paths by sequence, and the segmentation's under "seg"."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {sequence: folder / f"{sequence.lower()}.nii.gz" for sequence in case.scans}
+    for sequence, path in paths.items():
+        sitk.WriteImage(case.scans[sequence].image, path)
+    paths["seg"] = folder / "seg.seg.nrrd"
+    sitk.WriteImage(_segmentation(case), paths["seg"], useCompression=True)
+    return paths
