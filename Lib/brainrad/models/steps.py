@@ -8,6 +8,18 @@ from brainrad.core.arrays import Array, Floats
 
 
 @dataclass(frozen=True, eq=False)
+class Expand:
+    """Copy each of `columns` or, where its level is not -1, say whether it has that level. Missing stays missing."""
+
+    columns: Array
+    levels: Array
+
+    def apply(self, x: Floats) -> Floats:
+        x = x[:, self.columns]
+        return np.where((self.levels < 0) | np.isnan(x), x, x == self.levels)
+
+
+@dataclass(frozen=True, eq=False)
 class Impute:
     """Fill missing values."""
 
@@ -27,6 +39,21 @@ class Log:
         x = x.copy()
         x[:, self.columns] = np.log(x[:, self.columns])
         return x
+
+
+@dataclass(frozen=True, eq=False)
+class Harmonize:
+    """ComBat's shift and scale, a row a site. The last column, which is consumed, holds the site.
+
+    A missing value stays missing, and a patient of unknown site stays as measured.
+    """
+
+    scale: Floats
+    shift: Floats
+
+    def apply(self, x: Floats) -> Floats:
+        site = np.nan_to_num(x[:, -1]).astype(int)
+        return np.where(np.isnan(x[:, -1:]), x[:, :-1], x[:, :-1] * self.scale[site] + self.shift[site])
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,4 +77,71 @@ class Select:
         return x[:, self.columns]
 
 
-Step = Impute | Log | Scale | Select
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Named weighted sums of the columns, a row of weights each, such as a rad-score beside the clinical values."""
+
+    names: tuple[str, ...]
+    weights: Floats
+    offsets: Floats
+
+    def apply(self, x: Floats) -> Floats:
+        return x @ self.weights.T + self.offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Wavelet:
+    """The 36 summaries of one level of a 2D wavelet transform of the features, in the order of WAVELET_OUTPUTS.
+
+    `layout` has a row a sequence and a column a feature name; it holds column numbers, or -1 for a value of zero.
+    `down` and `across` are each a low-pass and a high-pass matrix, with the boundary rule folded in.
+    """
+
+    bank: str
+    layout: Array
+    down: Floats
+    across: Floats
+
+    def apply(self, x: Floats) -> Floats:
+        signal = np.where(self.layout < 0, 0.0, x[:, self.layout])
+        filtered = [self.down[i] @ signal @ self.across[j].T for i, j in ((0, 0), (1, 0), (0, 1), (1, 1))]
+        bands = np.stack(filtered, axis=1).reshape(len(x), 4, filtered[0].shape[1] * filtered[0].shape[2])
+        flat = signal.reshape(len(x), self.layout.size)
+        whole = [(flat**2).sum(axis=1), np.abs(np.diff(flat)).sum(axis=1)]
+        return np.column_stack([_band_statistics(bands), _regressions(bands), *whole])
+
+
+def _ratio(a: Floats, b: Floats) -> Floats:
+    return np.divide(a, b, out=np.zeros_like(a), where=b > 0)
+
+
+def _band_statistics(bands: Floats) -> Floats:
+    energy = (bands**2).sum(axis=2)
+    share = _ratio(bands**2, energy[..., None])
+    entropy = -(share * np.log2(np.where(share > 0, share, 1.0))).sum(axis=2)
+    statistics = [function(bands, axis=2) for function in (np.max, np.min, np.mean, np.median, np.std)]
+    return np.stack([*statistics, entropy, energy], axis=2).reshape(len(bands), 28)
+
+
+def _regressions(bands: Floats) -> Floats:
+    centered = bands - bands.mean(axis=2, keepdims=True)
+    approximation, details = centered[:, :1], centered[:, 1:]
+    spread = (approximation**2).sum(axis=2)
+    slope = _ratio((approximation * details).sum(axis=2), spread)
+    residual = ((details - slope[..., None] * approximation) ** 2).sum(axis=2)
+    error = np.sqrt(_ratio(residual, spread * (bands.shape[2] - 2)))
+    return np.stack([slope, error], axis=2).reshape(len(bands), 6)
+
+
+WAVELET_OUTPUTS = (
+    *(
+        f"{band} {name}"
+        for band in ("cA", "cH", "cV", "cD")
+        for name in ("maximum", "minimum", "mean", "median", "SD", "entropy", "energy")
+    ),
+    *(f"{band} {name}" for band in ("cH", "cV", "cD") for name in ("slope", "slope error")),
+    "input energy",
+    "input waveform length",
+)
+
+Step = Expand | Impute | Log | Harmonize | Scale | Select | Project | Wavelet

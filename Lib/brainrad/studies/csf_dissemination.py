@@ -1,7 +1,9 @@
 """Whether a medulloblastoma has spread through the CSF, from the contrast-enhanced T1 and clinical values."""
 
+from dataclasses import replace
+
 from brainrad.core.recipe import Recipe, Texture
-from brainrad.studies.search import Search
+from brainrad.studies.search import Search, grid
 from brainrad.studies.study import ClinicalInput, Study
 
 _RECIPE = Recipe(
@@ -11,6 +13,7 @@ _RECIPE = Recipe(
     # Offsets count voxels, so the in-plane spacing is fixed, near that of the paper's 512 matrix.
     directional=Texture(spacing=(0.5, 0.5, 4.0), bin_count=32, normalize=True),
 )
+_SEARCH = Search(candidates=grid(("rad-score",), ("clinical", "radiomic", "combined")), deploy="combined", mrmr=30)
 
 CSF_DISSEMINATION = Study(
     name="csf-dissemination",
@@ -20,6 +23,6 @@ CSF_DISSEMINATION = Study(
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
     clinical=(ClinicalInput(name="age", unit="years", low=0.0, high=100.0),),
-    quick=Search(),
-    full=Search(),
+    quick=_SEARCH,
+    full=replace(_SEARCH, repeats=10),
 )

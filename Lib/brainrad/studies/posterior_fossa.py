@@ -2,10 +2,12 @@
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.recipe import Recipe
-from brainrad.studies.search import Search
+from brainrad.studies.search import LASSO, Search, grid
 from brainrad.studies.study import Study
 
 _RECIPE = Recipe(sequences=SEQUENCES, tumor_includes="solid tumor, without cysts or edema", ratios=True)
+
+_FAST = ("lda", "logistic", "linear-svm", "svm", "random-forest", "decision-tree", "gradient-boosting", "xgboost")
 
 POSTERIOR_FOSSA = Study(
     name="posterior-fossa",
@@ -14,7 +16,7 @@ POSTERIOR_FOSSA = Study(
     classes={"MB": "medulloblastoma", "EP": "ependymoma", "PA": "pilocytic astrocytoma", "BG": "brainstem glioma"},
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
-    quick=Search(),
-    full=Search(),
+    quick=Search(candidates=(*grid(("ratios", "selected"), _FAST), LASSO)),
+    full=Search(candidates=(*grid(("ratios", "selected"), (*_FAST, "catboost")), LASSO)),
     ships_model=True,
 )
