@@ -1,0 +1,91 @@
+"""The baseline table: each variable compared between outcomes, and between cohorts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from brainrad.charts.cells import UNDEFINED
+from brainrad.charts.chart import Cell, Table
+from brainrad.core.arrays import Array, Floats
+from brainrad.stats.compare import Comparison, compare_counts, compare_means
+
+# A column that is free text would otherwise list, and so identify, every patient.
+_MOST_LEVELS = 12
+_COHORT_ORDER = {"train": 0, "internal": 1, "external": 2}
+
+
+def _mean_and_sd(values: Floats) -> str:
+    if len(values) < 2:
+        return f"{values[0]:.4g}" if len(values) else UNDEFINED
+    mean, sd = values.mean(), values.std(ddof=1)
+    decimals = max(1 - math.floor(math.log10((sd if np.ptp(values) else abs(mean)) or 1)), 0)
+    return f"{mean:.{decimals}f} ± {sd:.{decimals}f}" if decimals < 7 else f"{mean:.2e} ± {sd:.1e}"
+
+
+def _count(has: Array) -> str:
+    return f"{has.sum()} ({has.mean():.0%})" if len(has) else UNDEFINED
+
+
+def _variable_rows(name: str, column: Array, blocks: list[list[Array]], cohorts: list[Array]) -> Iterator[list[Cell]]:
+    """The rows of one variable. `blocks` holds, for each cohort, which patients have each outcome."""
+    numeric = column.dtype.kind in "fiu"
+    known = np.isfinite(column) if numeric else np.array([isinstance(v, str | bool) and v != "" for v in column.tolist()])
+    values = column if numeric else np.array([str(value) for value in column])
+    levels = [] if numeric else np.unique(values[known]).tolist()
+    if len(levels) > _MOST_LEVELS:
+        name, levels = f"{name} ({len(levels)} categories, not compared)", []
+
+    def compare(groups: list[Array]) -> Comparison | None:
+        if numeric:
+            return compare_means([values[group] for group in groups])
+        return compare_counts([[np.sum(values[g] == level) for g in groups] for level in levels]) if levels else None
+
+    tests = [compare(groups) for groups in (*blocks, *([cohorts] if len(cohorts) > 1 else []))]
+    head: list[Cell] = [name]
+    for groups, test in zip(blocks, tests, strict=False):
+        head += [*(_mean_and_sd(values[g & known]) if numeric else "" for g in groups), test.p if test else None]
+    head += [test.p if test else None for test in tests[len(blocks) :]]
+    yield [*head, "; ".join(dict.fromkeys(test.test for test in tests if test))]
+
+    details = [(level, values == level, known) for level in levels]
+    if not known.all():
+        details.append(("missing", ~known, np.ones_like(known)))
+    for level, has, among in details:
+        cells = [cell for groups in blocks for cell in (*(_count(has[group & among]) for group in groups), "")]
+        yield [f"\N{EM SPACE}{level}", *cells, *[""] * (len(head) - len(cells))]
+
+
+def baseline_table(
+    variables: Mapping[str, ArrayLike],
+    labels: ArrayLike,
+    *,
+    classes: Sequence[str] | None = None,
+    cohorts: ArrayLike | None = None,
+    key: str = "baseline",
+    title: str = "Baseline characteristics",
+) -> Table:
+    """Numbers as mean ± SD and categories as counts, for each class in each cohort. All arrays have a value a patient."""
+    outcome = np.asarray(labels, dtype=str)
+    cohort = np.full(len(outcome), "") if cohorts is None else np.asarray(cohorts, dtype=str)
+    names = sorted(set(cohort.tolist()), key=lambda name: (_COHORT_ORDER.get(name, len(_COHORT_ORDER)), name))
+    classes = classes or np.unique(outcome).tolist()
+    members = [cohort == name for name in names]
+    blocks = [[member & (outcome == label) for label in classes] for member in members]
+
+    columns, sizes = ["Characteristic"], list[Cell](["Patients"])
+    for name, groups in zip(names, blocks, strict=True):
+        columns += [f"{name.capitalize()}: {heading}" if len(names) > 1 else heading for heading in (*classes, "p")]
+        sizes += [*(int(group.sum()) for group in groups), ""]
+    columns += ["Between cohorts: p", "Test"] if len(names) > 1 else ["Test"]
+    rows = [sizes + [""] * (len(columns) - len(sizes))]
+    for name, column in variables.items():
+        rows += _variable_rows(name, np.asarray(column), blocks, members)
+    return Table(
+        key=key,
+        title=title,
+        caption="Mean ± SD, or patients (% of those with a value). P-values are two-sided and not adjusted.",
+        columns=tuple(columns),
+        rows=tuple(map(tuple, rows)),
+    )

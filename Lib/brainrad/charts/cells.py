@@ -1,0 +1,54 @@
+"""How numbers are rounded for display, in reports, pictures and the panel alike."""
+
+import math
+import re
+from numbers import Integral
+
+from brainrad.charts.chart import Cell, Table
+
+UNDEFINED = "–"
+
+
+def number(value: Cell) -> str:
+    """Three decimals below 10 and about four digits above. A small value keeps its digits, and never reads as 0."""
+    if value is None or isinstance(value, str | Integral):
+        return UNDEFINED if value is None else str(value)
+    size = abs(value)
+    if math.isnan(size):
+        return UNDEFINED
+    if size >= 1e7 or 0 < size < 0.001:
+        return f"{value:.2e}"
+    decimals = 4 if 0 < size < 0.01 else 3 - sum(size >= limit for limit in (10, 100, 1000))
+    return f"{value + 0.0:.{decimals}f}"
+
+
+def p_value(p: Cell) -> str:
+    if p is None or isinstance(p, str) or math.isnan(p):
+        return number(p)
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_phrase(p: float) -> str:
+    """A p-value for a sentence."""
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
+    """A share or an AUC, such as 0.81 (0.70–0.92)."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:.2f}" if interval is None else f"{value:.2f} ({interval[0]:.2f}–{interval[1]:.2f})"
+
+
+def shown_rows(table: Table) -> list[list[str]]:
+    """The table's cells as text. A column whose name starts or ends with the word p holds p-values."""
+    formats = [p_value if re.search(r"^p(-value)?( |,|$)| p(-value)?$", name) else number for name in table.columns]
+    return [[show(cell) for show, cell in zip(formats, row, strict=True)] for row in table.rows]
+
+
+def text_columns(table: Table) -> list[bool]:
+    """Which columns hold words, and so are set flush left. The first always does."""
+    return [
+        index == 0 or any(isinstance(row[index], str) and row[index][:1].isalpha() for row in table.rows)  # type: ignore[index,union-attr]
+        for index in range(len(table.columns))
+    ]

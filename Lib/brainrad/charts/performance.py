@@ -1,0 +1,217 @@
+"""The charts of performance that all studies share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, cycle
+
+import numpy as np
+
+from brainrad.charts.cells import p_phrase, with_interval
+from brainrad.charts.chart import Cell, Heatmap, Plot, Series, Table
+from brainrad.charts.colors import GRAY, PALETTE, class_colors
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import InputError
+from brainrad.stats import calibration, roc
+from brainrad.stats.classification import Share, macro_scores, rates
+from brainrad.stats.outcomes import are_probabilities
+
+_UNIT = (0.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scores:
+    """One model's scores on one cohort, with outcomes of 0 and 1."""
+
+    name: str
+    y: Array
+    score: Floats
+    # Chosen on training data. Without one there is no sensitivity or specificity.
+    threshold: float | None = None
+    # The validation's own estimate and 95% interval, shown in place of the plain AUC and DeLong's interval.
+    auc: float | None = None
+    interval: tuple[float, float] | None = None
+    # Whether the model was fitted on these patients.
+    in_sample: bool = False
+    color: str | None = None
+
+    @property
+    def has_both_classes(self) -> bool:
+        return len(np.unique(self.y)) == 2
+
+    def area(self) -> tuple[float | None, tuple[float, float] | None]:
+        """The AUC and its interval."""
+        if self.auc is not None or not self.has_both_classes:
+            return self.auc, self.interval
+        return roc.auc(self.y, self.score), self.interval or roc.auc_interval(self.y, self.score)
+
+
+def one_against_rest(y: Array, probabilities: Floats, classes: Sequence[str]) -> list[Scores]:
+    """Each class against all others, in its own color. `y` holds column numbers of `probabilities`."""
+    return [
+        Scores(name=name, y=np.asarray(y) == index, score=probabilities[:, index], color=color)
+        for index, (name, color) in enumerate(class_colors(classes).items())
+    ]
+
+
+def _colored(scores: Sequence[Scores]) -> list[tuple[Scores, str]]:
+    return [(one, one.color or color) for one, color in zip(scores, cycle(PALETTE))]
+
+
+def _reference(name: str, y: tuple[float, float] = _UNIT) -> Series:
+    return Series(name=name, x=np.array(_UNIT), y=np.array(y), style="dashed", color=GRAY)
+
+
+def _auc_caption(scores: Sequence[Scores]) -> str:
+    own = [one.name for one in scores if one.auc is not None or one.interval is not None]
+    if not own:
+        return "AUC with DeLong's 95% interval."
+    if len(own) == len(scores):
+        return "AUC with its 95% interval, as the validation estimates them."
+    return f"AUC with its 95% interval: the validation's estimate for {', '.join(own)}, and DeLong's otherwise."
+
+
+def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC curves") -> Plot:
+    series, caption = [], _auc_caption(scores)
+    for one, color in _colored(scores):
+        if not one.has_both_classes:
+            caption += f" {one.name} has patients of one class only, and so no curve."
+            continue
+        curve = roc.roc_curve(one.y, one.score)
+        name = f"{one.name}: AUC {with_interval(*one.area())}"
+        series.append(Series(name=name, x=1 - curve.specificity[::-1], y=curve.sensitivity[::-1], color=color))
+    return Plot(
+        key=key,
+        title=title,
+        caption=caption,
+        x_title="1 − specificity",
+        y_title="Sensitivity",
+        series=(*series, _reference("Chance")),
+        x_range=_UNIT,
+        y_range=_UNIT,
+    )
+
+
+def _fit_in_words(one: Scores) -> str:
+    line, test = calibration.calibration_line(one.y, one.score), calibration.hosmer_lemeshow(one.y, one.score)
+    words = f"{one.name}: " + (f"slope {line.slope:.2f}, intercept {line.intercept:.2f}" if line else "slope undefined")
+    if test is None:
+        return f"{words}, Hosmer-Lemeshow test undefined."
+    p, freedom = (test.p, test.groups - 2) if one.in_sample else (test.p_held_out, test.groups)
+    return f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {freedom} df, {p_phrase(p)}."
+
+
+def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", title: str = "Calibration") -> Plot:
+    series = []
+    for one, color in _colored(scores):
+        # About 15 patients to a point: deciles of a small cohort show only noise.
+        curve = calibration.calibration_curve(one.y, one.score, groups=min(max(len(one.y) // 15, 3), 10))
+        series.append(Series(name=one.name, x=curve.predicted, y=curve.observed, color=color))
+        series.append(Series(name=one.name, x=curve.predicted, y=curve.observed, color=color, style="points"))
+    return Plot(
+        key=key,
+        title=title,
+        caption=" ".join(["Each point is a group of patients of similar risk.", *map(_fit_in_words, scores)]),
+        x_title="Predicted probability",
+        y_title="Observed proportion",
+        series=(*series, _reference("Ideal")),
+        x_range=_UNIT,
+        y_range=_UNIT,
+    )
+
+
+def decision_chart(scores: Sequence[Scores], *, key: str = "decision", title: str = "Decision curves") -> Plot:
+    """Treating all depends on prevalence, so each cohort has its own such line."""
+    cuts = np.arange(1, 100) / 100
+    models, everyone = [], {}
+    for one, color in _colored(scores):
+        models.append(Series(name=one.name, x=cuts, y=calibration.net_benefit(one.y, one.score, cuts), color=color))
+        benefit = calibration.net_benefit(one.y, np.ones(len(one.y)), cuts)
+        line = Series(name=f"Treat all, {one.name}", x=cuts, y=benefit, style="dashed", color=color)
+        everyone.setdefault(float(np.mean(one.y)), line)
+    lines = list(everyone.values())
+    if len(lines) == 1:
+        lines = [Series(name="Treat all", x=cuts, y=lines[0].y, color=GRAY)]
+    top = 1.1 * max(*everyone, 0.05)
+    return Plot(
+        key=key,
+        title=title,
+        caption="A model helps at the thresholds where its curve lies above both treating all and treating none.",
+        x_title="Threshold probability",
+        y_title="Net benefit",
+        series=(*models, *lines, _reference("Treat none", (0.0, 0.0))),
+        x_range=_UNIT,
+        y_range=(-0.2 * top, top),
+    )
+
+
+def _performance_row(one: Scores) -> tuple[Cell, ...]:
+    shares: list[Cell] = [None] * 5
+    if one.threshold is not None:
+        shares = [with_interval(s.value, s.interval) for s in vars(rates(one.y, one.score, one.threshold)).values()]
+    brier = calibration.brier(one.y, one.score) if are_probabilities(one.score) else None
+    return (one.name, len(one.y), int(np.sum(one.y)), with_interval(*one.area()), one.threshold, *shares, brier)
+
+
+def performance_table(scores: Sequence[Scores], *, key: str = "performance", title: str = "Performance") -> Table:
+    shares = ("Sensitivity", "Specificity", "PPV", "NPV", "Accuracy")
+    return Table(
+        key=key,
+        title=title,
+        caption=f"{_auc_caption(scores)} Rates are at the threshold, with Wilson's 95% intervals.",
+        columns=("Model", "Patients", "Positive", "AUC", "Threshold", *shares, "Brier"),
+        rows=tuple(map(_performance_row, scores)),
+    )
+
+
+def delong_table(scores: Sequence[Scores], *, key: str = "delong", title: str = "Differences in AUC") -> Table:
+    """Every pair of models, which must have scored the same patients in the same order."""
+    rows: list[tuple[Cell, ...]] = []
+    for a, b in combinations(scores, 2):
+        if not np.array_equal(a.y, b.y):
+            raise InputError(f"DeLong's test needs the same patients, and those of {a.name} and {b.name} differ.")
+        if a.has_both_classes:
+            first, second = roc.auc(a.y, a.score), roc.auc(b.y, b.score)
+            rows.append((a.name, b.name, first, second, first - second, roc.delong_test(a.y, a.score, b.score)))
+    return Table(
+        key=key,
+        title=title,
+        caption="DeLong's paired test, two-sided and not adjusted for the number of pairs.",
+        columns=("Model A", "Model B", "AUC of A", "AUC of B", "Difference", "p"),
+        rows=tuple(rows),
+    )
+
+
+def confusion_chart(
+    matrix: Array, classes: Sequence[str], *, key: str = "confusion", title: str = "Confusion matrix"
+) -> Heatmap:
+    counts = np.asarray(matrix, dtype=float)
+    return Heatmap(
+        key=key,
+        title=title,
+        row_title="True class",
+        column_title="Predicted class",
+        value_title="Patients",
+        rows=tuple(classes),
+        columns=tuple(classes),
+        values=counts,
+        value_range=(0.0, float(max(counts.max(), 1))),
+        decimals=1 if (counts % 1).any() else 0,
+    )
+
+
+def class_table(
+    matrix: Array, classes: Sequence[str], *, key: str = "classes", title: str = "Performance by class"
+) -> Table:
+    rows: list[tuple[Cell, ...]] = []
+    for name, right, present, called in zip(classes, np.diag(matrix), matrix.sum(1), matrix.sum(0), strict=True):
+        shares = (Share(int(right), int(called)), Share(int(right), int(present)))
+        f1 = Share(int(2 * right), int(present + called))
+        rows.append((name, int(present), *(share.value for share in shares), f1.value))
+    macro = macro_scores(matrix)
+    return Table(
+        key=key,
+        title=title,
+        caption=f"Accuracy {macro.accuracy:.3f}. An undefined share counts as 0 in the macro mean.",
+        columns=("Class", "Patients", "Precision", "Recall", "F1"),
+        rows=(*rows, ("Macro mean", int(matrix.sum()), macro.precision, macro.recall, macro.f1)),
+    )

@@ -1,0 +1,103 @@
+"""Tests of differences between groups, and of correlation. Slow to import, so prediction never does."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from scipy.special import betainc, gammaln
+
+from brainrad.core.arrays import Array, Floats
+
+_MOST_TABLES = 1_000_000
+_SIMULATED_TABLES = 100_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    test: str
+    p: float
+
+
+def compare_means(groups: Iterable[ArrayLike]) -> Comparison | None:
+    """Welch's t-test for two groups and one-way ANOVA for more. NaN is skipped. None where there is too little."""
+    arrays = (np.asarray(group, dtype=float) for group in groups)
+    samples = [known for array in arrays if len(known := array[np.isfinite(array)])]
+    if len(samples) < 2 or not any(np.ptp(sample) for sample in samples):
+        return None
+    if len(samples) > 2:
+        return Comparison("ANOVA", float(stats.f_oneway(*samples).pvalue))
+    if min(map(len, samples)) < 2:
+        return None
+    summaries = [figure for sample in samples for figure in (sample.mean(), sample.std(ddof=1), len(sample))]
+    return Comparison("Welch t", float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue))
+
+
+def compare_counts(table: ArrayLike) -> Comparison | None:
+    """Chi-squared (Yates's for 2 x 2), or Fisher's test where an expected count is under 5. None for one row."""
+    counts = np.asarray(table, dtype=int)
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return None
+    result = stats.chi2_contingency(counts)
+    return _fisher(counts) if result.expected_freq.min() < 5 else Comparison("Chi-squared", float(result.pvalue))
+
+
+def _fisher(counts: Array) -> Comparison:
+    """The chance of a table with these margins that is no likelier than this one. SciPy's is exact only for 2 x 2."""
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    # A table's probability is proportional to exp(-rarity). The tolerance for ties is R's.
+    observed = gammaln(counts + 1).sum() - 1e-7
+    rarity = _all_rarities(np.sort(rows), np.sort(columns))
+    if rarity is None:
+        tables = stats.random_table(rows, columns, seed=0).rvs(_SIMULATED_TABLES)
+        rarer = np.sum(gammaln(tables + 1).sum(axis=(1, 2)) >= observed)
+        return Comparison("Fisher, simulated", float((rarer + 1) / (_SIMULATED_TABLES + 1)))
+    weights = np.exp(rarity.min() - rarity)
+    return Comparison("Fisher", float(weights[rarity >= observed].sum() / weights.sum()))
+
+
+def _all_rarities(rows: Array, columns: Array) -> Floats | None:
+    """The sum of log factorials of every table with these margins, filled cell by cell. None if there are too many."""
+    room, rarity = columns[None, :], np.zeros(1)
+    for total in rows[:-1]:
+        left = np.full(len(room), total)
+        for column in range(len(columns)):
+            least = np.maximum(left - room[:, column + 1 :].sum(axis=1), 0)
+            choices = np.minimum(left, room[:, column]) - least + 1
+            if choices.sum() > _MOST_TABLES:
+                return None
+            parent = np.repeat(np.arange(len(room)), choices)
+            cell = np.arange(len(parent)) + (least - np.cumsum(choices) + choices)[parent]
+            room, left, rarity = room[parent], left[parent] - cell, rarity[parent] + gammaln(cell + 1)
+            room[:, column] -= cell
+    return rarity + gammaln(room + 1).sum(axis=1)
+
+
+def pearson(x: ArrayLike) -> tuple[Floats, Floats]:
+    """r and its two-sided p-value for each pair of columns, on the rows that have both. NaN where one is constant."""
+    values = np.asarray(x, dtype=float)
+    known = np.isfinite(values).astype(float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = np.where(known, values, 0)
+        values = known * (values - values.sum(axis=0) / np.maximum(known.sum(axis=0), 1))
+        n, sums, squares = known.T @ known, values.T @ known, (values**2).T @ known
+        spread = squares - sums**2 / n
+        spread[(spread <= 1e-12 * squares) | (n < 3)] = np.nan
+        r = np.clip((values.T @ values - sums * sums.T / n) / np.sqrt(spread * spread.T), -1, 1)
+    return r, betainc((n - 2) / 2, 0.5, 1 - r**2)
+
+
+def corrected_t_test(differences: ArrayLike, *, test_to_train: float) -> float | None:
+    """Nadeau and Bengio's two-sided p-value for differences between two models over overlapping resamples.
+
+    `test_to_train` is the ratio of the two sets' sizes: 1/4 for five folds. None where the differences do not vary.
+    """
+    values = np.asarray(differences, dtype=float).ravel()
+    if len(values) < 2 or not np.isfinite(values).all():
+        return None
+    if np.ptp(values) < 1e-12:
+        return 1.0 if abs(values[0]) < 1e-12 else None
+    t = values.mean() / np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
+    return float(2 * stats.t.sf(abs(t), len(values) - 1))
