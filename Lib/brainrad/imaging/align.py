@@ -18,7 +18,8 @@ from brainrad.imaging.registration import Pair
 
 # The mask moves where the match improves by this share and it is displaced by this many mm. Thick or blurred
 # slices cannot place it within a millimeter or two, so a small displacement needs the clearer gain.
-_EVIDENCE = ((0.01, 3.0), (0.065, 1.0))
+_CLEAR_GAIN = 0.065
+_EVIDENCE = ((0.01, 3.0), (_CLEAR_GAIN, 1.0))
 # On real scans, edge agreement is above 0.14 for one patient and below 0.04 for two.
 _SAME_ANATOMY = 0.08
 # Images with no inner detail still count as aligned where shifting one costs this share of the match.
@@ -66,16 +67,11 @@ def find_motion(reference: sitk.Image, moving: sitk.Image, mask: sitk.Image, *, 
 
 def _points(image: sitk.Image, least: int) -> Floats:
     """Six points with the center and spread of the voxels of at least this value, in physical space."""
-    inside = sitk.GetArrayViewFromImage(image) >= least
-    counts = [inside.sum(axis=others) + 1e-9 for others in ((0, 1), (0, 2), (1, 2))]
-    center = np.array([np.average(np.arange(len(along)), weights=along) for along in counts])
-    spread = [
-        np.average((np.arange(len(along)) - at) ** 2, weights=along) for along, at in zip(counts, center, strict=True)
-    ]
-    steps = np.diag(np.sqrt(3 * np.array(spread)))
-    return np.array(
-        [image.TransformContinuousIndexToPhysicalPoint(at) for at in (center + np.r_[steps, -steps]).tolist()]
-    )
+    voxels = sitk.GetArrayViewFromImage(image)
+    indices = np.array(np.unravel_index(np.flatnonzero(voxels >= least), voxels.shape))[::-1]
+    steps = np.diag(np.sqrt(3) * indices.std(axis=1))
+    around = indices.mean(axis=1) + np.r_[steps, -steps]
+    return np.array([image.TransformContinuousIndexToPhysicalPoint(index) for index in around.tolist()])
 
 
 def _remembered_match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
@@ -93,6 +89,8 @@ def _remembered_match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
 
 
 def _match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
+    if not (sitk.GetArrayViewFromImage(fixed).any() and sitk.GetArrayViewFromImage(moving).any()):
+        return None
     pair = Pair(fixed, moving)
     still = pair.information(pair.pose())
     best = 0.0
@@ -103,7 +101,7 @@ def _match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
             return _Match(_rounded(pose), 1 - still / information)
     shifts = _PEAK_SHIFT_MM * np.r_[np.eye(3), -np.eye(3)]
     around = np.mean([pair.information(pair.pose(shift=shift)) for shift in shifts])
-    if still >= (1 - _EVIDENCE[0][0]) * best and around < (1 - _SHARP_PEAK) * still:
+    if still >= (1 - _CLEAR_GAIN) * best and around < (1 - _SHARP_PEAK) * still:
         return _Match(pair.pose(), 0.0)
     return None
 

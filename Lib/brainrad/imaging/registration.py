@@ -20,8 +20,8 @@ class _Level:
 
 
 _COARSE = _Level(8, 4000, 4, 0.3)
-_MIDDLE = _Level(4, 8000, 1.5, 0.15)
-_FINE = _Level(0, 25000, 0.5, 0.04)
+_MIDDLE = _Level(4, 6000, 1.5, 0.15)
+_FINE = _Level(0, 18000, 0.5, 0.04)
 
 
 def _shrunk(image: sitk.Image, level: _Level) -> sitk.Image:

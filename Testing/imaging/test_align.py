@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from brainrad.core.errors import AlignmentError
+from brainrad.imaging import align
+from brainrad.imaging.align import find_motion
+from brainrad.samples.patients import phantom_patient
+from Testing.imaging.motion import landing_error, moved, random_motion
+
+
+@pytest.fixture(scope="module")
+def phantom():
+    case = phantom_patient("posterior-fossa")
+    return {name: scan.image for name, scan in case.scans.items()} | {"mask": case.tumor.shared.image}
+
+
+def read(data, case, name):
+    return sitk.DICOMOrient(sitk.ReadImage(data / "mri" / case / f"{name}.nii.gz"), "LPS")
+
+
+def real_motion(data, case, sequence, reference="t1ce", other=None):
+    moving = read(data, other or case, sequence)
+    return find_motion(read(data, case, reference), moving, read(data, case, "seg") > 0, name=sequence)
+
+
+@pytest.mark.parametrize(("sequence", "mm"), [("t1", 8), ("t2", 20), ("flair", 28)])
+def test_the_displacements_of_a_patient_who_moved_are_found(data, sequence, mm):
+    motion = real_motion(data, "clinical-geometry", sequence)
+    assert motion.transform is not None
+    assert motion.mm == pytest.approx(mm, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("case", "reference", "sequence"),
+    [("glioma-1", "t1ce", "t2"), ("metastasis", "t1ce", "t2"), ("diffusion", "dwi", "flair")],
+)
+def test_the_mask_stays_on_scans_that_line_up(data, case, reference, sequence):
+    assert real_motion(data, case, sequence, reference).transform is None
+
+
+def test_another_patients_scan_is_refused_even_in_the_same_atlas_space(data):
+    with pytest.raises(AlignmentError, match="flair cannot be registered"):
+        real_motion(data, "glioma-1", "flair", other="glioma-2")
+
+
+@pytest.mark.parametrize(("seed", "sequence"), [(0, "T1"), (1, "T2"), (2, "DWI"), (3, "ADC")])
+def test_a_known_motion_is_undone(phantom, seed, sequence):
+    motion = random_motion(np.random.default_rng(seed), phantom[sequence])
+    found = find_motion(phantom["T1CE"], moved(phantom[sequence], motion), phantom["mask"], name=sequence)
+    assert landing_error(phantom["mask"], motion, found.transform) < 1
+
+
+def test_a_head_that_the_header_puts_far_away_is_found(phantom):
+    far = sitk.Image(phantom["T2"])
+    far.SetOrigin(np.add(far.GetOrigin(), (300, 0, -400)).tolist())
+    assert find_motion(phantom["T1CE"], far, phantom["mask"], name="T2").mm == pytest.approx(500, abs=1)
+
+
+def test_the_result_repeats_exactly_in_any_unit(phantom):
+    image = moved(phantom["T2"], random_motion(np.random.default_rng(7), phantom["T2"]))
+    found = []
+    for factor in (1, 1e-3):
+        align._matches.clear()
+        scaled = sitk.Cast(image, sitk.sitkFloat64) * factor
+        found.append(find_motion(phantom["T1CE"], scaled, phantom["mask"], name="T2").transform.GetParameters())
+    assert found[0] == found[1]
+
+
+def test_a_pair_is_registered_once(phantom, monkeypatch):
+    first = find_motion(phantom["T1CE"], phantom["T1"], phantom["mask"], name="T1")
+    monkeypatch.delattr(align, "_match")
+    assert find_motion(phantom["T1CE"], sitk.Image(phantom["T1"]), phantom["mask"], name="T1") == first
+
+
+@pytest.mark.parametrize("noise", [0, 50])
+def test_an_image_without_anatomy_is_refused(phantom, noise):
+    blank = sitk.GetImageFromArray(np.random.default_rng(0).normal(500, noise, phantom["T2"].GetSize()[::-1]))
+    blank.CopyInformation(phantom["T2"])
+    with pytest.raises(AlignmentError, match="same anatomy"):
+        find_motion(phantom["T1CE"], blank, phantom["mask"], name="T2")
