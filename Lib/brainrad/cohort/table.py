@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from brainrad.cohort.columns import RESERVED, SPLITS
 from brainrad.core.recipe import Recipe
 
-RESERVED = ("patient", "label", "site", "reader", "split")
-SPLITS = ("train", "internal", "external")
+__all__ = ["RESERVED", "SPLITS", "FeatureTable"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,6 +17,7 @@ class FeatureTable:
 
     `frame` always has `patient`. Reserved columns and categories are text, all else is float, and missing is NaN.
     It may also hold diagnostics_* columns, which are never features.
+    A `reader` of A#2 is A's second reading. A patient's first row is the reading to train on.
     """
 
     frame: pd.DataFrame
