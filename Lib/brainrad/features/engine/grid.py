@@ -1,0 +1,42 @@
+"""Gray levels in a padded flat array, where a step in any direction is a constant offset."""
+
+from itertools import product
+
+import numpy as np
+
+from brainrad.core.arrays import Array
+
+Direction = tuple[int, ...]
+# One of each opposite pair of the 26 neighbors. Each has a positive offset.
+DIRECTIONS: tuple[Direction, ...] = tuple(d for d in product((-1, 0, 1), repeat=3) if d > (0, 0, 0))
+
+
+class Grid:
+    """A region's gray levels, with 0 outside it. No step of up to `reach` voxels within a slice wraps around."""
+
+    def __init__(self, levels: Array, inside: Array, *, reach: int = 1) -> None:
+        padded = np.pad(inside, ((1, 1), (reach, reach), (reach, reach)))
+        self.shape = padded.shape
+        self.inside = padded.ravel()
+        # The region's voxels: their places in the flat array, and their levels.
+        self.voxels = np.flatnonzero(self.inside)
+        self.levels = levels
+        # Voxels by level, from level 1.
+        self.counts = np.bincount(levels)[1:]
+        self.top = len(self.counts)
+        self.flat = np.zeros(padded.size, np.min_scalar_type(self.top))
+        self.flat[self.voxels] = levels.astype(self.flat.dtype)
+        self._same: dict[Direction, Array] = {}
+
+    def offset(self, direction: Direction) -> int:
+        z, y, x = direction
+        return (z * self.shape[1] + y) * self.shape[2] + x
+
+    def same(self, direction: Direction) -> Array:
+        """Whether each place is in the region and has the level of its neighbor in `direction`."""
+        if direction not in self._same:
+            step = self.offset(direction)
+            same = self.inside.copy()
+            same[:-step] &= self.flat[:-step] == self.flat[step:]
+            self._same[direction] = same
+        return self._same[direction]

@@ -1,0 +1,82 @@
+"""Intensities become gray levels, counted from 1."""
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import ImageError, LimitError
+from brainrad.core.recipe import Texture
+
+DEFAULT_BIN_WIDTH = 25.0
+MAX_LEVELS = 1024
+# Intensities that differ by less than this share of their size differ by rounding alone.
+_FLAT = 1e-11
+_STEPS_IN_A_BIN = 2**27
+
+
+def _width(texture: Texture) -> float:
+    return texture.bin_width or DEFAULT_BIN_WIDTH
+
+
+def checked_range(values: Array) -> tuple[float, float]:
+    """The lowest and highest value, which must differ."""
+    low, high = float(values.min()), float(values.max())
+    if high - low <= _FLAT * max(abs(low), abs(high)):
+        raise ImageError(
+            f"Every voxel of the region is {low:g}: one gray level, at any bin width. Check the image and the mask."
+        )
+    return low, high
+
+
+def check_levels(values: Array, texture: Texture) -> None:
+    """Refuse values that would give one gray level, or too many."""
+    low, high = checked_range(values)
+    width = _width(texture)
+    count = texture.bin_count or high // width - low // width + 1
+    if 1 < count <= MAX_LEVELS:
+        return
+    found = f"The region's intensities, {low:g} to {high:g}, give"
+    if texture.bin_count:
+        raise LimitError(f"The bin count must be from 2 to {MAX_LEVELS:,}, not {count:,}.")
+    remedy = (
+        f"Use a bin width near {(high - low) / 32:.2g} (--bin-width), "
+        "or a bin count (--bin-count) as the studies' default recipes do."
+    )
+    if count == 1:
+        raise ImageError(f"{found} one gray level at a bin width of {width:g}. {remedy}")
+    raise LimitError(
+        f"{found} {count:,.0f} gray levels at a bin width of {width:g}; the limit is {MAX_LEVELS:,}. {remedy}"
+    )
+
+
+def gray_levels(values: Array, texture: Texture) -> Array:
+    """PyRadiomics' bins: `bin_count` equal ones, or edges at the multiples of `bin_width`."""
+    low, high = values.min(), values.max()
+    if values.dtype.kind != "f":
+        low, high = float(low), float(high)
+    # Edges are rounded in a float image's own precision, and that decides the level of a voxel that lies on one.
+    if texture.bin_count:
+        edges = np.linspace(low, high, texture.bin_count + 1)[:-1].astype(np.float64)
+        width = (float(high) - float(low)) / texture.bin_count
+    else:
+        width = _width(texture)
+        edges = np.arange(low - low % width, high + 2 * width, width, dtype=np.float64)
+    # The nearest edge, then the side of it: np.digitize's answer without its search.
+    nearest = ((values - (edges[0] - width / 2)) * (1 / width)).astype(np.intp)
+    upper = np.append(edges, np.inf)
+    upper[0] = -np.inf
+    return nearest + (values >= upper.take(nearest))
+
+
+def settled(values: Floats, texture: Texture) -> Floats:
+    """`values` moved by under 1e-8 of a bin, so that rounding noise decides no comparison.
+
+    Values that differ only by noise become equal, and one on a bin's edge goes just inside the upper bin.
+    Otherwise a change of the scanner's unit would move whole groups of voxels to another gray level.
+    """
+    low, high = values.min(), values.max()
+    anchor, width = (low, (high - low) / texture.bin_count) if texture.bin_count else (0.0, _width(texture))
+    step = width / _STEPS_IN_A_BIN
+    steps = np.rint((values - anchor) / step)
+    moved = anchor + (steps + 0.5) * step
+    # With a bin count the extremes define the edges, so they stay.
+    return np.where(steps == 0, low, np.minimum(moved, high)) if texture.bin_count else moved

@@ -1,0 +1,57 @@
+"""The 14 shape features."""
+
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.features.engine.diameters import diameters
+from brainrad.features.engine.mesh import area_and_volume
+
+
+def _principal_variances(inside: Array, spacing: Floats) -> Floats:
+    """The eigenvalues of the covariance of the voxels' positions, ascending, from the three projections."""
+    covariance = np.empty((3, 3))
+    for a, b in combinations(range(3), 2):
+        counts = np.einsum(inside.view(np.uint8), [0, 1, 2], [a, b], dtype=np.int32)
+        joint = counts / counts.sum()
+        pa, pb = joint.sum(axis=1), joint.sum(axis=0)
+        da, db = (np.arange(len(p)) - np.arange(len(p)) @ p for p in (pa, pb))
+        covariance[a, a], covariance[b, b] = pa @ da**2, pb @ db**2
+        covariance[a, b] = covariance[b, a] = da @ joint @ db
+    return np.linalg.eigvalsh(covariance * np.outer(spacing, spacing)).clip(0)
+
+
+def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
+    """`inside` is the region in its bounding box."""
+    padded = np.pad(inside, 1)
+    area, volume = area_and_volume(padded, spacing)
+    in_slice, in_column, in_row, in_space = diameters(padded, spacing)
+    least, minor, major = 4 * np.sqrt(_principal_variances(inside, spacing))
+    return {
+        "Elongation": minor / major,
+        "Flatness": least / major,
+        "LeastAxisLength": least,
+        "MajorAxisLength": major,
+        "Maximum2DDiameterColumn": in_column,
+        "Maximum2DDiameterRow": in_row,
+        "Maximum2DDiameterSlice": in_slice,
+        "Maximum3DDiameter": in_space,
+        "MeshVolume": volume,
+        "MinorAxisLength": minor,
+        "Sphericity": (36 * np.pi * volume**2) ** (1 / 3) / area,
+        "SurfaceArea": area,
+        "SurfaceVolumeRatio": area / volume,
+        "VoxelVolume": np.count_nonzero(inside) * spacing.prod(),
+    }
+
+
+@lru_cache(maxsize=1)
+def _remembered(voxels: bytes, shape: tuple[int, ...], spacing: tuple[float, ...]) -> dict[str, float]:
+    return shape_features(np.frombuffer(voxels, bool).reshape(shape), np.array(spacing))
+
+
+def shared_shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
+    """`shape_features`, computed once for consecutive sequences that have the same region."""
+    return dict(_remembered(inside.tobytes(), inside.shape, tuple(spacing)))

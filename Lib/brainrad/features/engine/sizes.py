@@ -1,0 +1,82 @@
+"""Features of the three matrices that count things by gray level and size: runs, zones and dependences."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.features.engine.matrices import entropy
+
+
+class Sizes:
+    """The terms of the formulas: `n` things, of which the share `p` has level `i` and size `j`."""
+
+    def __init__(self, counts: Array, sizes: Array | None = None) -> None:
+        self.i = np.arange(1.0, counts.shape[1] + 1)
+        self.j = np.arange(1.0, counts.shape[2] + 1) if sizes is None else sizes.astype(float)
+        self.n = counts.sum(axis=(1, 2))
+        self.p = counts / self.n[:, None, None]
+        self.pi, self.pj = self.p.sum(axis=2), self.p.sum(axis=1)
+
+
+def _variance(p: Floats, x: Floats) -> Floats:
+    return np.vecdot(p, (x - (p @ x)[:, None]) ** 2)
+
+
+Formulas = dict[str, Callable[[Sizes], Floats]]
+
+GLRLM: Formulas = {
+    "GrayLevelNonUniformity": lambda m: m.n * np.vecdot(m.pi, m.pi),
+    "GrayLevelNonUniformityNormalized": lambda m: np.vecdot(m.pi, m.pi),
+    "GrayLevelVariance": lambda m: _variance(m.pi, m.i),
+    "HighGrayLevelRunEmphasis": lambda m: m.pi @ m.i**2,
+    "LongRunEmphasis": lambda m: m.pj @ m.j**2,
+    "LongRunHighGrayLevelEmphasis": lambda m: m.i**2 @ m.p @ m.j**2,
+    "LongRunLowGrayLevelEmphasis": lambda m: m.i**-2 @ m.p @ m.j**2,
+    "LowGrayLevelRunEmphasis": lambda m: m.pi @ m.i**-2,
+    "RunEntropy": lambda m: entropy(m.p),
+    "RunLengthNonUniformity": lambda m: m.n * np.vecdot(m.pj, m.pj),
+    "RunLengthNonUniformityNormalized": lambda m: np.vecdot(m.pj, m.pj),
+    "RunPercentage": lambda m: 1 / (m.pj @ m.j),
+    "RunVariance": lambda m: _variance(m.pj, m.j),
+    "ShortRunEmphasis": lambda m: m.pj @ m.j**-2,
+    "ShortRunHighGrayLevelEmphasis": lambda m: m.i**2 @ m.p @ m.j**-2,
+    "ShortRunLowGrayLevelEmphasis": lambda m: m.i**-2 @ m.p @ m.j**-2,
+}
+
+# The other two families are the same formulas under other names.
+GLSZM: Formulas = {
+    "GrayLevelNonUniformity": GLRLM["GrayLevelNonUniformity"],
+    "GrayLevelNonUniformityNormalized": GLRLM["GrayLevelNonUniformityNormalized"],
+    "GrayLevelVariance": GLRLM["GrayLevelVariance"],
+    "HighGrayLevelZoneEmphasis": GLRLM["HighGrayLevelRunEmphasis"],
+    "LargeAreaEmphasis": GLRLM["LongRunEmphasis"],
+    "LargeAreaHighGrayLevelEmphasis": GLRLM["LongRunHighGrayLevelEmphasis"],
+    "LargeAreaLowGrayLevelEmphasis": GLRLM["LongRunLowGrayLevelEmphasis"],
+    "LowGrayLevelZoneEmphasis": GLRLM["LowGrayLevelRunEmphasis"],
+    "SizeZoneNonUniformity": GLRLM["RunLengthNonUniformity"],
+    "SizeZoneNonUniformityNormalized": GLRLM["RunLengthNonUniformityNormalized"],
+    "SmallAreaEmphasis": GLRLM["ShortRunEmphasis"],
+    "SmallAreaHighGrayLevelEmphasis": GLRLM["ShortRunHighGrayLevelEmphasis"],
+    "SmallAreaLowGrayLevelEmphasis": GLRLM["ShortRunLowGrayLevelEmphasis"],
+    "ZoneEntropy": GLRLM["RunEntropy"],
+    "ZonePercentage": GLRLM["RunPercentage"],
+    "ZoneVariance": GLRLM["RunVariance"],
+}
+
+GLDM: Formulas = {
+    "DependenceEntropy": GLRLM["RunEntropy"],
+    "DependenceNonUniformity": GLRLM["RunLengthNonUniformity"],
+    "DependenceNonUniformityNormalized": GLRLM["RunLengthNonUniformityNormalized"],
+    "DependenceVariance": GLRLM["RunVariance"],
+    "GrayLevelNonUniformity": GLRLM["GrayLevelNonUniformity"],
+    "GrayLevelVariance": GLRLM["GrayLevelVariance"],
+    "HighGrayLevelEmphasis": GLRLM["HighGrayLevelRunEmphasis"],
+    "LargeDependenceEmphasis": GLRLM["LongRunEmphasis"],
+    "LargeDependenceHighGrayLevelEmphasis": GLRLM["LongRunHighGrayLevelEmphasis"],
+    "LargeDependenceLowGrayLevelEmphasis": GLRLM["LongRunLowGrayLevelEmphasis"],
+    "LowGrayLevelEmphasis": GLRLM["LowGrayLevelRunEmphasis"],
+    "SmallDependenceEmphasis": GLRLM["ShortRunEmphasis"],
+    "SmallDependenceHighGrayLevelEmphasis": GLRLM["ShortRunHighGrayLevelEmphasis"],
+    "SmallDependenceLowGrayLevelEmphasis": GLRLM["ShortRunLowGrayLevelEmphasis"],
+}

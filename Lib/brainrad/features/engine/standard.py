@@ -1,0 +1,56 @@
+"""PyRadiomics' 107 default features of a patch, under its names and in its order."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import MaskError
+from brainrad.core.recipe import Texture
+from brainrad.features.engine.firstorder import first_order_features
+from brainrad.features.engine.glcm import GLCM, Glcm
+from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
+from brainrad.features.engine.levels import gray_levels
+from brainrad.features.engine.matrices import cooccurrences, dependences, run_lengths, tone_differences
+from brainrad.features.engine.mesh import positions
+from brainrad.features.engine.ngtdm import ngtdm_features
+from brainrad.features.engine.patch import Patch
+from brainrad.features.engine.shape import shape_features
+from brainrad.features.engine.sizes import GLDM, GLRLM, GLSZM, Sizes
+from brainrad.features.engine.zones import zone_sizes
+
+Terms = TypeVar("Terms")
+
+
+def _averaged(formulas: Mapping[str, Callable[[Terms], Floats]], terms: Terms) -> dict[str, float]:
+    """Each formula's mean over the directions."""
+    return dict(zip(formulas, np.mean([formula(terms) for formula in formulas.values()], axis=1), strict=True))
+
+
+def _share_a_line(grid: Grid, direction: Direction) -> bool:
+    """Whether any two voxels lie on one line in `direction`. PyRadiomics counts runs only in such directions."""
+    places = positions(grid.voxels, grid.shape)
+    feet = places - np.outer(direction, places[direction.index(1)])
+    return np.unique(feet, axis=1).shape[1] < len(grid.voxels)
+
+
+def standard_features(
+    patch: Patch, texture: Texture, *, shape: Callable[[Array, Floats], dict[str, float]] = shape_features
+) -> dict[str, float]:
+    grid = Grid(gray_levels(patch.values, texture), patch.inside)
+    pairs = cooccurrences(grid, DIRECTIONS)
+    paired = pairs.any(axis=(1, 2))
+    if not paired.any():
+        raise MaskError("No two voxels of the region touch, so it has no texture.")
+    lined = [d for d, has_pair in zip(DIRECTIONS, paired, strict=True) if has_pair or _share_a_line(grid, d)]
+    families = {
+        "shape": shape(patch.inside, patch.spacing),
+        "firstorder": first_order_features(patch.values, grid.counts, patch.spacing.prod()),
+        "glcm": _averaged(GLCM, Glcm(pairs[paired])),
+        "gldm": _averaged(GLDM, Sizes(dependences(grid))),
+        "glrlm": _averaged(GLRLM, Sizes(run_lengths(grid, lined))),
+        "glszm": _averaged(GLSZM, Sizes(*zone_sizes(grid))),
+        "ngtdm": ngtdm_features(grid.counts, tone_differences(grid)),
+    }
+    return {f"original_{family}_{name}": float(v) for family, found in families.items() for name, v in found.items()}

@@ -1,0 +1,103 @@
+"""PyRadiomics itself as the second engine, for parameter files and image filters."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.core.errors import ImageError, InputError, MissingPackageError
+from brainrad.core.recipe import Texture
+from brainrad.features.engine.boxes import bounding_box
+from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
+from brainrad.features.engine.patch import Patch, finite_image
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """PyRadiomics and its validator log remarks on every call. What matters, they also raise."""
+    loggers = {logging.getLogger(name): logging.getLogger(name).level for name in ("radiomics", "pykwalify")}
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in loggers.items():
+            logger.setLevel(level)
+
+
+def _extractor(texture: Texture, params: str | None) -> Any:
+    try:
+        from radiomics.featureextractor import RadiomicsFeatureExtractor
+    except ImportError as error:
+        raise MissingPackageError(
+            "PyRadiomics is not installed. In Slicer, install the SlicerRadiomics extension. On Python 3.11: "
+            "pip install numpy wheel, then pip install --no-build-isolation pyradiomics==3.0.1. "
+            "The builtin engine gives its 107 default features without it."
+        ) from error
+    with _quiet():
+        if params is None:
+            return RadiomicsFeatureExtractor(
+                binWidth=texture.bin_width or DEFAULT_BIN_WIDTH,
+                binCount=texture.bin_count,
+                resampledPixelSpacing=texture.spacing,
+                additionalInfo=False,
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "params.yaml")
+            path.write_text(params, encoding="utf-8")
+            try:
+                return RadiomicsFeatureExtractor(str(path), additionalInfo=False)
+            except Exception as error:  # its YAML parser and its validator have no narrower one in common
+                cause = " ".join(str(getattr(error, "msg", error)).replace(str(path), "parameters").split())
+                raise InputError(f"PyRadiomics cannot use the parameter file: {cause}") from error
+
+
+def _execute(extractor: Any, image: sitk.Image, mask: sitk.Image) -> dict[str, float]:
+    try:
+        with _quiet():
+            found = extractor.execute(image, mask, label=1, label_channel=0)
+    except (ValueError, RuntimeError, IndexError) as error:
+        raise ImageError(f"PyRadiomics cannot measure this region: {error}") from error
+    features = {name: float(np.real(value)) for name, value in found.items()}
+    if undefined := [name for name, value in features.items() if not math.isfinite(value)]:
+        raise ImageError(f"PyRadiomics gives no value for {len(undefined)} features here, such as {undefined[0]}.")
+    if not features:
+        raise InputError("PyRadiomics gives no features with this parameter file.")
+    return features
+
+
+@lru_cache(maxsize=1)
+def settings_of(params: str) -> tuple[Texture, bool]:
+    """A parameter file's spacing and bins, and whether it asks for 2D. PyRadiomics has no limits, so ours apply."""
+    settings = _extractor(Texture(), params).settings
+    spacing = settings["resampledPixelSpacing"]
+    if spacing and len(spacing) != 3:
+        raise InputError(f"resampledPixelSpacing needs three numbers, not {spacing}.")
+    # A width says nothing about intensities that PyRadiomics has yet to normalize.
+    count = settings.get("binCount") or (2 if settings["normalize"] else None)
+    return Texture(spacing=spacing, bin_width=settings.get("binWidth"), bin_count=count), settings["force2D"]
+
+
+def pyradiomics_features(image: sitk.Image, mask: sitk.Image, texture: Texture, params: str | None) -> dict[str, float]:
+    """PyRadiomics from start to end, with the text of a parameter file or else with `texture`."""
+    box = bounding_box(sitk.GetArrayViewFromImage(mask))
+    return _execute(_extractor(texture, params), finite_image(image, box), mask)
+
+
+def pyradiomics_patch_features(patch: Patch, texture: Texture) -> dict[str, float]:
+    """PyRadiomics on a region that is already normalized and resampled."""
+    voxels = np.zeros(patch.inside.shape, patch.values.dtype)
+    voxels[patch.inside] = patch.values
+    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(patch.inside.astype(np.uint8))
+    # It takes a mask without background for an empty one.
+    image, mask = (sitk.ConstantPad(each, (1, 1, 1), (1, 1, 1)) for each in (image, mask))
+    for each in (image, mask):
+        each.SetSpacing(patch.spacing[::-1].tolist())
+    return _execute(_extractor(Texture(bin_width=texture.bin_width, bin_count=texture.bin_count), None), image, mask)
