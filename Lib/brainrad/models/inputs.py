@@ -1,13 +1,18 @@
 """The columns that a model reads, and how rows become its matrix."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from brainrad.core.arrays import Floats
-from brainrad.core.case import Value
+from brainrad.core.case import SEQUENCES, Value
 from brainrad.core.errors import ModelError
+
+# The input that ComBat reads. It says where a patient was scanned, and is not a feature.
+SITE = "site"
 
 
 @dataclass(frozen=True)
@@ -18,17 +23,23 @@ class Input:
     levels: tuple[str, ...] = ()
     clinical: bool = False
 
+    @property
+    def sequence(self) -> str | None:
+        """The sequence that it is measured on, where its name says so."""
+        prefix = self.name.partition("_")[0]
+        return prefix if prefix in SEQUENCES and not self.clinical else None
+
     def code(self, value: Value) -> float:
         """The value's number; NaN where it is missing."""
         if value is None or value != value or value == "":
             return np.nan
-        try:
+        with suppress(ValueError):
             if self.levels:
                 return [level.casefold() for level in self.levels].index(str(value).strip().casefold())
-            return float(value)
-        except ValueError:
-            expected = "one of " + ", ".join(self.levels) if self.levels else "a number"
-            raise ModelError(f"{self.name} must be {expected}, but is {value!r}.") from None
+            if math.isfinite(number := float(value)):
+                return number
+        expected = "one of " + ", ".join(self.levels) if self.levels else "a number"
+        raise ModelError(f"{self.name} must be {expected}, but is {value!r}.")
 
 
 def encode(inputs: Sequence[Input], rows: Iterable[Mapping[str, Value]]) -> Floats:

@@ -1,10 +1,13 @@
-"""A model is data. It never holds patient ids, paths or rows."""
+"""A model is data. It holds no patient ids or paths, and no rows unless it says so."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from brainrad.core.recipe import Recipe
+from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
+from brainrad.models.predictors import Neighbors, PairwiseSVM
+from brainrad.models.reference import Reference
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,3 +41,30 @@ class Model:
     # Seed, package versions and other settings of the run.
     settings: Mapping[str, str] = field(default_factory=dict)
     synthetic: bool = False
+    # Every trained model has one. Without it a prediction has no range check, explanation or densities.
+    reference: Reference | None = None
+    # The shipped model is rebuilt from group statistics for the sequences that each patient has.
+    shipped: bool = False
+
+    @property
+    def used(self) -> tuple[Input, ...]:
+        """The inputs that can change the probabilities."""
+        inputs = self.pipeline.inputs
+        return tuple(inputs[i] for i in self.reference.used) if self.reference else inputs
+
+    @property
+    def needed_sequences(self) -> tuple[str, ...]:
+        """The sequences that a patient must have. The shipped model takes any."""
+        return () if self.shipped else tuple(dict.fromkeys(c.sequence for c in self.used if c.sequence))
+
+    @property
+    def needed_clinical(self) -> tuple[Input, ...]:
+        return tuple(column for column in self.used if column.clinical)
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether the predictor keeps training patients' features, as kNN and a kernel SVM must."""
+        predictor = self.pipeline.predictor
+        return isinstance(predictor, Neighbors) or (
+            isinstance(predictor, PairwiseSVM) and predictor.vectors is not None
+        )

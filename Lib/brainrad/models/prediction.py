@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from brainrad.core.case import Value
 from brainrad.core.measurement import Outline
+from brainrad.models.explain import Explanation, explain
 from brainrad.models.model import Model
+from brainrad.models.reference import Outlier
+from brainrad.models.rows import encode_row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prediction:
-    """`probabilities` is None where the patient is outside the model's range."""
+    """`probabilities` is None where the patient is outside the model's range, or a table's row could not be scored."""
 
     # The model as it was applied, with the validation of the sequences that were given.
     model: Model
@@ -18,6 +22,10 @@ class Prediction:
     features: Mapping[str, Value]
     # One sentence for the top of a panel, a terminal or a report.
     verdict: str
+    # The likeliest class or, where the model has a threshold, the one that it calls.
+    call: str | None = None
+    # The features that put the patient out of range.
+    outliers: tuple[Outlier, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     outlines: tuple[Outline, ...] = ()
@@ -27,3 +35,11 @@ class Prediction:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     patient: str | None = None
     synthetic: bool = False
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        """What speaks for the call against the likeliest other class."""
+        if self.probabilities is None or self.call is None:
+            return None
+        _, second = max((p, label) for label, p in self.probabilities.items() if label != self.call)
+        return explain(self.model, encode_row(self.model, self.features), self.call, second)

@@ -1,10 +1,17 @@
-"""Fitted classifiers as data. Each gives rows by classes of probabilities."""
+"""Fitted classifiers as data.
+
+Each gives rows by classes of `probabilities`, and has `check(width, classes)`, which raises ValueError unless its
+arrays fit a matrix of that width and that many classes.
+"""
 
 from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
+from brainrad.models.shapes import indices, numbers, positive, require
 
 
 def softmax(scores: Floats) -> Floats:
@@ -12,9 +19,19 @@ def softmax(scores: Floats) -> Floats:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def _squared_distances(x: Floats, rows: Floats) -> Floats:
+    return np.array([((rows - row) ** 2).sum(axis=1) for row in x]).reshape(len(x), len(rows))
+
+
+def _single(x: Floats) -> Array:
+    """Tree libraries round their inputs to float32, which decides the side of a value that lies on a threshold."""
+    limit = np.finfo(np.float32).max
+    return np.clip(x, -limit, limit).astype(np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """Logistic regression or a linear discriminant, with a row of weights for each class."""
+    """Logistic regression, a linear discriminant or a linear SVM, with a row of weights for each class."""
 
     weights: Floats
     intercepts: Floats
@@ -22,5 +39,161 @@ class Linear:
     def probabilities(self, x: Floats) -> Floats:
         return softmax(x @ self.weights.T + self.intercepts)
 
+    def check(self, width: int, classes: int) -> None:
+        numbers(self.weights, classes, width)
+        numbers(self.intercepts, classes)
 
-Predictor = Linear
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairwiseSVM:
+    """A machine for each pair of classes, positive for the pair's first.
+
+    `weights` apply to the RBF kernel of `vectors`, which are training rows, or without them to the inputs.
+    """
+
+    weights: Floats
+    intercepts: Floats
+    classes: int
+    vectors: Floats | None = None
+    gamma: float = 0.0
+
+    def probabilities(self, x: Floats) -> Floats:
+        basis = x if self.vectors is None else np.exp(-self.gamma * _squared_distances(x, self.vectors))
+        margins = basis @ self.weights.T + self.intercepts
+        first, second = np.eye(self.classes)[np.transpose(list(combinations(range(self.classes), 2)))]
+        if self.classes == 2:
+            return softmax(margins @ first)
+        # scikit-learn's decision function: the votes, with ties broken by the summed margins.
+        votes = (margins >= 0) @ first + (margins < 0) @ second
+        sums = margins @ (first - second)
+        return softmax(votes + sums / (3 * (np.abs(sums) + 1)))
+
+    def check(self, width: int, classes: int) -> None:
+        require(self.classes == classes and self.gamma >= 0, "the SVM does not fit the classes")
+        if self.vectors is not None:
+            numbers(self.vectors, None, width)
+        numbers(self.weights, classes * (classes - 1) // 2, width if self.vectors is None else len(self.vectors))
+        numbers(self.intercepts, len(self.weights))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NaiveBayes:
+    """An independent normal distribution for each class and input."""
+
+    means: Floats
+    variances: Floats
+    priors: Floats
+
+    def probabilities(self, x: Floats) -> Floats:
+        misfit = (x[:, None] - self.means) ** 2 / self.variances + np.log(self.variances)
+        return softmax(np.log(self.priors) - misfit.sum(axis=2) / 2)
+
+    def check(self, width: int, classes: int) -> None:
+        numbers(self.means, classes, width)
+        positive(self.variances, classes, width)
+        positive(self.priors, classes)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network:
+    """A multilayer perceptron with rectified hidden layers. Each matrix is inputs by outputs."""
+
+    weights: tuple[Floats, ...]
+    intercepts: tuple[Floats, ...]
+
+    def probabilities(self, x: Floats) -> Floats:
+        for weights, intercepts in zip(self.weights[:-1], self.intercepts[:-1], strict=True):
+            x = np.maximum(x @ weights + intercepts, 0)
+        return softmax(x @ self.weights[-1] + self.intercepts[-1])
+
+    def check(self, width: int, classes: int) -> None:
+        for weights, intercepts in zip(self.weights, self.intercepts, strict=True):
+            numbers(weights, width, None)
+            width = weights.shape[1]
+            numbers(intercepts, width)
+        require(self.weights and width == classes, "the network does not fit the classes")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Neighbors:
+    """An equal vote of the `count` nearest training rows. `votes` has a 1 under the class of each row."""
+
+    rows: Floats
+    votes: Floats
+    count: int
+
+    def probabilities(self, x: Floats) -> Floats:
+        nearest = np.argsort(_squared_distances(x, self.rows), axis=1, kind="stable")[:, : self.count]
+        return self.votes[nearest].mean(axis=1)
+
+    def check(self, width: int, classes: int) -> None:
+        numbers(self.rows, None, width)
+        numbers(self.votes, len(self.rows), classes)
+        require(0 < self.count <= len(self.rows), "there are too few neighbors")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trees:
+    """Trees whose leaves add up, with `base`, to probabilities or to the scores of a softmax.
+
+    The nodes of all trees share one numbering. A node sends a value up to its threshold to its first child.
+    A leaf is its own two children.
+    """
+
+    roots: Array
+    columns: Array
+    thresholds: Floats
+    children: Array
+    values: Floats
+    base: Floats
+    link: Literal["identity", "softmax"]
+
+    def probabilities(self, x: Floats) -> Floats:
+        x, rows = _single(x), np.arange(len(x))
+        nodes = np.repeat(self.roots[:, None], len(x), axis=1)
+        while True:
+            above = x[rows, self.columns[nodes]] > self.thresholds[nodes]
+            nodes, before = self.children[nodes, above.view(np.uint8)], nodes
+            if (nodes == before).all():
+                break
+        total = self.base + self.values[nodes].sum(axis=0)
+        return softmax(total) if self.link == "softmax" else total
+
+    def check(self, width: int, classes: int) -> None:
+        count = len(self.columns)
+        indices(self.roots, count, None)
+        indices(self.columns, width, count)
+        indices(self.children, count, count, 2)
+        numbers(self.thresholds, count)
+        numbers(self.values, count, classes)
+        numbers(self.base, classes)
+        # Children come after their parent, so every walk ends.
+        ahead = self.children - np.arange(count)[:, None]
+        require(((ahead > 0).all(axis=1) | (ahead == 0).all(axis=1)).all(), "a tree loops")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ObliviousTrees:
+    """CatBoost's trees, which ask one question at each depth. The answers are the bits of the leaf's number."""
+
+    columns: Array  # trees by depth
+    thresholds: Floats
+    values: Floats  # trees by leaves by classes
+    base: Floats
+
+    def probabilities(self, x: Floats) -> Floats:
+        trees, depth = self.columns.shape
+        x = _single(x).T
+        leaves = sum((x[self.columns[:, bit]] > self.thresholds[:, bit, None]) << bit for bit in range(depth))
+        return softmax(self.base + self.values[np.arange(trees)[:, None], leaves].sum(axis=0))
+
+    def check(self, width: int, classes: int) -> None:
+        indices(self.columns, width, None, None)
+        trees, depth = self.columns.shape
+        require(0 < depth <= 16, "a tree has an impossible depth")
+        numbers(self.thresholds, trees, depth)
+        numbers(self.values, trees, 2**depth, classes)
+        numbers(self.base, classes)
+
+
+Predictor = Linear | PairwiseSVM | NaiveBayes | Network | Neighbors | Trees | ObliviousTrees

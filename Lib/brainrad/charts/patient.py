@@ -1,0 +1,155 @@
+"""The charts of one prediction. They need only NumPy, and so do the plot views that draw them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from brainrad.charts.chart import Bars, Cell, Chart, Plot, Series, Slices, Table
+from brainrad.charts.colors import GRAY, class_colors
+from brainrad.models.explain import Explanation
+from brainrad.models.prediction import Prediction
+from brainrad.models.reference import Density
+from brainrad.models.wording import span
+
+_MOST_DENSITIES = 6
+_MOST_BARS = 10
+# A plot view's legend is opaque and sits at the top right.
+_HEADROOM = 1.35
+
+
+def patient_charts(prediction: Prediction) -> tuple[Chart, ...]:
+    """The patient on each density, the most telling first; then probabilities, reasons, features and outlines."""
+    charts = (
+        *density_plots(prediction),
+        probability_bars(prediction),
+        contribution_bars(prediction),
+        feature_table(prediction),
+        outline_slices(prediction),
+    )
+    return tuple(replace(chart, synthetic=prediction.synthetic) for chart in charts if chart)
+
+
+def telling_names(prediction: Prediction) -> list[str]:
+    """The inputs that put the patient out of range, then those that the model uses, by their weight in the call."""
+    parts = prediction.explanation.contributions if prediction.explanation else prediction.model.used
+    return list(dict.fromkeys([*(o.name for o in prediction.outliers), *(part.name for part in parts)]))
+
+
+def density_plots(prediction: Prediction) -> tuple[Plot, ...]:
+    reference = prediction.model.reference
+    densities = {density.name: density for density in reference.densities} if reference else {}
+    values = {name: prediction.features.get(name) for name in telling_names(prediction) if name in densities}
+    plots = [_density(prediction, densities[name], float(v)) for name, v in values.items() if v is not None and v == v]
+    return tuple(plots[:_MOST_DENSITIES])
+
+
+def _density(prediction: Prediction, density: Density, value: float) -> Plot:
+    model, top = prediction.model, float(density.values.max()) or 1.0
+    colors = class_colors(list(model.classes))
+    curves = (
+        Series(name=label, x=density.grid, y=curve, color=colors[label])
+        for label, curve in zip(model.classes, density.values, strict=True)
+        if curve.any()
+    )
+    mark = Series(name="This patient", x=np.array([value, value]), y=np.array([0, 1.1 * top]), style="dashed")
+    visible = density.grid[density.values.max(axis=0) >= density.values.max() / 200]
+    low, high = min(float(visible[0]), value), max(float(visible[-1]), value)
+    return Plot(
+        key=f"density-{density.name}",
+        title=f"{_readable(density.name)}: {value:.3g}",
+        caption=f"The patient among the {'lognormal fits' if model.shipped else 'kernel densities'} of each class.",
+        x_title=_readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith("_Ratio") else ""),
+        y_title="Density",
+        series=(*curves, mark),
+        x_range=(low - 0.04 * (high - low), high + 0.04 * (high - low)),
+        y_range=(0.0, _HEADROOM * top),
+    )
+
+
+def _readable(name: str) -> str:
+    return name.replace("_original_", " ").replace("_Ratio", " ratio").replace("_", " ")
+
+
+def probability_bars(prediction: Prediction) -> Bars | None:
+    if prediction.probabilities is None:
+        return None
+    colors = class_colors(list(prediction.model.classes))
+    labels = sorted(prediction.probabilities, key=prediction.probabilities.__getitem__, reverse=True)
+    spans = "; ".join(f"{label} {span(*prediction.ranges[label])}" for label in labels if prediction.ranges)
+    return Bars(
+        key="probabilities",
+        title="Probabilities",
+        caption=spans and f"With small changes of the outlines: {spans}.",
+        value_title="Probability",
+        names=tuple(prediction.model.classes[label] for label in labels),
+        values=np.array([prediction.probabilities[label] for label in labels]),
+        colors=tuple(colors[label] for label in labels),
+    )
+
+
+def contribution_bars(prediction: Prediction) -> Bars | None:
+    why = prediction.explanation
+    if why is None or not why.contributions:
+        return None
+    colors = class_colors(list(prediction.model.classes))
+    bars = [(_readable(part.name), part.log_odds) for part in why.contributions]
+    tints = [colors[why.first if value >= 0 else why.second] for _, value in bars]
+    if len(bars) > _MOST_BARS:
+        rest = bars[_MOST_BARS - 1 :]
+        bars[_MOST_BARS - 1 :] = [(f"{len(rest)} others", sum(value for _, value in rest))]
+        tints[_MOST_BARS - 1 :] = [GRAY]
+    return Bars(
+        key="contributions",
+        title=f"For {why.first} against {why.second}",
+        caption=_sum_in_words(why),
+        value_title=f"Log odds (above 0 speaks for {why.first})",
+        names=tuple(name for name, _ in bars),
+        values=np.array([value for _, value in bars]),
+        colors=tuple(tints),
+    )
+
+
+def _sum_in_words(why: Explanation) -> str:
+    start, added = why.start.log_odds, sum(part.log_odds for part in why.contributions)
+    return (
+        f"A patient midway between {why.first} and {why.second} has log odds of {start:.2f}."
+        f" The bars add {added:.2f}, which makes this patient's {start + added:.2f}."
+    )
+
+
+def feature_table(prediction: Prediction) -> Table:
+    """The inputs that matter, with the two means behind each ratio."""
+    names, values, why = telling_names(prediction), prediction.features, prediction.explanation
+    columns: dict[str, list[Cell]] = {"Feature": list(map(_readable, names)), "Value": list(map(values.get, names))}
+    for region in ("Tumor", "Parenchyma"):
+        means = [values.get(n.replace("_Ratio", f"_{region}")) if n.endswith("_Ratio") else None for n in names]
+        if any(mean is not None for mean in means):
+            columns[f"{region} mean"] = list(means)
+    if why:
+        columns["Speaks for"] = [
+            None if abs(part.log_odds) < 0.1 else why.first if part.log_odds > 0 else why.second
+            for part in why.contributions
+        ]
+        columns["Log odds"] = [part.log_odds for part in why.contributions]
+    if prediction.outliers:
+        expected = {outlier.name: f"{outlier.low:.3g} to {outlier.high:.3g}" for outlier in prediction.outliers}
+        columns["Expected"] = list(map(expected.get, names))
+    title = "Intensity ratios" if all(name.endswith("_Ratio") for name in names) else "Features"
+    return Table(key="features", title=title, columns=tuple(columns), rows=tuple(zip(*columns.values(), strict=True)))
+
+
+def outline_slices(prediction: Prediction) -> Slices | None:
+    """A row of sequences for each region."""
+    outlines = sorted(prediction.outlines, key=lambda outline: outline.region != "tumor")
+    if not outlines:
+        return None
+    return Slices(
+        key="outlines",
+        title="What was measured",
+        caption="Axial, with the patient's right on the left.",
+        outlines=tuple(outlines),
+        labels=tuple(
+            f"{o.sequence} {o.region}" + (f"\nmoved {o.moved_mm:.0f} mm" if o.moved_mm else "") for o in outlines
+        ),
+        columns=len({outline.sequence for outline in outlines}) if len(outlines) > 6 else len(outlines),
+    )

@@ -1,0 +1,74 @@
+"""Whether the parts of a model fit together."""
+
+import numpy as np
+
+from brainrad.models.model import Model
+from brainrad.models.shapes import indices, numbers, positive, require
+from brainrad.models.steps import (
+    WAVELET_OUTPUTS,
+    Expand,
+    Harmonize,
+    Impute,
+    Log,
+    Project,
+    Scale,
+    Select,
+    Step,
+    Wavelet,
+)
+
+
+def check_model(model: Model) -> None:
+    """Raise ValueError, naming the fault, unless `model` can be applied."""
+    pipeline, classes = model.pipeline, len(model.classes)
+    names = [column.name for column in pipeline.inputs]
+    require(classes >= 2 and len(model.counts) == classes, "its classes and their counts differ")
+    require(names and len(set(names)) == len(names), "its inputs are not distinct")
+    require(model.threshold is None or (classes == 2 and 0 <= model.threshold <= 1), "its threshold is impossible")
+    width = len(names)
+    for step in pipeline.steps:
+        width = _width_after(step, width)
+        if isinstance(step, Harmonize):
+            require(len(step.scale) == len(pipeline.inputs[-1].levels), "its sites and their corrections differ")
+    pipeline.predictor.check(width, classes)
+    if pipeline.calibration:
+        numbers(pipeline.calibration.intercepts, classes)
+        require(np.isfinite(pipeline.calibration.slope) and pipeline.calibration.floor > 0, "its calibration is faulty")
+    if model.reference:
+        model.reference.check(names, classes)
+    with np.errstate(all="ignore"):
+        probe = model.reference.typical(range(classes)) if model.reference else np.full(len(names), 0.5)
+        probabilities = pipeline.probabilities(probe[None])
+    require((probabilities >= 0).all() and abs(probabilities.sum() - 1) < 1e-6, "it does not give probabilities")
+
+
+def _width_after(step: Step, width: int) -> int:
+    match step:
+        case Expand():
+            indices(step.columns, width, None)
+            numbers(step.levels, len(step.columns))
+            return len(step.columns)
+        case Impute():
+            numbers(step.fill, width)
+        case Log():
+            indices(step.columns, width, None)
+        case Harmonize():
+            numbers(step.scale, None, width - 1)
+            numbers(step.shift, *step.scale.shape)
+            return width - 1
+        case Scale():
+            numbers(step.mean, width)
+            positive(step.sd, width)
+        case Select():
+            indices(step.columns, width, None)
+            return len(step.columns)
+        case Project():
+            numbers(step.weights, len(step.names), width)
+            numbers(step.offsets, len(step.names))
+            return len(step.names)
+        case Wavelet():
+            indices(step.layout + 1, width + 1, None, None)
+            numbers(step.down, 2, None, step.layout.shape[0])
+            numbers(step.across, 2, None, step.layout.shape[1])
+            return len(WAVELET_OUTPUTS)
+    return width

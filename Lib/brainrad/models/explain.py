@@ -1,0 +1,90 @@
+"""Why a model says what it says: Shapley values against one made-up patient, for any classifier.
+
+That patient is midway between the two likeliest classes, so a feature speaks for the class that it lies toward.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.models.model import Model
+from brainrad.models.pipeline import Calibration
+from brainrad.models.rows import completed
+
+# Up to this many features every subset is tried. Past it, seeded orders are, which add up just as exactly.
+_EXACT = 10
+_EVALUATIONS = 1500
+_BATCH = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contribution:
+    """What one feature adds to the first class's probability, and to its log odds against the second."""
+
+    name: str
+    probability: float
+    log_odds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """`start` is the midway patient's own figures. With the contributions, largest first, it adds up to the patient's."""
+
+    first: str
+    second: str
+    start: Contribution
+    contributions: tuple[Contribution, ...]
+
+
+def explain(model: Model, row: Floats, first: str, second: str) -> Explanation | None:
+    """The contribution of each input that the model uses; None for a model without a reference."""
+    if model.reference is None:
+        return None
+    a, b = (list(model.classes).index(label) for label in (first, second))
+    used, patient = model.reference.used, completed(model, row)
+    midway = model.reference.typical([a, b])[used]
+
+    def outcome(taken: Array) -> Floats:
+        x = np.repeat(patient[None], len(taken), axis=0)
+        x[:, used] = np.where(taken, patient[used], midway)
+        p = model.pipeline.probabilities(x)
+        logs = np.log(np.where(p > 0, p, Calibration.floor))
+        return np.column_stack([p[:, a], logs[:, a] - logs[:, b]])
+
+    start = outcome(np.zeros((1, len(used)), dtype=bool))[0]
+    shares = _exact(outcome, len(used)) if len(used) <= _EXACT else _sampled(outcome, len(used))
+    names = ["start", *(column.name for column in model.used)]
+    head, *parts = (
+        Contribution(name=name, probability=probability, log_odds=log_odds)
+        for name, (probability, log_odds) in zip(names, np.vstack([start, shares]).tolist(), strict=True)
+    )
+    parts.sort(key=lambda part: -abs(part.log_odds))
+    return Explanation(first=first, second=second, start=head, contributions=tuple(parts))
+
+
+def _exact(outcome: Callable[[Array], Floats], count: int) -> Floats:
+    subsets = np.arange(2**count)
+    taken = (subsets[:, None] >> np.arange(count) & 1).astype(bool)
+    values, sizes = outcome(taken), taken.sum(axis=1)
+    weights = np.array([1 / (count * comb(count - 1, size)) for size in range(count)])
+    shares = np.empty((count, 2))
+    for i in range(count):
+        without = subsets[~taken[:, i]]
+        shares[i] = weights[sizes[without]] @ (values[without | 1 << i] - values[without])
+    return shares
+
+
+def _sampled(outcome: Callable[[Array], Floats], count: int) -> Floats:
+    """Each order is also walked backward, which is exact wherever features interact only in pairs."""
+    # The legacy generator's stream is frozen, so every NumPy gives the same orders.
+    random = np.random.RandomState(0)
+    orders = [random.permutation(count) for _ in range(max(1, _EVALUATIONS // (2 * count)))]
+    batches = np.array_split(np.arange(count + 1), count // _BATCH + 1)
+    shares = np.zeros((count, 2))
+    for turns in (*orders, *(count - 1 - order for order in orders)):
+        values = np.vstack([outcome(turns < steps[:, None]) for steps in batches])
+        shares += np.diff(values, axis=0)[turns]
+    return shares / (2 * len(orders))

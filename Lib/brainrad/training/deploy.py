@@ -1,0 +1,177 @@
+"""What a deployed model needs to say how far a prediction can be trusted."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import skew
+from sklearn.utils.extmath import randomized_svd
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.models.inputs import SITE
+from brainrad.models.model import Model
+from brainrad.models.pipeline import Pipeline
+from brainrad.models.predictors import Linear, ObliviousTrees, Predictor, Trees
+from brainrad.models.reference import COVERAGE, Density, Range, Reference, deviations, from_axis, to_axis
+from brainrad.models.steps import Wavelet
+from brainrad.stats.density import kde
+
+# The share of ordinary patients that the ranges together aim to turn away.
+_FALSE_ALARMS = 0.007
+_FOLDS = 10
+_MOST_FACTORS = 10
+_SHRINKAGE = 0.1
+_MOST_DENSITIES = 60
+_GRID_POINTS = 101
+
+
+def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Model:
+    """`model` with the densities, ranges and conformal cutoffs of its training cohort.
+
+    `x` is patients by encoded inputs, NaN where missing, and `y` their class numbers. `out_of_fold` is patients by
+    classes, or repeats of that, from calibrated pipelines that had not seen the patient.
+    """
+    inputs, y = model.pipeline.inputs, np.asarray(y)
+    numeric = np.array([not column.levels for column in inputs])
+    known = np.ma.masked_invalid(x)
+    varies = numeric & np.ma.filled(known.std(axis=0) > 1e-9 * np.abs(known).max(axis=0), False)
+    logged = varies & _better_logged(known, [column.name for column in inputs])
+    values = to_axis(x, logged)
+    means, sds = _moments(values, y, len(model.classes))
+    sds[~varies] = 1.0
+    for i in np.flatnonzero(~numeric):
+        means[:, i] = np.bincount(known[:, i].compressed().astype(int), minlength=1).argmax()
+    used = _used(model.pipeline, x, from_axis(means, logged), from_axis(means + sds, logged))
+    groups = _range_columns(model.pipeline, used, varies)
+    telling = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MOST_DENSITIES]
+    reference = Reference(
+        used=used,
+        logged=logged,
+        means=means,
+        sds=sds,
+        ranges=tuple(_range(values, y, means, sds, columns, _FALSE_ALARMS / len(groups)) for columns in groups),
+        densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in telling),
+        cutoffs=conformal_cutoffs(out_of_fold, y),
+    )
+    return replace(model, reference=reference)
+
+
+def conformal_cutoffs(out_of_fold: Floats, y: Array) -> Floats:
+    """For each class, the probability that a new patient of that class reaches with the stated coverage."""
+    cutoffs = np.zeros(out_of_fold.shape[-1])
+    for k in range(len(cutoffs)):
+        repeats = np.atleast_2d(out_of_fold[..., y == k, k])
+        scores = np.sort(repeats[~np.isnan(repeats)])
+        # Repeats score the same patients again, so the rank comes from the number of patients.
+        patients = int((~np.isnan(repeats)).any(axis=0).sum())
+        rank = int((1 - COVERAGE) * (patients + 1) + 1e-9)
+        if rank:
+            cutoffs[k] = scores[(rank - 1) * len(scores) // patients]
+    # Rounded down, so that they are no patient's own score and ties stay inside.
+    return np.floor(cutoffs * 1e4) / 1e4
+
+
+def _better_logged(known: np.ma.MaskedArray, names: list[str]) -> Array:
+    """Positive columns that are ratios, or more symmetric as logarithms."""
+    logged = np.ma.filled((known.min(axis=0) > 0) & (known.std(axis=0) > 1e-6 * known.max(axis=0)), False)
+    columns = np.flatnonzero(logged & ~np.char.endswith(names, "_Ratio"))
+    if len(columns):
+        values = np.where(np.ma.getmaskarray(known), np.ma.median(known, axis=0).data, known.data)[:, columns]
+        logged[columns] = np.abs(skew(np.log(values))) < np.abs(skew(values))
+    return logged
+
+
+def _moments(values: Floats, y: Array, classes: int) -> tuple[Floats, Floats]:
+    """Class means and the pooled SD, skipping missing values."""
+    known = ~np.isnan(values)
+    members = np.eye(classes)[y].T
+    sums, counts = members @ np.nan_to_num(values), members @ known
+    overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    # The mean of fewer than three would give a patient's value away.
+    means = np.where(counts >= 3, sums / np.maximum(counts, 1), overall)
+    freedom = np.maximum(counts.sum(axis=0) - classes, 1)
+    within, total = (np.nansum((values - center) ** 2, axis=0) / freedom for center in (means[y], overall))
+    return means, np.sqrt(np.maximum(within, total / 100))
+
+
+def _read_columns(predictor: Predictor) -> Array | slice:
+    if isinstance(predictor, Linear):
+        return np.flatnonzero(np.ptp(predictor.weights, axis=0))
+    if isinstance(predictor, Trees):
+        return np.unique(predictor.columns[predictor.children[:, 0] != predictor.children[:, 1]])
+    return np.unique(predictor.columns) if isinstance(predictor, ObliviousTrees) else slice(None)
+
+
+def _used(pipeline: Pipeline, x: Floats, typical: Floats, raised: Floats) -> Array:
+    """The inputs that reach the predictor, found by changing each in turn, which holds for any step."""
+    # A wavelet's maximum or median can hide a change that matters for another patient.
+    mixed = any(isinstance(step, Wavelet) for step in pipeline.steps)
+    read = slice(None) if mixed else _read_columns(pipeline.predictor)
+    used = []
+    for i, column in enumerate(pipeline.inputs):
+        tried = np.arange(len(column.levels)) if column.levels else [raised[0, i], *x[~np.isnan(x[:, i]), i][:4]]
+        rows = np.repeat(typical[:1], 1 + len(tried), axis=0)
+        rows[1:, i] = tried
+        seen = pipeline.transform(rows)[:, read]
+        if column.name != SITE and not np.allclose(seen, seen[0], rtol=1e-12, atol=1e-12):
+            used.append(i)
+    return np.array(used, dtype=int)
+
+
+def _range_columns(pipeline: Pipeline, used: Array, varies: Array) -> list[Array]:
+    """The used inputs, all inputs of their sequences, and all imaging inputs.
+
+    A few selected features can look ordinary on a scan that is nothing like the training scans.
+    """
+    needed = {pipeline.inputs[i].sequence for i in used if not pipeline.inputs[i].clinical}
+    imaging = (
+        [i for i, column in enumerate(pipeline.inputs) if not (column.clinical or column.levels)] if needed else []
+    )
+    groups = (used, [i for i in imaging if pipeline.inputs[i].sequence in needed], imaging)
+    distinct = dict.fromkeys(tuple(i for i in group if varies[i]) for group in groups)
+    return [np.array(group) for group in distinct if group]
+
+
+def _covariance(z: Floats, columns: Array) -> Range:
+    """A few factors, far fewer than patients, so that no row can be rebuilt from them."""
+    z = np.nan_to_num(z) / np.sqrt(len(z))
+    factors = max(1, min(_MOST_FACTORS, z.shape[1], len(z) // 8))
+    _, sizes, directions = randomized_svd(z, factors, n_iter=3, random_state=0)
+    loadings = directions.T * sizes * np.sqrt(1 - _SHRINKAGE)
+    noise = np.maximum(1 - (loadings**2).sum(axis=1), _SHRINKAGE)
+    return Range(columns=columns, noise=noise, loadings=loadings, limit=np.inf)
+
+
+def _range(values: Floats, y: Array, means: Floats, sds: Floats, columns: Array, alarms: float) -> Range:
+    """The limit comes from the distances of patients who were held out of the fit."""
+    values, means, sds = values[:, columns], means[:, columns], sds[columns]
+    folds = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
+    distances = np.empty(len(y))
+    for fold in np.unique(folds):
+        out = folds == fold
+        centers, spreads = _moments(values[~out], y[~out], len(means))
+        spreads = np.maximum(spreads, sds / 4)
+        fitted = _covariance(deviations(values[~out], centers[y[~out]], spreads), columns)
+        each = [fitted.distances(np.nan_to_num(deviations(values[out], center, spreads))) for center in centers]
+        distances[out] = np.min(each, axis=0)
+    return replace(_covariance(deviations(values, means[y], sds), columns), limit=_tail_limit(distances, alarms))
+
+
+def _tail_limit(distances: Floats, alarms: float, tail: float = 0.25) -> float:
+    """The distance that a share `alarms` exceeds. A cohort is too small to show it, so the tail is taken as exponential."""
+    start = np.quantile(distances, 1 - tail)
+    excess = distances[distances >= start] - start
+    # One mislabelled series among the training patients must not open the range to all.
+    excess = np.minimum(excess, 10 * np.median(excess))
+    return max(float(start + excess.mean() * np.log(tail / alarms)), 1.0)
+
+
+def _density(name: str, values: Floats, y: Array, classes: int) -> Density:
+    """Gaussian kernel estimates with Scott's bandwidth, on a grid whose ends are no patient's value."""
+    groups = [values[(y == k) & ~np.isnan(values)] for k in range(classes)]
+    ends = [group.mean() + sign * 4 * group.std() for group in groups if len(group) for sign in (-1, 1)]
+    grid = np.linspace(max(min(ends), 0) if np.nanmin(values) >= 0 else min(ends), max(ends), _GRID_POINTS)
+    estimates = (kde(group, grid) if len(group) > 2 else None for group in groups)
+    curves = np.array([np.zeros_like(grid) if curve is None else curve for curve in estimates])
+    # Exact curves could be deconvolved into the patients' values.
+    step = curves.max() / 500 or 1.0
+    return Density(name=name, grid=grid, values=np.round(curves / step) * step)
