@@ -37,6 +37,8 @@ class Mask:
     # The sequence that is its reference volume, where the source records one.
     reference: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
+    # Label values that were asked for and that the source does not hold.
+    absent: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class Case:
     clinical: Mapping[str, Value] = field(default_factory=dict)
     drawn_on: str | None = None
     align: Align = "auto"
-    # Which of several separate lesions to measure, from 1 for the largest.
+    # Which of several separate lesions to measure, from 1 for the largest, which is the default; 0 for all as one.
     lesion: int | None = None
 
     @property

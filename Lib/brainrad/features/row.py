@@ -1,0 +1,150 @@
+"""The one road from a case to its row of features."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.core.case import Case
+from brainrad.core.errors import BrainradError, MaskError
+from brainrad.core.measurement import Measurement, Outline
+from brainrad.core.recipe import Recipe, Texture
+from brainrad.features.directional import directional_features
+from brainrad.features.ratios import check_true_zero, ratio_features
+from brainrad.features.single import region_features
+from brainrad.imaging.head import normalization
+from brainrad.imaging.perturb import CHANGES, Change, millimeter
+from brainrad.imaging.place import Placed, Site, place
+from brainrad.imaging.slices import fullest_slice, on_slice, outline
+from brainrad.imaging.volume import Box, Patch, Volume
+
+
+def measure(case: Case, recipe: Recipe) -> Measurement:
+    """The recipe's features for those of its sequences that the case has."""
+    sites, found = place(case, recipe.sequences, parenchyma=recipe.ratios)
+    features: dict[str, float] = {}
+    for site in sites:
+        meter = _Meter(site, recipe)
+        features |= meter.row(site.tumor, site.parenchyma)
+        if "intensity" in vars(meter) and site.head.ml < 3 * site.tumor.patch.count * site.volume.voxel_ml:
+            found.warnings.append(f"{site.sequence} shows little besides the tumor. Normalizing needs the whole head.")
+    return Measurement(
+        features=features,
+        warnings=tuple(dict.fromkeys(found.warnings)),
+        notes=tuple(dict.fromkeys(found.notes)),
+        outlines=tuple(picture for site in sites for picture in _outlines(site)),
+        diagnostics=found.diagnostics,
+        synthetic=case.synthetic,
+    )
+
+
+def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
+    """Rows with the outlines grown, shrunk and shifted by about a millimeter and, for ratios, on the next slices.
+
+    A change that leaves nothing to measure gives no row. To save time, pass a recipe of fewer sequences.
+    """
+    sites, _ = place(case, recipe.sequences, parenchyma=recipe.ratios)
+    meters = [_Meter(site, recipe) for site in sites]
+    regions = {region for site in sites for region in (site.tumor, site.parenchyma) if region}
+    for change, step in [(change, 0) for change in CHANGES] + [(None, -1), (None, 1)] * recipe.ratios:
+        row: dict[str, float] = {}
+        with suppress(BrainradError):
+            changed = {region: _changed(region, change) if change else region for region in regions}
+            for meter in meters:
+                site = meter.site
+                row |= meter.row(changed[site.tumor], site.parenchyma and changed[site.parenchyma], step)
+            yield row
+
+
+def _changed(region: Placed, change: Change) -> Placed:
+    steps = millimeter(region.grid.spacing, flat=region.flat or len(region.patch.inside) == 1)
+    patch = change(region.patch, steps).clipped(region.grid.array.shape)
+    if not patch.count:
+        raise MaskError("Nothing is left of the region.")
+    return Placed(patch, region.grid, region.flat, region.moved_mm)
+
+
+def _outlines(site: Site) -> Iterator[Outline]:
+    for name, region in (("tumor", site.tumor), ("parenchyma", site.parenchyma)):
+        if region:
+            z = region.widest if name == "tumor" else fullest_slice(region.patch)
+            yield outline(site.volume, region.patch, z, sequence=site.sequence, region=name, moved_mm=region.moved_mm)
+
+
+@contextmanager
+def _naming(sequence: str) -> Iterator[None]:
+    try:
+        yield
+    except BrainradError as error:
+        raise type(error)(f"{sequence}: {error}") from error
+
+
+@dataclass(frozen=True, eq=False)
+class _Meter:
+    """Measures regions on one sequence, and keeps what does not depend on them."""
+
+    site: Site
+    recipe: Recipe
+
+    def row(self, tumor: Placed, parenchyma: Placed | None, step: int = 0) -> dict[str, float]:
+        """`step` moves the ratio to a neighboring slice."""
+        recipe, volume, features = self.recipe, self.site.volume, {}
+        with _naming(self.site.sequence):
+            if parenchyma:
+                check_true_zero(self.site.head)
+                features |= ratio_features(volume, _measured_part(tumor, step), parenchyma.patch)
+            if recipe.radiomics or recipe.params:
+                texture = recipe.radiomics or Texture()
+                # A parameter file's filters and PyRadiomics' own checks look beyond the region.
+                whole = recipe.engine != "builtin" or recipe.params is not None
+                intensity = self.intensity if texture.normalize and recipe.params is None else None
+                image, mask = self._images(tumor, texture, whole)
+                features |= region_features(
+                    image, mask, texture, engine=recipe.engine, params=recipe.params, intensity=intensity
+                )
+            if texture := recipe.directional:
+                intensity = self.intensity if texture.normalize else None
+                features |= directional_features(*self._images(tumor, texture, False), texture, intensity=intensity)
+        return {f"{self.site.sequence}_{name}": value for name, value in features.items()}
+
+    @cached_property
+    def intensity(self) -> tuple[float, float]:
+        return normalization(self.site.head)
+
+    @cached_property
+    def _whole(self) -> sitk.Image:
+        return _plain_image(self.site.volume, self.site.volume.box)
+
+    def _images(self, tumor: Placed, texture: Texture, whole: bool) -> tuple[sitk.Image, sitk.Image]:
+        """Image and mask. They are cropped unless resampled, since resampling starts at the image's corner."""
+        volume = self.site.volume
+        if tumor.flat and self.recipe.params is None:
+            raise MaskError("The region lies in one slice, and the study's textures are 3D. Outline it on every slice.")
+        if whole or any(
+            new not in (0, old) for new, old in zip(texture.spacing or (), volume.spacing[::-1], strict=False)
+        ):
+            return self._whole, _plain_mask(tumor.patch, volume, volume.box)
+        return _plain_image(volume, tumor.patch.box), _plain_mask(tumor.patch, volume, tumor.patch.box)
+
+
+def _measured_part(tumor: Placed, step: int) -> Patch:
+    """The widest slice. A region drawn on one slice is measured whole, though a tilted grid spreads it over several."""
+    if tumor.flat:
+        return Patch(tumor.patch.inside, tumor.patch.start + np.array([step, 0, 0])).clipped(tumor.grid.array.shape)
+    return on_slice(tumor.patch, tumor.widest + step).clipped(tumor.grid.array.shape)
+
+
+def _plain_image(volume: Volume, box: Box) -> sitk.Image:
+    """With zero origin, identity direction and rounded spacing, so that no noise of the header reaches a feature."""
+    image = sitk.GetImageFromArray(volume.array[box])
+    image.SetSpacing(volume.spacing[::-1].tolist())
+    return image
+
+
+def _plain_mask(patch: Patch, volume: Volume, box: Box) -> sitk.Image:
+    mask = sitk.GetImageFromArray(patch.within(box).view(np.uint8))
+    mask.SetSpacing(volume.spacing[::-1].tolist())
+    return mask

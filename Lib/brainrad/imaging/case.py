@@ -1,0 +1,58 @@
+"""From a patient's files to a Case."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from brainrad.core.case import Align, Case, Mask, Region, Value
+from brainrad.imaging.masks import Choice, Segmentation, read_segmentation
+from brainrad.imaging.read import Source, read_scan
+
+# One mask, or masks by sequence, among which the key None serves every other sequence.
+Masks = Source | Mapping[str, Source] | Mapping[str | None, Source]
+
+
+def read_case(
+    volumes: Mapping[str, Source],
+    tumor: Masks,
+    *,
+    tumor_segment: Choice = None,
+    parenchyma: Masks | None = None,
+    parenchyma_segment: Choice = None,
+    drawn_on: str | None = None,
+    align: Align = "auto",
+    lesion: int | None = None,
+    clinical: Mapping[str, Value] | None = None,
+) -> Case:
+    """Reads the files. A parenchyma segment with no file of its own is looked for in the tumor's."""
+    read_once = cache(read_segmentation)
+
+    def read(source: Source) -> Segmentation:
+        return read_once(source) if isinstance(source, str | os.PathLike) else read_segmentation(source)
+
+    if parenchyma is None and parenchyma_segment is not None:
+        parenchyma = tumor
+    return Case(
+        scans={name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()},
+        tumor=_region(tumor, tumor_segment, read),
+        parenchyma=None if parenchyma is None else _region(parenchyma, parenchyma_segment, read),
+        clinical=dict(clinical or {}),
+        drawn_on=drawn_on and drawn_on.upper(),
+        align=align,
+        lesion=lesion,
+    )
+
+
+def _region(masks: Masks, segment: Choice, read: Callable[[Source], Segmentation]) -> Region:
+    if not isinstance(masks, Mapping):
+        return Region(read(masks).mask(segment))
+    own = {name.upper(): _own_mask(read(source), segment) for name, source in masks.items() if name}
+    shared = [read(source).mask(segment) for name, source in masks.items() if not name]
+    return Region(shared[0] if shared else None, own)
+
+
+def _own_mask(segmentation: Segmentation, segment: Choice) -> Mask:
+    """A plain mask of one label needs no segment, though the segmentation beside it is chosen from by name."""
+    names = "".join(one.name for one in segmentation.segments)
+    by_name = any(letter.isalpha() for letter in str(segment or ""))
+    return segmentation.mask(None if by_name and len(segmentation.segments) == 1 and names.isdecimal() else segment)

@@ -1,0 +1,119 @@
+"""Read a folder of DICOM slices as one regular volume, or say why it is not one."""
+
+import itertools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.core.arrays import Floats
+from brainrad.core.errors import ImageError, LimitError
+from brainrad.imaging import tags
+from brainrad.imaging.itk import check_size, quiet
+
+MAX_FILES = 10_000
+
+_SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE = "0020|000e", "0020|0011", "0020|0032", "0008|0018"
+_CONVERT = "Convert it with dcm2niix, or load it through Slicer's DICOM browser."
+
+
+@dataclass(frozen=True, eq=False)
+class _Slice:
+    path: Path
+    tags: dict[str, str]
+    size: tuple[int, ...]
+    pixel_type: int
+    position: Floats
+    # The steps in mm along a row and down a column.
+    axes: Floats
+
+
+def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
+    """The one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
+    with quiet():
+        slices = _one_series(folder)
+        if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
+            slices = [one for one in slices if _is_trace_at_1000(one)] or slices
+        slices = _stacked(slices, folder)
+        check_size((*slices[0].size[:2], len(slices)), str(folder))
+        reader = sitk.ImageSeriesReader()
+        reader.SetImageIO("GDCMImageIO")
+        reader.SetFileNames([os.fspath(one.path) for one in slices])
+        if len({one.pixel_type for one in slices}) > 1:
+            # Slices have their own rescale slopes, and the first one's type may not hold the others.
+            reader.SetOutputPixelType(sitk.sitkFloat64)
+        try:
+            image = reader.Execute()
+        except RuntimeError as cause:
+            raise ImageError(f"{folder} has a damaged or incomplete slice. Copy or export it again.") from cause
+    return image, {key: value for key, value in slices[0].tags.items() if key in tags.TAGS}
+
+
+def _is_trace_at_1000(one: _Slice) -> bool:
+    return tags.b_value(one.tags) == 1000 and not {"ADC", "EADC"} & tags.words(one.tags, tags.IMAGE_TYPE)
+
+
+def _header(path: Path) -> _Slice | None:
+    """None for what else lies in DICOM folders: DICOMDIR, reports, screenshots, viewers."""
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("GDCMImageIO")
+    reader.SetFileName(os.fspath(path))
+    reader.LoadPrivateTagsOn()
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError:
+        return None
+    wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE)
+    found = {key: reader.GetMetaData(key) for key in wanted if reader.HasMetaDataKey(key)}
+    if _POSITION not in found and reader.GetSize()[2] == 1:
+        return None
+    axes = (np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()).T[:2]
+    return _Slice(path, found, reader.GetSize(), reader.GetPixelID(), np.array(reader.GetOrigin()), axes)
+
+
+def _one_series(folder: Path) -> list[_Slice]:
+    paths = sorted(itertools.islice(filter(Path.is_file, folder.rglob("*")), MAX_FILES + 1))
+    if len(paths) > MAX_FILES:
+        raise LimitError(f"{folder} holds over {MAX_FILES:,} files. Give the folder of one series.")
+    # A slice that was copied twice counts once.
+    slices = {(one.tags.get(_INSTANCE, one.path), *one.position): one for one in map(_header, paths) if one}
+    series = {one.tags.get(_SERIES): one.tags for one in slices.values()}
+    if not series:
+        raise ImageError(f"{folder} holds no DICOM images. Give an image file, or the folder of one series.")
+    if len(series) > 1:
+        names = (f"{tags.text(one, _SERIES_NUMBER)} {tags.text(one, tags.DESCRIPTION)}" for one in series.values())
+        listed = ", ".join(sorted(name.strip() or "unnamed" for name in names)[:12])
+        listed = listed.encode(errors="replace").decode()  # ITK leaves other character sets undecoded.
+        raise ImageError(f"{folder} holds {len(series)} DICOM series ({listed}). Give a folder with one.")
+    return list(slices.values())
+
+
+def _stacked(slices: list[_Slice], folder: Path) -> list[_Slice]:
+    """The slices in order, once they are known to form a regular grid."""
+    first = slices[0]
+    if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.words(first.tags, tags.IMAGE_TYPE):
+        raise ImageError(f"{folder} is multi-frame or mosaic DICOM. {_CONVERT}")
+    if len(slices) == 1:
+        raise ImageError(f"{folder} holds a single slice. Give the whole series.")
+    if any(one.size != first.size or not np.allclose(one.axes, first.axes, atol=1e-3) for one in slices):
+        raise ImageError(f"The slices in {folder} differ in size or angle, as with a localizer. {_CONVERT}")
+    normal = np.cross(*first.axes)
+    normal /= np.linalg.norm(normal)
+    slices = sorted(slices, key=lambda one: float(one.position @ normal))
+    positions = np.array([one.position for one in slices])
+    gaps = np.diff(positions @ normal)
+    if gaps.min() < 0.01:
+        values = sorted({b for one in slices if (b := tags.b_value(one.tags)) is not None})
+        which = f"b-values {', '.join(map(str, values))}" if values else "echoes, phases or b-values"
+        raise ImageError(
+            f"{folder} holds several volumes ({which}). Give one: the b=1000 trace image as DWI, the ADC map as ADC."
+        )
+    regular = positions[0] + np.arange(len(slices))[:, None] * gaps.mean() * normal
+    if np.abs(positions - regular).max() > 0.05 * gaps.mean():
+        cause = f"are {gaps.min():.3g} to {gaps.max():.3g} mm apart; is one missing or damaged?"
+        if np.ptp(gaps) < 0.01 * gaps.mean():
+            cause = "are sheared against each other."
+        raise ImageError(f"The slices in {folder} {cause} Export the series again, or resample it to a regular grid.")
+    return slices

@@ -1,0 +1,78 @@
+"""Tell separate lesions from stray specks, and pick one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.core.arrays import Floats
+from brainrad.core.errors import MaskError
+from brainrad.imaging.volume import Patch, Volume
+
+# A piece under both of these is a speck. It belongs to a lesion that is this near.
+SPECK_ML, SPECK_SHARE, NEAR_MM = 0.25, 0.1, 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    """What is measured of a tumor mask that holds `among` lesions."""
+
+    region: Volume
+    among: int = 1
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats | None = None) -> Lesion:
+    """Lesion `number` by size, by default the largest; 0 keeps every piece.
+
+    `near` is the point of a lesion picked in another mask, in which the order by size may differ.
+    """
+    labeler = sitk.ConnectedComponentImageFilter()
+    labeler.FullyConnectedOn()
+    labeled = labeler.Execute(sitk.GetImageFromArray(region.array.view(np.uint8)))
+    if labeler.GetObjectCount() == 1 and (near is not None or (number or 1) == 1):
+        return Lesion(region)
+    labels = sitk.GetArrayViewFromImage(labeled)
+    pieces = labels[region.array]
+    ml = np.bincount(pieces) * region.voxel_ml
+    speck = (ml < SPECK_ML) & (ml < SPECK_SHARE * ml.max())
+    lesions = [int(label) for label in np.argsort(-ml, kind="stable") if not speck[label]]
+    sizes = ", ".join(f"{ml[label]:.3g}" for label in lesions[:8]) + (", ..." if len(lesions) > 8 else "")
+    holds = f"The {what} holds {len(lesions)} separate lesion{'s' * (len(lesions) > 1)} ({sizes} ml)."
+    if number == 0:
+        return Lesion(region, len(lesions), notes=(f"{holds} All pieces were measured as one.",))
+    if near is not None:
+        distances = [np.linalg.norm(center(Volume(labels == label, region.affine)) - near) for label in lesions]
+        rank = int(np.argmin(distances))
+    elif (rank := (number or 1) - 1) >= len(lesions):
+        raise MaskError(f"There is no lesion {number}. {holds}")
+
+    inside = labels == lesions[rank]
+    voxels = np.flatnonzero(region.array)
+    specks = np.array(np.unravel_index(voxels[speck[pieces]], inside.shape)).T
+    of_piece = pieces[speck[pieces]]
+    reach = (NEAR_MM / region.spacing + 1).astype(int)
+    kept, stray = inside.copy(), 0
+    for label in np.unique(of_piece):
+        own = specks[of_piece == label]
+        if inside[tuple(map(slice, np.maximum(own.min(axis=0) - reach, 0), own.max(axis=0) + reach + 1))].any():
+            kept[tuple(own.T)] = True
+        else:
+            stray += len(own)
+
+    warnings, notes = [], []
+    if len(lesions) > 1 and number is None:
+        warnings.append(f"{holds} Only lesion {rank + 1} was measured. Choose a lesion by number, or 0 for all as one.")
+    elif len(lesions) > 1:
+        notes.append(f"{holds} Lesion {rank + 1} was measured.")
+    if stray:
+        notes.append(f"Specks of the {what} away from the lesion were left out ({stray * region.voxel_ml:.2g} ml).")
+    box = Patch(kept, np.zeros(3, int)).tight().box
+    return Lesion(Volume(kept, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
+
+
+def center(region: Volume) -> Floats:
+    """The region's center of mass in LPS mm."""
+    profiles = [region.array.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
+    return region.point([float(np.average(np.arange(len(profile)), weights=profile)) for profile in profiles])

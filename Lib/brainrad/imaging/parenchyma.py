@@ -1,0 +1,42 @@
+"""The normal-tissue reference, on which every ratio depends."""
+
+import numpy as np
+
+from brainrad.core.errors import MaskError
+from brainrad.imaging.volume import Patch, Volume
+
+PLACEMENT = (
+    "Paint a disk 10 to 15 mm across in normal-appearing cerebellum, on the side away from the tumor and on any "
+    "axial slice. Stay 5 mm clear of tumor, edema, fluid, vessels and bone, check it on every sequence, and place it "
+    "the same way in every patient."
+)
+
+SMALL_MM2 = 50.0
+UNEVEN = 0.2
+MAX_OVERLAP = 0.05
+
+
+def clear_of_tumor(parenchyma: Patch, tumor: Patch, sequence: str) -> tuple[Patch, list[str]]:
+    """The parenchyma without the few voxels that it may share with the tumor, and warnings."""
+    clear = Patch(parenchyma.inside & ~tumor.within(parenchyma.box), parenchyma.start)
+    overlap = 1 - clear.count / parenchyma.count
+    if overlap > MAX_OVERLAP:
+        raise MaskError(f"On {sequence}, {overlap:.0%} of the parenchyma region lies in the tumor. {PLACEMENT}")
+    return clear, [
+        f"On {sequence}, the parenchyma region touches the tumor; that part was left out."
+    ] if overlap else []
+
+
+def parenchyma_warnings(volume: Volume, parenchyma: Patch, sequence: str) -> list[str]:
+    """Whether the region is too small or too uneven to stand for normal tissue."""
+    warnings = []
+    area = parenchyma.count * volume.spacing.prod() / volume.spacing.max()
+    if area < SMALL_MM2:
+        warnings.append(f"On {sequence}, the parenchyma region is small ({area:.0f} mm2). Make it 10 to 15 mm across.")
+    values = volume.array[parenchyma.box][parenchyma.inside].astype(np.float64)
+    if values.std() > UNEVEN * values.mean() > 0:
+        warnings.append(
+            f"On {sequence}, the parenchyma region is uneven (its SD is {values.std() / values.mean():.0%} of its "
+            "mean). Move it clear of fluid, vessels, bone and edema."
+        )
+    return warnings

@@ -1,0 +1,104 @@
+"""Read a volume from a file or a DICOM folder."""
+
+import os
+import zlib
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from brainrad.core.case import Scan
+from brainrad.core.errors import BrainradError, ImageError
+from brainrad.imaging.dicom import read_series
+from brainrad.imaging.integrity import verified
+from brainrad.imaging.itk import check_size, quiet
+from brainrad.imaging.tags import TAGS
+
+Source = str | os.PathLike[str] | sitk.Image
+
+PHANTOM_MARK = "brainrad-phantom"
+
+_READERS = {
+    "NiftiImageIO": (".nii", ".nii.gz"),
+    "NrrdImageIO": (".nrrd", ".nhdr"),
+    "MetaImageIO": (".mha", ".mhd"),
+}
+
+
+def read_scan(source: Source, *, sequence: str | None = None) -> Scan:
+    """A 3D scalar volume. As DWI, a DICOM series of several b-values gives its b=1000 volume."""
+    tags: dict[str, str] = {}
+    if isinstance(source, sitk.Image):
+        image, name = source, sequence or "The image"
+    elif os.path.isdir(source):
+        image, tags = read_series(Path(source), diffusion=sequence == "DWI")
+        name = os.fspath(source)
+    else:
+        image, name = read_file(Path(source), ImageError), os.fspath(source)
+    return Scan(scalar_volume(image, name), name, tags or _tags(image), is_phantom(image))
+
+
+def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
+    """The DICOM tags of one file and whether it is a phantom, without reading voxels. Nothing if it is unreadable."""
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(os.fspath(path))
+    reader.LoadPrivateTagsOn()
+    try:
+        with quiet():
+            reader.ReadImageInformation()
+    except RuntimeError:
+        return {}, False
+    return _tags(reader), is_phantom(reader)
+
+
+def _tags(header: sitk.Image | sitk.ImageFileReader) -> dict[str, str]:
+    return {key: header.GetMetaData(key) for key in TAGS if header.HasMetaDataKey(key)}
+
+
+def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
+    """The image in a NIfTI, NRRD or MetaImage file, of any dimension."""
+    if not os.path.isfile(path):
+        raise error(f"{path}: no such file.")
+    kind = next((kind for kind, endings in _READERS.items() if path.name.lower().endswith(endings)), None)
+    if kind is None:
+        raise error(f"{path} is not a NIfTI, NRRD or MHA file. For a DICOM volume, give the folder of its series.")
+    if not os.access(path, os.R_OK):
+        raise error(f"{path} cannot be read: permission denied.")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(kind)
+    reader.SetFileName(os.fspath(path))
+    try:
+        with quiet():
+            reader.ReadImageInformation()
+            layers = reader.GetNumberOfComponents()
+            check_size(reader.GetSize() + ((layers,) if layers > 1 else ()), str(path))
+            image = reader.Execute()
+        return verified(image, path, kind)
+    except (RuntimeError, EOFError, OSError, zlib.error) as cause:
+        if "orthonormal" in str(cause):
+            raise error(f"{path} has sheared axes. Resample it onto a rectangular grid.") from cause
+        raise error(f"{path} is damaged or incomplete. Copy or export it again.") from cause
+
+
+def is_phantom(image: sitk.Image | sitk.ImageFileReader) -> bool:
+    return any(PHANTOM_MARK in image.GetMetaData(key) for key in image.GetMetaDataKeys())
+
+
+def three_dimensional(image: sitk.Image) -> sitk.Image:
+    """`image` without any further axes of length one."""
+    extra = image.GetSize()[3:]
+    return image[(slice(None),) * 3 + (0,) * len(extra)] if extra and max(extra) == 1 else image
+
+
+def scalar_volume(image: sitk.Image, name: str) -> sitk.Image:
+    """`image` as one number a voxel in three dimensions, or a refusal that says what to give."""
+    image = three_dimensional(image)
+    advice = "Give one gray-scale 3D volume: for diffusion, the b=1000 trace image as DWI and the ADC map as ADC."
+    if image.GetDimension() < 3:
+        raise ImageError(f"{name} is a 2D picture. Give the whole 3D volume.")
+    if image.GetDimension() > 3:
+        raise ImageError(f"{name} is 4D, with {max(image.GetSize()[3:])} volumes. {advice}")
+    values = image.GetNumberOfComponentsPerPixel()
+    if values > 1 or "complex" in image.GetPixelIDTypeAsString():
+        raise ImageError(f"{name} has {max(values, 2)} values a voxel (RGB, or several volumes). {advice}")
+    check_size(image.GetSize(), name)
+    return sitk.VectorIndexSelectionCast(image, 0) if "vector" in image.GetPixelIDTypeAsString() else image

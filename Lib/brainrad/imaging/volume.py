@@ -1,0 +1,143 @@
+"""Images in one axis order, whatever order they were stored in, and regions on them."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import SimpleITK as sitk
+
+from brainrad.core.arrays import Array, Floats
+
+Box = tuple[slice, ...]
+
+
+def rounded(values: Floats, decimals: int) -> Floats:
+    """Rounds a little off center, since headers hold exact halves (0.78125) with noise on either side."""
+    return np.floor(values * 10.0**decimals + 0.515) / 10.0**decimals
+
+
+def bounding_box(array: Array) -> Box | None:
+    """The smallest box around what is not zero in the first three axes."""
+    # Looking at bytes finds the slices several times faster than comparing values.
+    slices = np.flatnonzero(np.ascontiguousarray(array).reshape(len(array), -1).view(np.uint8).max(axis=1))
+    if not slices.size:
+        return None
+    plane = array[slices[0] : slices[-1] + 1].any(axis=(0, *range(3, array.ndim)))
+    rows, columns = np.flatnonzero(plane.any(axis=1)), np.flatnonzero(plane.any(axis=0))
+    return tuple(slice(int(i[0]), int(i[-1]) + 1) for i in (slices, rows, columns)) if rows.size else None
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A region on a volume's grid: a small boolean array and the index of its first voxel."""
+
+    inside: Array
+    start: Array
+
+    @property
+    def box(self) -> Box:
+        return tuple(slice(int(i), int(i) + n) for i, n in zip(self.start, self.inside.shape, strict=True))
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.inside))
+
+    def tight(self) -> Patch:
+        box = bounding_box(self.inside) if self.count else None
+        return Patch(self.inside[box], self.start + [side.start for side in box]) if box else self
+
+    def within(self, box: Box) -> Array:
+        """The region as an array that fills `box`."""
+        low, high = np.array([(side.start, side.stop) for side in box]).T
+        filled = np.zeros(high - low, bool)
+        first, last = np.maximum(low, self.start), np.minimum(high, self.start + self.inside.shape)
+        if (first < last).all():
+            part = self.inside[tuple(map(slice, first - self.start, last - self.start))]
+            filled[tuple(map(slice, first - low, last - low))] = part
+        return filled
+
+    def clipped(self, shape: tuple[int, ...]) -> Patch:
+        """The part that lies in a volume of this shape."""
+        low, high = np.clip(self.start, 0, shape), np.clip(self.start + self.inside.shape, 0, shape)
+        return Patch(self.within(tuple(map(slice, low, high))), low).tight()
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """Voxels, and the matrix that takes their array index to LPS mm."""
+
+    array: Array
+    affine: Floats
+    # `array` may be a view of this image's memory, which lasts only as long as the image.
+    owner: sitk.Image | None = None
+
+    @staticmethod
+    def stored(image: sitk.Image) -> Volume:
+        """A view of `image` in its own axis order."""
+        affine = np.eye(4)
+        affine[:3, :3] = (np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing())[:, ::-1]
+        affine[:3, 3] = image.GetOrigin()
+        return Volume(sitk.GetArrayViewFromImage(image), affine, image)
+
+    def oriented(self) -> Volume:
+        """A view whose axes run as nearly as they can to superior, posterior and left."""
+        cosines = rounded(self.affine[2::-1, :3] / np.linalg.norm(self.affine[:3, :3], axis=0), 4)
+
+        def fit(order: tuple[int, ...]) -> tuple[float, ...]:
+            turned = cosines[:, order] * np.sign(np.diag(cosines[:, order]))
+            # The cosines themselves settle a scan at 45 degrees.
+            return round(float(np.trace(turned)), 6), *turned.ravel()
+
+        order = max(itertools.permutations(range(3)), key=fit)
+        array, affine = self.array.transpose(order), self.affine[:, (*order, 3)]
+        for axis in np.flatnonzero(np.diag(cosines[:, order]) < 0):
+            array = np.flip(array, axis)
+            affine[:, 3] += affine[:, axis] * (array.shape[axis] - 1)
+            affine[:, axis] *= -1
+        return Volume(array, affine, self.owner)
+
+    def cropped(self, box: Box) -> Volume:
+        affine = self.affine.copy()
+        affine[:3, 3] = self.point([side.start for side in box])
+        return Volume(self.array[box], affine, self.owner)
+
+    @cached_property
+    def spacing(self) -> Floats:
+        """In mm along the array's axes, without the header's rounding noise."""
+        return rounded(np.linalg.norm(self.affine[:3, :3], axis=0), 4)
+
+    @property
+    def voxel_ml(self) -> float:
+        return float(self.spacing.prod()) / 1000
+
+    @property
+    def box(self) -> Box:
+        return tuple(slice(0, n) for n in self.array.shape[:3])
+
+    def point(self, index: Array | list[float]) -> Floats:
+        return self.affine[:3, :3] @ index + self.affine[:3, 3]
+
+    def image(self) -> sitk.Image:
+        """A copy as a SimpleITK image."""
+        image = sitk.GetImageFromArray(self.array.view(np.uint8) if self.array.dtype == bool else self.array)
+        axes = self.affine[:3, 2::-1]
+        spacing = np.linalg.norm(axes, axis=0)
+        image.SetSpacing(spacing.tolist())
+        image.SetDirection((axes / spacing).ravel().tolist())
+        image.SetOrigin(self.affine[:3, 3].tolist())
+        return image
+
+
+def whole_voxel_shift(matrix: Floats) -> Array | None:
+    """The shift that a matrix between two grids' indices amounts to, where their voxels coincide."""
+    shift = np.rint(matrix[:3, 3])
+    same = np.abs(matrix[:3, :3] - np.eye(3)).max() < 2e-4 and np.abs(matrix[:3, 3] - shift).max() < 0.05
+    return shift.astype(int) if same else None
+
+
+def share_grid(first: Volume, second: Volume) -> bool:
+    """Whether the voxels of two oriented volumes coincide, however each is cropped."""
+    return whole_voxel_shift(np.linalg.solve(first.affine, second.affine)) is not None
