@@ -34,7 +34,7 @@ _NOT_A_FEATURE = {
 }
 _RADIOMIC = re.compile(
     r"(^|[_.])(shape(2d)?|firstorder|glcm|glrlm|glszm|gldm|ngtdm)[_.](?!(ir)?regular)|_offset\d"
-    rf"|^({'|'.join(SEQUENCES)})_(tumor|parenchyma|ratio|intensityvariability)$",
+    rf"|^({'|'.join(SEQUENCES)})_(tumor|parenchyma|ratio|kurtosis|intensityvariability)$",
     re.IGNORECASE,
 )
 _IMAGING_WORDS = (
@@ -116,7 +116,7 @@ def imaging_columns(numeric: Iterable[str], coded: Collection[str], *, ours: boo
     if not ours:
         imaging |= {name for name in others if has_word(_IMAGING_WORDS, words(name))}
     unexplained = {name for name in others if name not in imaging and name not in coded}
-    is_feature_set = len(unexplained) > _MANY or not any(map(is_radiomic, imaging))
+    is_feature_set = (len(unexplained) > _MANY and not ours) or not any(map(is_radiomic, imaging))
     if not ours and any(re.search(r"_offset\d", name) for name in imaging):
         imaging |= {"FrequencySize", "MeanValue", "RMS", "Range", "contrast", "sumAverage", "Maximum3DDiameter"} & {
             *others

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from brainrad.core.case import SEQUENCES
 
 TUMOR, PARENCHYMA = "tumor", "parenchyma"
+# The `reader` of a mask that names none, and of the slightly changed masks that stand in for a second reader.
+UNNAMED, PERTURBED = "main", "perturbed"
 IMAGE_SUFFIX = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
 
 _PLANE = r"(?:ax|sag|cor|tra|3d|2d)?"
 _AGENT = r"(?:ce|gd|gad|gado|gadolinium|km|contrast|con|enh|enhanced|post)"
 _SEQUENCE_WORDS = {
-    "T1": rf"{_PLANE}(?:c|{_AGENT})?t1(?:wi?)?(?:n|c|pre\w*|native|{_AGENT}+)?|mprage|mp rage|mpr(?= [a-z ]*t1)|f?spgr|bravo",
+    "T1": rf"{_PLANE}(?:c|{_AGENT})?t1(?:wi?)?(?:n|c|pre\w*|native|{_AGENT}+)?|mprage|mp rage|f?spgr|bravo",
     "T2": rf"{_PLANE}t2(?:wi?)?|t2[tf]se",
     "FLAIR": rf"{_PLANE}(?:t2w?)?flair|t2f|dark ?fluid",
     "DWI": rf"{_PLANE}dwi|diff|diffusion|tracew?|b ?1000",
@@ -27,10 +29,11 @@ _DERIVED = (
 # In "flair_to_t1" the second name is the target, and "post-op" says nothing about contrast.
 _BESIDE_THE_POINT = r"\b(?:(?:to|in|space) (?:t1|t2|flair|dwi|adc)\w*|(?:pre|post) ?(?:op\w*|treatment|surg\w*|rt))\b"
 
-_MASK = r"d?segs?\d*|segm|segmentations?\d*|masks?\d*|label(?:s|map)?\d*|[rv]oi\d*|truth|(?:tumou?r|lesion)(?:mask|seg)"
+_MASK = r"d?segs?\d*|segm|segmentations?\d*|masks?\d*|label(?:s|map)?\d*|[rv]oi\d*|truth|(?:tumou?r|lesion|brain)(?:mask|seg)"
 _TUMOR = r"tumou?r|lesion|gtv|mass|neoplasm"
 _PARENCHYMA = r"parenchyma|normal|healthy|reference|ref|nawm"
 _OTHER_TISSUE = r"brain ?mask|head|skull|bet|o?edema|necro\w+|cysts?|cystic|ventricles?|peri ?tumou?r\w*|wm|gm|aseg"
+_PARTS_OF_TUMOR = r"necro\w+|ncr|cysts?|cystic|(?:non)?enhancing|core|solid"
 
 _READER = re.compile(r"\b(?:(?:reader|rater|observer) ?|r(?=\d))([a-z0-9]+)\b(?: (\d)\b)?")
 _REPEAT = re.compile(r"\b(?:(?:repeat|retest)(?: ?(\d))?|(?:reading|read|round) ?(\d))\b")
@@ -46,10 +49,14 @@ def has_word(pattern: str, text: str) -> bool:
     return re.search(rf"\b(?:{pattern})\b", text) is not None
 
 
+def is_derived(name: str) -> bool:
+    return has_word(_DERIVED, words(name))
+
+
 def sequences_in(name: str) -> tuple[str, ...]:
     """The sequences that `name` could mean: none, one, or several where it is ambiguous."""
     text = re.sub(_BESIDE_THE_POINT, " ", words(IMAGE_SUFFIX.sub("", name)))
-    if has_word(_DERIVED, text):
+    if is_derived(name):
         return ()
     text = re.sub(r"\b(t1w?) ?flair\b", r"\1", text)  # T1-weighted, whatever the vendor calls it
     found = {sequence for sequence, pattern in _SEQUENCE_WORDS.items() if has_word(pattern, text)}
@@ -77,9 +84,14 @@ def region_of(name: str) -> str | None:
     return None if tumor == parenchyma else TUMOR if tumor else PARENCHYMA
 
 
+def says_mask(name: str) -> bool:
+    """Whether `name` has a word such as seg, mask or roi."""
+    return has_word(_MASK, words(name))
+
+
 def is_mask(name: str) -> bool:
-    """Whether a file or column is named like an outline of anything."""
-    return has_word(f"{_MASK}|{_TUMOR}|{_PARENCHYMA}|brainmask", words(name))
+    """Whether a file or column is named like an outline, if only after its region."""
+    return has_word(f"{_MASK}|{_TUMOR}|{_PARENCHYMA}", words(name))
 
 
 def mask_region(name: str) -> str | None:
@@ -93,15 +105,17 @@ def match_sequences(names: Iterable[str]) -> dict[str, list[int]]:
     """For each sequence, the positions of the names that could be it. Use a match only where there is one."""
     matches: dict[str, list[int]] = {}
     for position, name in enumerate(names):
-        if not has_word(_MASK, words(name)) and (sequence := sequence_of(name)):
+        if not says_mask(name) and (sequence := sequence_of(name)):
             matches.setdefault(sequence, []).append(position)
     return matches
 
 
 def match_segments(names: Iterable[str]) -> dict[str, int]:
     """The position of the tumor segment and of the parenchyma segment, each only where it is unambiguous."""
-    regions = [region_of(name) for name in names]
-    return {region: regions.index(region) for region in (TUMOR, PARENCHYMA) if regions.count(region) == 1}
+    # Beside "Necrosis", a segment "Tumor" may be the whole tumor or only the rest of it.
+    regions = [region_of(name) or ("part" if has_word(_PARTS_OF_TUMOR, words(name)) else None) for name in names]
+    wanted = (PARENCHYMA,) if "part" in regions else (TUMOR, PARENCHYMA)
+    return {region: regions.index(region) for region in wanted if regions.count(region) == 1}
 
 
 def reader_in(name: str) -> str:

@@ -10,7 +10,7 @@ from brainrad.cohort import columns, values
 from brainrad.cohort.columns import RESERVED, listed
 from brainrad.cohort.foreign import by_patient
 from brainrad.cohort.merge import Part, merge
-from brainrad.cohort.records import read_records
+from brainrad.cohort.records import read_records, set_aside_notes
 from brainrad.cohort.sheet import Sheet, cell_text, make_sheet, read_sheet
 from brainrad.cohort.stamp import Stamp, stamp_columns, take_stamp
 from brainrad.cohort.table import FeatureTable
@@ -72,8 +72,7 @@ def _part(sheet: Sheet, wanted: dict[str, str], *, alone: bool) -> Part:
             typed["patient"] = [f"{prefix}row {row}" for row in range(1, len(sheet.lines) + 1)]
             notes.append(f"{sheet.name} has no patient column, so each row counts as another patient.")
     _check_patients(sheet, typed["patient"], typed.get("reader"))
-    if set_aside:
-        notes.append(f"Not used as features: {listed((f'{name} ({kind})' for name, kind in set_aside.items()), 12)}.")
+    notes += set_aside_notes(set_aside)
     return Part(sheet.name, pd.DataFrame(typed), stamp, tuple(notes))
 
 
@@ -86,11 +85,9 @@ def _first_column_of_names(sheet: Sheet, chosen: dict[str, str]) -> str | None:
     return name if is_named and has_letters and name not in taken else None
 
 
-def _check_patients(sheet: Sheet, patients: Sequence[str | None], readers: Sequence[str | None] | None) -> None:
+def _check_patients(sheet: Sheet, patients: Sequence[str], readers: Sequence[str | None] | None) -> None:
     seen: dict[tuple[str, str | None], int] = {}
     for row, patient in enumerate(patients):
-        if not patient:
-            raise TableError(f"{sheet.where(row)}: the patient is missing. Fill it in, or delete the row.")
         first = seen.setdefault((patient.casefold(), readers[row] if readers else None), row)
         if first != row:
             raise TableError(

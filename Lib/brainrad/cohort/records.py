@@ -48,10 +48,17 @@ def read_records(sheet: Sheet, chosen: dict[str, str] | None = None) -> Records:
     return Records(columns=typed, set_aside=set_aside)
 
 
+def set_aside_notes(set_aside: dict[str, str]) -> list[str]:
+    named = columns.listed((f"{name} ({kind})" for name, kind in set_aside.items()), 12)
+    return [f"Not used as features: {named}."] if set_aside else []
+
+
 def _reserved(sheet: Sheet, role: str, name: str) -> list[str | None]:
     cells = sheet.columns[name]
     if role == "patient":  # NA may be someone's initials
-        return [cell or None for cell in cells]
+        if "" in cells:
+            raise TableError(f"{sheet.where(cells.index(''))}: the patient is missing. Fill it in, or delete the row.")
+        return list(cells)
     # A column of 0 and 1 with a gap comes out of pandas as 0.0 and 1.0.
     levels = values.categories([re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell) for cell in cells])
     if role != "split":

@@ -4,12 +4,13 @@ import csv
 import gzip
 import io
 import re
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from brainrad.cohort.sheet import SHEET_SUFFIXES, cell_text
 from brainrad.core.errors import OutputError
-from brainrad.core.files import PathLike, new_file
+from brainrad.core.files import PathLike, check_free, new_file
 from brainrad.core.packages import explain_missing_packages
 from brainrad.core.text import as_cell
 
@@ -17,6 +18,19 @@ from brainrad.core.text import as_cell
 def check_suffix(path: PathLike) -> None:
     if not Path(path).name.lower().endswith(SHEET_SUFFIXES):
         raise OutputError(f"The name of a table must end in one of {', '.join(SHEET_SUFFIXES)}, unlike {path}.")
+
+
+def check_target(path: PathLike, *, overwrite: bool) -> None:
+    """Refuse, before the work, a table that could not be saved after it."""
+    check_suffix(path)
+    if Path(path).is_dir():
+        raise OutputError(f"{path} is a folder. Give the table's own name.")
+    check_free(path, overwrite=overwrite)
+    try:
+        folder = next(parent for parent in Path(path).absolute().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def save_sheet(columns: Mapping[str, Sequence[object]], path: PathLike, *, overwrite: bool = False) -> None:

@@ -1,0 +1,92 @@
+"""One entry of a cohort, read and measured. This is what runs in a worker."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, cast
+
+from brainrad.cohort import cache
+from brainrad.cohort.cohort import Entry
+from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of
+from brainrad.core.case import SEQUENCES, Case
+from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError
+from brainrad.core.measurement import Measurement
+from brainrad.core.recipe import Recipe
+from brainrad.features.row import measure, perturbed
+from brainrad.imaging.case import read_case
+from brainrad.imaging.masks import segment_names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    entry: Entry
+    recipe: Recipe
+    stability: bool = False
+    outlines: bool = False
+    cache: Path | None = None
+
+
+def run_job(job: Job) -> tuple[Measurement, ...] | str:
+    """The measurement and, with `stability`, those of slightly changed masks; or else why there are none."""
+    key = job.cache and cache.cache_key(job.entry.files, (job.recipe, job.entry.options, job.stability))
+    found = cache.load(job.cache, key) if job.cache and key else None
+    if found is None:
+        try:
+            found = _measure(job)
+        except MissingPackageError:
+            raise
+        except BrainradError as error:
+            return str(error)
+        except Exception as error:  # one odd file must not cost the rest of the cohort
+            return f"Unexpected {type(error).__name__}: {error}"
+        if job.cache and key:
+            cache.store(job.cache, key, found)
+    return found if job.outlines else tuple(replace(measurement, outlines=()) for measurement in found)
+
+
+def _measure(job: Job) -> tuple[Measurement, ...]:
+    case = read_entry(job.entry, parenchyma=job.recipe.ratios)
+    changed = perturbed(case, job.recipe) if job.stability else ()
+    return measure(case, job.recipe), *(Measurement(features=row, synthetic=case.synthetic) for row in changed)
+
+
+def read_entry(entry: Entry, *, parenchyma: bool = False) -> Case:
+    """The entry's Case, with the parenchyma if asked. Segments that no option names are found by their own names."""
+    files, options = entry.files, entry.options
+    tumor = _masks(files, TUMOR)
+    normal = _masks(files, PARENCHYMA) if parenchyma else {}
+    normal_segment = None
+    if parenchyma:
+        normal_segment = options.get("parenchyma_segment") or _segment(normal or tumor, PARENCHYMA)
+        if not normal and not normal_segment:
+            raise MaskError(
+                "No parenchyma region was found. Name one segment Parenchyma, add a file such as parenchyma.nii.gz, "
+                "or say which segment it is with --parenchyma-segment."
+            )
+    align, lesion = options.get("align", "auto").lower(), options.get("lesion", "").removesuffix(".0")
+    if align not in ("auto", "never") or (lesion and not lesion.isdecimal()):
+        raise InputError(f"align must be auto or never, and lesion a whole number, but they are {align} and {lesion}.")
+    return read_case(
+        {role: path for role, path in files.items() if role in SEQUENCES},
+        tumor,
+        tumor_segment=options.get("tumor_segment") or _segment(tumor, TUMOR),
+        parenchyma=normal or None,
+        parenchyma_segment=normal_segment,
+        drawn_on=options.get("drawn_on"),
+        align=cast(Literal["auto", "never"], align),
+        lesion=int(lesion) if lesion else None,
+    )
+
+
+def _masks(files: dict[str, Path], region: str) -> dict[str | None, Path]:
+    return {role.partition("_")[2] or None: path for role, path in files.items() if role.startswith(region)}
+
+
+def _segment(masks: dict[str | None, Path], region: str) -> str | None:
+    """The segment whose name says that it is `region`. Only Slicer's NRRD files name their segments."""
+    for path in masks.values():
+        names = segment_names(path) if path.suffix.lower() in (".nrrd", ".nhdr") else ()
+        if (position := match_segments(names).get(region)) is not None:
+            return names[position]
+        if region == TUMOR and names and all(region_of(name) == PARENCHYMA for name in names):
+            raise MaskError(f"{path} holds no tumor segment, only {', '.join(names)}.")
+    return None

@@ -1,0 +1,145 @@
+"""Measure a cohort into a feature table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+
+from brainrad.cohort.cases import Job, run_job
+from brainrad.cohort.cohort import Cohort, Entry
+from brainrad.cohort.columns import listed
+from brainrad.cohort.find import find_cohort
+from brainrad.cohort.names import PERTURBED, UNNAMED
+from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
+from brainrad.cohort.recipes import chosen_recipe
+from brainrad.cohort.save import check_target
+from brainrad.cohort.sheet import Sheet
+from brainrad.cohort.stamp import Stamp
+from brainrad.cohort.table import FeatureTable
+from brainrad.cohort.workers import run_all, workers
+from brainrad.cohort.write import Row, measured_cells, save_rows
+from brainrad.core.case import Align, Value
+from brainrad.core.errors import TableError
+from brainrad.core.files import PathLike
+from brainrad.core.measurement import Measurement
+from brainrad.core.progress import Progress, quiet
+from brainrad.core.recipe import Engine, Recipe
+from brainrad.studies.catalog import find_study
+from brainrad.studies.study import Study
+
+# Beside the table, since it holds thumbnails of patients, and so belongs where the user keeps such things.
+CACHE_FOLDER = ".brainrad-cache"
+
+Measured = list[tuple[Entry, tuple[Measurement, ...]]]
+
+
+def extract(
+    study: str | Study,
+    cohort: PathLike | Sheet | Cohort,
+    *,
+    out: PathLike | None = None,
+    labels: PathLike | Sheet | None = None,
+    id_column: str | None = None,
+    label_column: str | None = None,
+    values: Mapping[str, Value] | None = None,
+    tumor_segment: str | int | None = None,
+    parenchyma_segment: str | int | None = None,
+    drawn_on: str | None = None,
+    align: Align = "auto",
+    lesion: int | None = None,
+    paper: bool = False,
+    radiomics: bool = False,
+    engine: Engine | None = None,
+    params: PathLike | None = None,
+    tumor_includes: str | None = None,
+    stability: bool = False,
+    outlines: PathLike | None = None,
+    cache: bool = True,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quiet,
+) -> FeatureTable:
+    """The cohort's table, saved to `out` if given. Those who cannot be measured are in its `left_out`.
+
+    A patient's own options, from a spreadsheet, win over those given here.
+    """
+    study = find_study(study)
+    recipe = chosen_recipe(
+        study, paper=paper, radiomics=radiomics, engine=engine, params=params, tumor_includes=tumor_includes
+    )
+    found = find_cohort(
+        study, cohort, labels=labels, id_column=id_column, label_column=label_column, values=values, drawn_on=drawn_on
+    )
+    if out:
+        check_target(out, overwrite=overwrite)
+    if outlines:
+        check_outlines(outlines, overwrite=overwrite)
+    options = {"tumor_segment": tumor_segment, "parenchyma_segment": parenchyma_segment, "drawn_on": drawn_on}
+    common = {
+        name: str(value) for name, value in {**options, "align": align, "lesion": lesion}.items() if value is not None
+    }
+    folder = Path(out).absolute().parent / CACHE_FOLDER if out and cache else None
+    job = Job(entry=Entry(patient=""), recipe=recipe, stability=stability, outlines=bool(outlines), cache=folder)
+    entries = [replace(entry, options={**common, **entry.options}) for entry in found.entries]
+    with workers(jobs if scheduler else min(jobs or joblib.cpu_count(), max(len(entries), 2)), scheduler):
+        measured, left_out = _measure_all(entries, job, progress)
+    table = save_rows(_rows(measured, recipe), _stamp(measured, recipe, left_out), out, overwrite=overwrite)
+    if outlines:
+        save_outlines(contact_sheet([(e.name, results[0]) for e, results in measured]), outlines, overwrite=overwrite)
+    return replace(table, notes=(*found.notes, *table.notes, *_twins(measured)))
+
+
+def _measure_all(entries: Sequence[Entry], job: Job, progress: Progress) -> tuple[Measured, dict[str, str]]:
+    left_out = {entry.name: " ".join(problems) for entry in entries if (problems := entry.problems)}
+    ready = [entry for entry in entries if entry.name not in left_out]
+    jobs = [replace(job, entry=entry) for entry in ready]
+    results = run_all(run_job, jobs, "Extracting", progress, on_crash=_crashed)
+    measured = []
+    for entry, result in zip(ready, results, strict=True):
+        if isinstance(result, str):
+            left_out[entry.name] = result
+        else:
+            measured.append((entry, result))
+    if not measured:
+        reasons = [f"\n  {name}: {reason}" for name, reason in left_out.items()]
+        raise TableError(f"No patient could be measured.{''.join(reasons[:5])}{' ...' if reasons[5:] else ''}")
+    return measured, dict(sorted(left_out.items()))
+
+
+def _crashed(job: Job) -> str:
+    return "Its worker process died twice, from a damaged file or for lack of memory."
+
+
+def _stamp(measured: Measured, recipe: Recipe, left_out: dict[str, str]) -> Stamp:
+    return Stamp(recipe, any(results[0].synthetic for _, results in measured), left_out)
+
+
+def _rows(measured: Measured, recipe: Recipe) -> list[Row]:
+    used = [sequence for sequence in recipe.sequences if any(sequence in entry.files for entry, _ in measured)]
+    has_readers = any(entry.reader or len(results) > 1 for entry, results in measured)
+    rows: list[Row] = []
+    changed: dict[str, list[Row]] = {}
+    for entry, (result, *others) in measured:
+        lacking = [
+            f"There is no {sequence}, so its features are empty." for sequence in used if sequence not in entry.files
+        ]
+        known = {"patient": entry.patient, **entry.values} | (
+            {"reader": entry.reader or UNNAMED} if has_readers else {}
+        )
+        rows.append({**known, **measured_cells(replace(result, warnings=(*result.warnings, *lacking)))})
+        # Only the masks of a patient's first reading are changed.
+        readings = enumerate(others, 1)
+        changed.setdefault(entry.patient, [{**known, "reader": f"{PERTURBED}#{n}", **m.features} for n, m in readings])
+    return rows + [row for own in changed.values() for row in own]
+
+
+def _twins(measured: Measured) -> list[str]:
+    first: dict[tuple[float, ...], str] = {}
+    twins = [
+        f"{entry.patient} as {twin}"
+        for entry, results in measured
+        if (twin := first.setdefault(tuple(results[0].features.values()), entry.patient)) != entry.patient
+    ]
+    return [f"These have the very same features, so they may be copies: {listed(twins)}."] if twins else []

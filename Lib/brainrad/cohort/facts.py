@@ -1,0 +1,96 @@
+"""What a spreadsheet says about each patient: the label, clinical variables and options."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from brainrad.cohort.cohort import OPTIONS, Entry
+from brainrad.cohort.columns import find_column, is_diagnostic, is_radiomic, listed
+from brainrad.cohort.names import words
+from brainrad.cohort.records import read_records, set_aside_notes
+from brainrad.cohort.sheet import Sheet
+from brainrad.core.case import Value
+from brainrad.core.errors import TableError
+
+
+@dataclass(frozen=True)
+class Facts:
+    """One row."""
+
+    patient: str
+    reader: str
+    values: dict[str, Value]
+    options: dict[str, str]
+
+
+def read_facts(sheet: Sheet, named: dict[str, str], skip: Collection[str] = ()) -> tuple[list[Facts], list[str]]:
+    """The rows, and notes on what was set aside. `named` are reserved columns as the user named them."""
+    chosen = {role: find_column(sheet.columns, name, sheet.name) for role, name in named.items()}
+    options = {key: name for name in sheet.columns if (key := words(name).replace(" ", "_")) in OPTIONS}
+    unused = {*skip, *options.values(), *filter(is_radiomic, sheet.columns), *filter(is_diagnostic, sheet.columns)}
+    rest = {name: cells for name, cells in sheet.columns.items() if name not in unused}
+    records = read_records(Sheet(sheet.name, rest, sheet.lines), chosen)
+    columns = dict(records.columns)
+    if "patient" not in columns:
+        raise TableError(
+            f"{sheet.name} has no patient column. Name one of {listed(sheet.columns)} `patient`, or use --id."
+        )
+    patients, readers = columns.pop("patient"), columns.pop("reader", [None] * len(sheet.lines))
+    rows = []
+    for row, (patient, reader) in enumerate(zip(patients, readers, strict=True)):
+        values = {name: cells[row] if cells[row] == cells[row] else None for name, cells in columns.items()}
+        own = {key: sheet.columns[name][row] for key, name in options.items() if sheet.columns[name][row]}
+        rows.append(Facts(patient, reader or "", values, own))
+    return rows, set_aside_notes(records.set_aside)
+
+
+def by_patient(sheet: Sheet, rows: Sequence[Facts]) -> dict[str, dict[str, Value]]:
+    """Each patient's values. Rows of one patient may fill each other's gaps, but must not disagree."""
+    patients: dict[str, dict[str, Value]] = {}
+    for row, facts in enumerate(rows):
+        known = patients.setdefault(facts.patient, dict(facts.values))
+        for name, value in facts.values.items():
+            if value is not None and known[name] not in (None, value):
+                raise TableError(f"{sheet.where(row)}: patient {facts.patient} is listed again with another {name}.")
+            known[name] = known[name] if value is None else value
+    return patients
+
+
+def with_facts(entries: Sequence[Entry], sheet: Sheet, named: dict[str, str]) -> tuple[list[Entry], list[str]]:
+    """`entries` with what a label sheet says about them, and notes on who is in only one of the two."""
+    rows, notes = read_facts(sheet, named)
+    values, options = by_patient(sheet, rows), {facts.patient: facts.options for facts in rows}
+    patients = list(dict.fromkeys(entry.patient for entry in entries))
+    ids = _match_ids(patients, list(values))
+    if not ids:
+        raise TableError(f"No patient of {sheet.name} ({listed(values, 3)}) is in the cohort ({listed(patients, 3)}).")
+    lists = {
+        f"Matched to {sheet.name} although spelled differently": [f"{a} as {b}" for a, b in ids.items() if a != b],
+        f"Not in {sheet.name}, so without a label": [patient for patient in patients if patient not in ids],
+        f"In {sheet.name} but not in the cohort": sorted(set(values) - set(ids.values())),
+    }
+    known = []
+    for entry in entries:
+        listed_as = ids.get(entry.patient, "")
+        given = {name: v for name, v in values.get(listed_as, {}).items() if v is not None or name not in entry.values}
+        known.append(
+            replace(entry, values={**entry.values, **given}, options={**entry.options, **options.get(listed_as, {})})
+        )
+    return known, notes + [f"{what}: {listed(who)}." for what, who in lists.items() if who]
+
+
+def _loosely(patient: str) -> str:
+    """An id without what spreadsheets and people drop: letter case, BIDS' sub- and leading zeros."""
+    return re.sub(r"^0+(?=\d)", "", patient.casefold().removeprefix("sub-").removesuffix(".0"))
+
+
+def _match_ids(patients: list[str], ids: list[str]) -> dict[str, str]:
+    """Each patient's id in the sheet: the same one, or else one that can only be theirs."""
+    exact, loose = set(ids), {_loosely(name): name for name in ids}
+    ours, theirs = Counter(map(_loosely, patients)), Counter(map(_loosely, ids))
+    return {
+        patient: patient if patient in exact else loose[_loosely(patient)]
+        for patient in patients
+        if patient in exact or ours[_loosely(patient)] == theirs[_loosely(patient)] == 1
+    }

@@ -1,0 +1,70 @@
+"""Find a cohort's patients and match their files. Needs only what Slicer bundles, and openpyxl for xlsx."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from brainrad.cohort.cohort import OPTIONS, Cohort
+from brainrad.cohort.columns import RESERVED, listed, standard_name
+from brainrad.cohort.facts import with_facts
+from brainrad.cohort.folders import folder_entries
+from brainrad.cohort.names import PARENCHYMA, TUMOR
+from brainrad.cohort.paths import sheet_entries
+from brainrad.cohort.sheet import SHEET_SUFFIXES, Sheet, read_sheet
+from brainrad.core.case import Value
+from brainrad.core.errors import InputError, TableError
+from brainrad.core.files import PathLike
+from brainrad.studies.catalog import find_study
+from brainrad.studies.study import Study
+
+
+def find_cohort(
+    study: str | Study,
+    source: PathLike | Sheet | Cohort,
+    *,
+    labels: PathLike | Sheet | None = None,
+    id_column: str | None = None,
+    label_column: str | None = None,
+    values: Mapping[str, Value] | None = None,
+    drawn_on: str | None = None,
+) -> Cohort:
+    """The cohort in a folder or a spreadsheet of paths. `values`, such as a label or a site, go to every patient."""
+    study = find_study(study)
+    # The scan that the masks were drawn on is needed to align the others, even where it is not measured.
+    sequences = dict.fromkeys([*study.recipe.sequences, *([drawn_on.upper()] if drawn_on else [])])
+    wanted = (*sequences, TUMOR, *([PARENCHYMA] if study.recipe.ratios else []))
+    named = {role: name for role, name in (("patient", id_column), ("label", label_column)) if name}
+    if isinstance(source, Cohort):
+        entries, notes = list(source.entries), list(source.notes)
+    elif isinstance(source, Sheet):
+        entries, notes = sheet_entries(source, Path.cwd(), wanted, {} if labels else named)
+    elif (path := Path(source).absolute()).is_dir():
+        try:
+            entries, notes = folder_entries(study, path, wanted), []
+            if labels is None and (labels := _label_sheet(path)):
+                notes.append(f"Labels and clinical variables are from {labels.name}.")
+        except OSError as error:
+            raise TableError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    else:
+        entries, notes = sheet_entries(read_sheet(path), path.parent, wanted, {} if labels else named)
+    if labels is not None:
+        entries, remarks = with_facts(entries, labels if isinstance(labels, Sheet) else read_sheet(labels), named)
+        notes += remarks
+    common = {
+        name.lower() if name.lower() in RESERVED else standard_name(name): value
+        for name, value in (values or {}).items()
+    }
+    if not common.keys().isdisjoint(("patient", "reader", *OPTIONS)):
+        raise InputError(f"Only a label, site, split or clinical variable can be set for all, not {listed(common)}.")
+    entries = [replace(entry, values={**entry.values, **common}) for entry in entries]
+    return Cohort(entries=tuple(entries), wanted=wanted, notes=tuple(notes))
+
+
+def _label_sheet(folder: Path) -> Path | None:
+    for stem in ("labels", "participants"):
+        found = sorted(path for path in folder.iterdir() if path.name.lower() in [stem + end for end in SHEET_SUFFIXES])
+        if len(found) > 1:
+            raise TableError(f"{folder} has {listed(path.name for path in found)}. Choose one with --labels.")
+        if found:
+            return found[0]
+    return None

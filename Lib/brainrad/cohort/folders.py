@@ -1,0 +1,181 @@
+"""Cohorts kept in folders: one a patient, BraTS, BIDS, or all files side by side."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from brainrad.cohort import names
+from brainrad.cohort.cohort import Entry, Match, entries_of
+from brainrad.core.errors import LimitError, TableError
+from brainrad.studies.study import Study
+
+MAX_FOLDERS = 100_000
+
+_GROUPS = re.compile(r"hgg|lgg|train(ing)?|test(ing)?|val(idation)?|internal|external|.*(training|validation)_?data.*")
+_BRATS = re.compile(r"(BraTS-[A-Z]+-\d{5})-\d{3}")
+_TEMPLATE_SPACE = re.compile(r"_space-(mni|icbm|sri|tal|fs|ixi|oasis|unc)", re.IGNORECASE)
+
+
+def folder_entries(study: Study, root: Path, wanted: tuple[str, ...]) -> list[Entry]:
+    images = list(_images(root))
+    if not images:
+        raise TableError(f"{root} holds no NIfTI, NRRD or MHA files and no DICOM series.")
+    folders = _subfolders(root)
+    if any(folder.name.startswith("sub-") for folder in folders):
+        patients = _bids_patients(root, images)
+    elif len({_flat_patient(image) for image in images if image.parent == root and image.is_file()}) > len(folders):
+        patients = {}
+        for image in images:
+            patients.setdefault(_flat_patient(image) or root.name, []).append(image)
+    else:
+        return _patient_folders(study, root, images, wanted)
+    return [entry for name, own in patients.items() for entry in _entries(name, root, own, wanted)]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and _is_visible(path.name))
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))
+
+
+def _images(root: Path) -> Iterator[Path]:
+    """Image files and DICOM series folders, at any depth."""
+    for count, (place, folders, files) in enumerate(os.walk(root, followlinks=True)):
+        if count > MAX_FOLDERS:
+            raise LimitError(f"{root} holds over {MAX_FOLDERS:,} folders. Choose the folder that holds the patients.")
+        here = Path(place).resolve()
+        # A link back to a folder above would be walked without end.
+        folders[:] = sorted(f for f in folders if _is_visible(f) and not here.is_relative_to((here / f).resolve()))
+        paths = [Path(place, name) for name in sorted(files) if _is_visible(name)]
+        yield from (path for path in paths if names.IMAGE_SUFFIX.search(path.name))
+        if Path(place) != root and _first_dicom(paths):
+            yield Path(place)
+
+
+def _first_dicom(paths: Sequence[Path]) -> Path | None:
+    likely = (path for path in paths if re.fullmatch(r"|\.(dcm|dicom|ima|\d+)", path.suffix.lower()))
+    for path, _ in zip((path for path in likely if path.name != "DICOMDIR" and path.is_file()), range(3), strict=False):
+        try:
+            with open(path, "rb") as file:
+                if file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm":
+                    return path
+        except OSError:
+            continue
+    return None
+
+
+def _series_description(folder: Path) -> str:
+    import SimpleITK as sitk
+
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(_first_dicom(sorted(folder.iterdir()))))
+    try:
+        reader.ReadImageInformation()
+        return str(reader.GetMetaData("0008|103e"))
+    except RuntimeError:  # unreadable, or without a description
+        return ""
+
+
+def _flat_patient(image: Path) -> str:
+    """p01, for p01_t1.nii.gz and p01_seg.nii.gz."""
+    parts = re.split(r"(?=[-_ .])", names.IMAGE_SUFFIX.sub("", image.name))
+    said = (position for position, part in enumerate(parts) if names.sequences_in(part) or names.is_mask(part))
+    return "".join(parts[: next(said, 0)])
+
+
+def _bids_patients(root: Path, images: list[Path]) -> dict[str, list[Path]]:
+    patients: dict[str, list[Path]] = {f.name: [] for f in _subfolders(root) if f.name.startswith("sub-")}
+    for image in images:
+        parts = image.relative_to(root).parts
+        subject = next((part.partition("_")[0] for part in parts if part.startswith("sub-")), None)
+        if subject and parts[0] != "sourcedata" and not _TEMPLATE_SPACE.search(image.name):
+            patients.setdefault(subject, []).append(image)
+    return {subject: _outlined_session(root, own) for subject, own in patients.items()}
+
+
+def _outlined_session(root: Path, images: list[Path]) -> list[Path]:
+    """The masks, and the scans that go with them: of their session, and of their pipeline where it has any."""
+    places = {image: image.relative_to(root).parts for image in images}
+    sessions = {image: next((part for part in places[image] if part.startswith("ses-")), "") for image in images}
+    masks = [image for image in images if names.mask_region(image.name)]
+    if len(outlined := {sessions[mask].partition("_")[0] for mask in masks}) == 1 and outlined != {""}:
+        images = [image for image in images if sessions[image].partition("_")[0] in outlined]
+    scans = [image for image in images if image not in masks and not names.is_mask(image.name)]
+    pipelines = {places[mask][:2] for mask in masks if places[mask][0] == "derivatives"}
+    processed = [scan for scan in scans if places[scan][:2] in pipelines and names.sequence_of(scan.name)]
+    raw = [scan for scan in scans if places[scan][0] != "derivatives"]
+    replaced = {names.sequence_of(scan.name) for scan in processed}
+    return [*masks, *processed, *(scan for scan in raw if names.sequence_of(scan.name) not in replaced)]
+
+
+def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[str, ...]) -> list[Entry]:
+    labels = {name.casefold(): label for label, full in study.classes.items() for name in (label, full)} | dict(
+        study.aliases
+    )
+    inside: dict[Path, list[Path]] = {}
+    for image in images:
+        for folder in (image, *image.parents):
+            inside.setdefault(folder, []).append(image)
+    folders = list(_folders_of_patients(root, labels, inside))
+    counts = Counter(folder.name.casefold() for folder in folders)
+    entries, people = [], dict[str, str]()
+    for folder in folders:
+        name = folder.name if counts[folder.name.casefold()] == 1 else folder.relative_to(root).as_posix()
+        label = labels.get(folder.parent.name.casefold()) if folder.parent != root else None
+        brats = _BRATS.fullmatch(folder.name)
+        first = people.setdefault(brats[1], name) if brats else name
+        # Two scans of one person would sit on both sides of a validation.
+        again = {"left_out": f"This is a later scan of the same person as {first}."} if first != name else {}
+        for entry in _entries(name, folder, inside.get(folder, []), wanted):
+            entries.append(replace(entry, values={"label": label} if label else {}, options={**entry.options, **again}))
+    return entries
+
+
+def _folders_of_patients(parent: Path, labels: dict[str, str], inside: dict[Path, list[Path]]) -> Iterator[Path]:
+    """Folders such as GBM or HGG group patients. Any other is one patient, even where it holds several visits."""
+    folders = _subfolders(parent)
+    for folder in folders:
+        images, name = inside.get(folder, []), folder.name.casefold()
+        is_nested = images and all(folder not in (image, image.parent) for image in images)
+        is_brats = any(image.parent.name.casefold().startswith("brats") for image in images[:1])
+        is_wrapper = len(folders) == 1 and sum(names.is_mask(image.name) for image in images) > 1
+        if is_nested and (name in labels or _GROUPS.fullmatch(name) or is_brats or is_wrapper):
+            yield from _folders_of_patients(folder, labels, inside)
+        else:
+            yield folder
+
+
+def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[str, ...]) -> list[Entry]:
+    own_name = re.compile(rf"^{re.escape(patient.rpartition('/')[2])}(?![^\W_])", re.IGNORECASE)
+    paths = {image: [own_name.sub("", part) for part in image.relative_to(folder).parts] or [""] for image in images}
+    scans = {image: _sequences(image, parts) for image, parts in paths.items()}
+    plain = {s for image, parts in paths.items() if not names.is_mask(parts[-1]) for s in scans[image]}
+    matches = []
+    for image, parts in paths.items():
+        name, above = parts[-1], "".join(parts[-2:-1])
+        # "tumor_t1" is a mask beside another T1, and the scan itself where there is no other.
+        is_scan = image.is_dir() or not names.is_mask(name) or (scans[image] and not plain & set(scans[image]))
+        if names.says_mask(name) or (names.says_mask(above) and image.is_file()) or not is_scan:
+            if region := names.mask_region(f"{name} mask"):
+                sequence = names.sequence_of(name.replace("space-", "")) or names.sequence_of(above)
+                matches.append(Match(image, sequence, region, names.reader_in(" / ".join(parts))))
+        elif len(scans[image]) == 1:
+            matches.append(Match(image, scans[image][0]))
+    return entries_of(patient, matches, wanted, images)
+
+
+def _sequences(image: Path, parts: list[str]) -> tuple[str, ...]:
+    """From the image's own name, else from its folder's as in T1/image.nii, else from its DICOM header."""
+    if found := names.sequences_in(parts[-1]):
+        return found
+    if names.is_derived(parts[-1]):
+        return ()
+    if image.is_dir() and (found := names.sequences_in(_series_description(image))):
+        return found
+    is_nameless = re.fullmatch(r"(image|img|volume|scan|dicom|data|files)? ?\d*", names.words(parts[-1].split(".")[0]))
+    return names.sequences_in(parts[-2]) if len(parts) > 1 and is_nameless else ()

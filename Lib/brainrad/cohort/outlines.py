@@ -1,0 +1,49 @@
+"""Every patient's outlines on one contact sheet, to check a cohort at a glance."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from brainrad.charts.chart import Slices
+from brainrad.charts.store import save_charts
+from brainrad.core.errors import OutputError
+from brainrad.core.files import PathLike, check_free, new_file
+from brainrad.core.measurement import Measurement
+
+_COLUMNS = 8
+_TILES_A_PAGE = 96
+
+
+def check_outlines(path: PathLike, *, overwrite: bool) -> None:
+    if Path(path).suffix.lower() not in (".png", ".json"):
+        raise OutputError(f"Outlines are saved as a .png picture, or as .json for the panel, not as {path}.")
+    check_free(path, overwrite=overwrite)
+
+
+def contact_sheet(measured: Sequence[tuple[str, Measurement]]) -> tuple[Slices, ...]:
+    """Pages of thumbnails, each labelled with its patient."""
+    tiles = [(name, outline) for name, measurement in measured for outline in measurement.outlines]
+    pages = [tiles[start : start + _TILES_A_PAGE] for start in range(0, len(tiles), _TILES_A_PAGE)]
+    return tuple(
+        Slices(
+            key=f"outlines-{number}",
+            title="Outlines" if len(pages) == 1 else f"Outlines, page {number} of {len(pages)}",
+            outlines=tuple(outline for _, outline in page),
+            labels=tuple(f"{name}\n{outline.sequence} {outline.region}" for name, outline in page),
+            columns=_COLUMNS,
+            synthetic=any(measurement.synthetic for _, measurement in measured),
+        )
+        for number, page in enumerate(pages, 1)
+    )
+
+
+def save_outlines(pages: Sequence[Slices], path: PathLike, *, overwrite: bool) -> None:
+    """As charts in one .json, or as pictures: NAME.png, NAME-2.png and so on."""
+    path = Path(path)
+    if path.suffix.lower() == ".json":
+        save_charts(pages, path, overwrite=overwrite)
+        return
+    from brainrad.charts.draw import png
+
+    for number, page in enumerate(pages, 1):
+        with new_file(path if number == 1 else path.with_stem(f"{path.stem}-{number}"), overwrite=overwrite) as staged:
+            staged.write_bytes(png(page, dpi=150))
