@@ -8,13 +8,15 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import Texture
+from brainrad.features.engine.boxes import Marks
+from brainrad.features.engine.cutout import cut_out
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm, ratio
 from brainrad.features.engine.grid import Grid
 from brainrad.features.engine.levels import gray_levels
-from brainrad.features.engine.matrices import cooccurrences, run_lengths
-from brainrad.features.engine.patch import Intensity, cut_patch
+from brainrad.features.engine.matrices import pairs_and_runs
 from brainrad.features.engine.sizes import GLRLM, GLSZM, Formulas, Sizes
+from brainrad.features.engine.voxels import Intensity
 from brainrad.features.engine.zones import zone_sizes
 
 OFFSETS = (1, 4, 7)
@@ -53,15 +55,15 @@ _RUNS: Formulas = {
 
 def _at_offset(grid: Grid, offset: int) -> dict[str, float]:
     directions = [(0, row * offset, column * offset) for row, column in ANGLES.values()]
-    pairs = cooccurrences(grid, directions)
+    pairs, runs = pairs_and_runs(grid, directions)
     if not pairs.any(axis=(1, 2)).all():
         raise MaskError(
             f"The region is too small for the directional features, which pair voxels {offset} apart "
             "along the rows, the columns and both diagonals of a slice."
         )
-    glcm, runs = Glcm(pairs), Sizes(run_lengths(grid, directions))
+    glcm, glrlm = Glcm(pairs), Sizes(runs)
     by_angle = {name: formula(glcm) for name, formula in _PAIRS.items()}
-    by_angle |= {name: formula(runs) for name, formula in _RUNS.items()}
+    by_angle |= {name: formula(glrlm) for name, formula in _RUNS.items()}
     features = {}
     for name, values in by_angle.items():
         features[f"{name}_AllDirection_offset{offset}"] = values.mean()
@@ -74,9 +76,9 @@ def directional_features(
     image: sitk.Image, mask: sitk.Image, texture: Texture, *, intensity: Intensity | None = None
 ) -> dict[str, float]:
     """The 324 directional features, and the two others of the published rad-score. `mask` has the image's grid."""
-    patch = cut_patch(image, mask, texture, intensity)
-    grid = Grid(gray_levels(patch.values, texture), patch.inside, reach=max(OFFSETS))
+    cutout = cut_out(image, Marks.of(mask), texture, intensity)
+    grid = Grid(gray_levels(cutout.values, texture), cutout.inside, reach=max(OFFSETS))
     features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset).items()}
-    features["kurtosis"] = first_order_features(patch.values, grid.counts, patch.spacing.prod())["Kurtosis"]
+    features["kurtosis"] = first_order_features(cutout.values, grid.counts, cutout.spacing.prod())["Kurtosis"]
     features["IntensityVariability"] = GLSZM["GrayLevelNonUniformity"](Sizes(*zone_sizes(grid)))[0]
     return {name: float(value) for name, value in features.items()}

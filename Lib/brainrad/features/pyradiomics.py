@@ -14,9 +14,10 @@ import SimpleITK as sitk
 
 from brainrad.core.errors import ImageError, InputError, MissingPackageError
 from brainrad.core.recipe import Texture
-from brainrad.features.engine.boxes import bounding_box
+from brainrad.features.engine.boxes import Marks
+from brainrad.features.engine.cutout import Cutout
 from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
-from brainrad.features.engine.patch import Patch, finite_image
+from brainrad.features.engine.voxels import finite_image
 
 
 @contextmanager
@@ -85,19 +86,18 @@ def settings_of(params: str) -> tuple[Texture, bool]:
     return Texture(spacing=spacing, bin_width=settings.get("binWidth"), bin_count=count), settings["force2D"]
 
 
-def pyradiomics_features(image: sitk.Image, mask: sitk.Image, texture: Texture, params: str | None) -> dict[str, float]:
+def pyradiomics_features(image: sitk.Image, marks: Marks, texture: Texture, params: str | None) -> dict[str, float]:
     """PyRadiomics from start to end, with the text of a parameter file or else with `texture`."""
-    box = bounding_box(sitk.GetArrayViewFromImage(mask))
-    return _execute(_extractor(texture, params), finite_image(image, box), mask)
+    return _execute(_extractor(texture, params), finite_image(image, marks.box), marks.image())
 
 
-def pyradiomics_patch_features(patch: Patch, texture: Texture) -> dict[str, float]:
+def pyradiomics_cutout_features(cutout: Cutout, texture: Texture) -> dict[str, float]:
     """PyRadiomics on a region that is already normalized and resampled."""
-    voxels = np.zeros(patch.inside.shape, patch.values.dtype)
-    voxels[patch.inside] = patch.values
-    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(patch.inside.astype(np.uint8))
+    voxels = np.zeros(cutout.inside.shape, cutout.values.dtype)
+    voxels[cutout.inside] = cutout.values
+    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(cutout.inside.astype(np.uint8))
     # It takes a mask without background for an empty one.
     image, mask = (sitk.ConstantPad(each, (1, 1, 1), (1, 1, 1)) for each in (image, mask))
     for each in (image, mask):
-        each.SetSpacing(patch.spacing[::-1].tolist())
+        each.SetSpacing(cutout.spacing[::-1].tolist())
     return _execute(_extractor(Texture(bin_width=texture.bin_width, bin_count=texture.bin_count), None), image, mask)

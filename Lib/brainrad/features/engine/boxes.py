@@ -1,33 +1,55 @@
-"""Boxes of voxels, as a slice an axis."""
+"""Regions in their boxes."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
 from brainrad.core.errors import LimitError, MaskError
+from brainrad.imaging.volume import Box, bounding_box
 
-Box = tuple[slice, ...]
 MAX_BOX_VOXELS = 20_000_000
 
 
-def _span(profile: Array) -> slice:
-    filled = np.flatnonzero(profile)
-    return slice(int(filled[0]), int(filled[-1]) + 1)
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """A region as booleans in its bounding box, on the grid of `header`, whose voxels are not used."""
 
+    inside: Array
+    box: Box
+    header: sitk.Image
 
-def bounding_box(mask: Array, *, if_empty: str = "The mask is empty.") -> Box:
-    by_slice = mask.reshape(len(mask), -1).max(axis=1)
-    if not by_slice.any():
-        raise MaskError(if_empty)
-    slices = _span(by_slice)
-    shadow = mask[slices].max(axis=0)
-    return slices, _span(shadow.max(axis=1)), _span(shadow.max(axis=0))
+    @staticmethod
+    def of(mask: sitk.Image) -> Marks:
+        voxels = sitk.GetArrayViewFromImage(mask)
+        box = bounding_box(voxels)
+        if box is None:
+            raise MaskError("The mask is empty.")
+        return Marks(voxels[box] != 0, box, mask)
+
+    def image(self) -> sitk.Image:
+        voxels = np.zeros(self.header.GetSize()[::-1], np.uint8)
+        voxels[self.box] = self.inside
+        image = sitk.GetImageFromArray(voxels)
+        image.CopyInformation(self.header)
+        return image
 
 
 def grown(box: Box, margin: int, shape: Sequence[int]) -> Box:
     return tuple(slice(max(s.start - margin, 0), min(s.stop + margin, n)) for s, n in zip(box, shape, strict=True))
+
+
+def positions(flat: Array, shape: tuple[int, ...]) -> Array:
+    """`np.unravel_index` as one array of 3 rows, and several times faster."""
+    x = flat.astype(np.int32)
+    y = x // shape[2]
+    z = y // shape[1]
+    return np.array([z, y - z * shape[1], x - y * shape[2]])
 
 
 def check_size(shape: Sequence[float]) -> None:

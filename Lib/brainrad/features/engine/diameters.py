@@ -6,7 +6,7 @@ Two points are no farther apart than the sum of their distances from any center,
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.mesh import positions
+from brainrad.features.engine.boxes import positions
 
 _CHUNK = 32
 

@@ -7,8 +7,9 @@ import numpy as np
 from brainrad.core.arrays import Array
 
 Direction = tuple[int, ...]
-# One of each opposite pair of the 26 neighbors. Each has a positive offset.
-DIRECTIONS: tuple[Direction, ...] = tuple(d for d in product((-1, 0, 1), repeat=3) if d > (0, 0, 0))
+NEIGHBORS: tuple[Direction, ...] = tuple(d for d in product((-1, 0, 1), repeat=3) if any(d))
+# One of each opposite pair: the one with a positive offset.
+DIRECTIONS = NEIGHBORS[13:]
 
 
 class Grid:
@@ -26,7 +27,7 @@ class Grid:
         self.top = len(self.counts)
         self.flat = np.zeros(padded.size, np.min_scalar_type(self.top))
         self.flat[self.voxels] = levels.astype(self.flat.dtype)
-        self._same: dict[Direction, Array] = {}
+        self._matches: dict[int, Array] = {}
 
     def offset(self, direction: Direction) -> int:
         z, y, x = direction
@@ -34,9 +35,11 @@ class Grid:
 
     def same(self, direction: Direction) -> Array:
         """Whether each place is in the region and has the level of its neighbor in `direction`."""
-        if direction not in self._same:
-            step = self.offset(direction)
-            same = self.inside.copy()
-            same[:-step] &= self.flat[:-step] == self.flat[step:]
-            self._same[direction] = same
-        return self._same[direction]
+        step, size = self.offset(direction), len(self.flat)
+        gap = abs(step)
+        if gap not in self._matches:
+            # Opposite directions read the same matches, one step apart.
+            self._matches[gap] = np.zeros(gap + size, bool)
+            matches = np.equal(self.flat[:-gap], self.flat[gap:], out=self._matches[gap][gap:size])
+            matches &= self.inside[:-gap]
+        return self._matches[gap][gap:] if step > 0 else self._matches[gap][:size]

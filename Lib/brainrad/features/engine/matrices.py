@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
+from brainrad.features.engine.grid import NEIGHBORS, Direction, Grid
 
 EPSILON = np.spacing(1)
 
@@ -22,54 +22,39 @@ def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def cooccurrences(grid: Grid, directions: Sequence[Direction]) -> Array:
-    """Pairs of voxels by their two levels, each pair counted both ways."""
-    size = grid.top + 1
-    rows = (grid.levels * size).astype(np.min_scalar_type(size * size))
-    pairs = np.empty((len(directions), grid.top, grid.top), np.intp)
-    for matrix, direction in zip(pairs, directions, strict=True):
-        neighbors = grid.flat[grid.offset(direction) :].take(grid.voxels)
-        matrix[:] = np.bincount(rows + neighbors, minlength=size * size).reshape(size, size)[1:, 1:]
-    return pairs + pairs.transpose(0, 2, 1)
+def _what_follows(grid: Grid, direction: Direction, dtype: np.dtype) -> Array:
+    """For each voxel, the next one's level if it differs, or else the top level plus the rest of the run's length."""
+    step, same = grid.offset(direction), grid.same(direction).view(np.uint8)
+    rest = same.astype(dtype)
+    # `rest` is counted up to `known`. Adding the count from that far ahead doubles what is known.
+    known = 1
+    while (unfinished := rest[: -known * step] == known).any():
+        rest[: -known * step] += unfinished.view(np.uint8) * rest[known * step :]
+        known *= 2
+    rest += same * dtype.type(grid.top)
+    return np.maximum(rest[:-step], grid.flat[step:], out=rest[:-step]).take(grid.voxels)
 
 
-def _long_runs(grid: Grid, direction: Direction) -> tuple[Array, Array]:
-    """The level and the length less one of each run of two or more voxels."""
-    step, same = grid.offset(direction), grid.same(direction)
-    # Such a run's first and last voxels are those that match a neighbor on one side only.
-    tips = same.copy()
-    tips[step:] ^= same[:-step]
-    places = np.flatnonzero(tips).astype(np.int32)
-    # Renumbered line after line and sorted, they alternate: first, last.
-    line_length = len(same) // step + 1
-    along = places // step
-    renumbered = np.sort((places - along * step) * line_length + along)
-    first = renumbered[::2].copy()
-    line = first // line_length
-    return grid.flat.take((first - line * line_length) * step + line), renumbered[1::2] - first
-
-
-def run_lengths(grid: Grid, directions: Sequence[Direction]) -> Array:
-    """Runs by level and by length from 1."""
-    found = []
-    for direction in directions:
-        levels, extra = _long_runs(grid, direction)
-        found.append(tally(levels, extra, (grid.top + 1, int(extra.max(initial=0)) + 1))[1:])
-    runs = np.zeros((len(found), grid.top, max(matrix.shape[1] for matrix in found)), np.intp)
-    for padded, matrix in zip(runs, found, strict=True):
-        padded[:, : matrix.shape[1]] = matrix
-    # Every other voxel is a run of its own.
-    runs[:, :, 0] = grid.counts - runs @ np.arange(1, runs.shape[2] + 1)
-    return runs
+def pairs_and_runs(grid: Grid, directions: Sequence[Direction]) -> tuple[Array, Array]:
+    """Neighboring pairs by their two levels, counted both ways, and runs by level and length, from one pass."""
+    top, longest = grid.top, max(grid.shape) - 2
+    width = top + longest + 1
+    rows = ((grid.levels - 1) * width).astype(np.min_scalar_type(top * width))
+    cells = (rows + _what_follows(grid, direction, np.min_scalar_type(width)) for direction in directions)
+    counts = np.array([np.bincount(each, minlength=top * width) for each in cells]).reshape(-1, top, width)
+    pairs, continuing = counts[:, :, 1 : top + 1], counts[:, :, top + 1 :]
+    alike = continuing.sum(axis=2)
+    pairs[:, range(top), range(top)] = alike
+    # A run longer than j has exactly one voxel with j more to go.
+    longer = np.dstack([grid.counts - alike, continuing[:, :, : np.count_nonzero(continuing.any(axis=(0, 1))) + 1]])
+    return pairs + pairs.transpose(0, 2, 1), -np.diff(longer)
 
 
 def dependences(grid: Grid) -> Array:
     """Voxels by level and by how many of their 26 neighbors share it."""
     alike = np.zeros(len(grid.flat), np.uint8)
-    for direction in DIRECTIONS:
-        step, same = grid.offset(direction), grid.same(direction).view(np.uint8)
-        alike += same
-        alike[step:] += same[:-step]
+    for direction in NEIGHBORS:
+        alike += grid.same(direction).view(np.uint8)
     return tally(grid.levels, alike.take(grid.voxels), (grid.top + 1, 27))[None, 1:]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.features.engine.boxes import positions
 
 # The triangles for corner patterns 1 to 127, each as three edges in hexadecimal. These figures are PyRadiomics'
 # (copyright 2017 Harvard Medical School, BSD-3-Clause), and define its mesh features.
@@ -43,14 +44,6 @@ _NORMALS = np.cross(_A - _C, _B - _C)
 # Six times the signed volume between the origin and a cube's triangles is _VOLUMES + position . _SLOPES.
 _VOLUMES = (np.cross(_A, _B) * _C).sum(axis=(1, 2))
 _SLOPES = _NORMALS.sum(axis=1).T.copy()
-
-
-def positions(flat: Array, shape: tuple[int, ...]) -> Array:
-    """`np.unravel_index` as one array of 3 rows, and several times faster."""
-    x = flat.astype(np.int32)
-    y = x // shape[2]
-    z = y // shape[1]
-    return np.array([z, y - z * shape[1], x - y * shape[2]])
 
 
 def area_and_volume(padded: Array, spacing: Floats) -> tuple[float, float]:

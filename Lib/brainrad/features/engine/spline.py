@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.features.engine.boxes import positions
 
 _POLE = np.sqrt(3) - 2
 # A voxel's weight falls by _POLE a step, to 2e-14 at this distance.
@@ -38,8 +39,8 @@ def _prefilter(size: int) -> Floats:
 
 
 def _by_axis(matrices: Sequence[Floats], array: Floats) -> Floats:
-    """`array` with each axis multiplied by its matrix, the most shrinking first to keep the steps small."""
-    for axis in sorted(range(3), key=lambda axis: len(matrices[axis]) / array.shape[axis]):
+    """`array` with each axis multiplied by its matrix, in the order that takes the fewest operations."""
+    for axis in sorted(range(3), key=lambda axis: 1 / array.shape[axis] - 1 / len(matrices[axis])):
         slices, rows, columns = array.shape
         if axis == 0:
             array = (matrices[0] @ array.reshape(slices, -1)).reshape(-1, rows, columns)
@@ -56,25 +57,22 @@ def _basis(places: Floats, knots: Array) -> Floats:
     return (outer * outer * outer - 4 * inner * inner * inner) / 6
 
 
-def interpolate(samples: Floats, start: Floats, steps: Floats, inside: Array) -> Floats:
-    """The values where `inside` is true. Its voxel k lies at the continuous index `start + steps @ k` of `samples`.
+def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside: Array) -> Floats:
+    """The values where `inside` is true, on the grid whose continuous indices into `samples` are `places`.
 
-    `steps` is diagonal, but for the rounding by which a mask's header may differ from its image's.
+    Its voxel k lies `skew @ k` away from there: the rounding by which a mask's header may differ from its image's.
     """
-    places = [start[axis] + steps[axis, axis] * np.arange(size) for axis, size in enumerate(inside.shape)]
     knots = [np.arange(int(along[0]) - 2, int(along[-1]) + 3) for along in places]
     rows = [_prefilter(size)[_mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     coefficients = _by_axis(rows, samples)
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
-    values = _by_axis(bases, coefficients)
-    skew = steps - np.diag(np.diag(steps))
-    for axis in np.flatnonzero(np.abs(skew).max(axis=1) > 1e-14):
+    voxels = np.flatnonzero(inside)
+    values = _by_axis(bases, coefficients).take(voxels)
+    if np.abs(skew).max() > 1e-14:
         # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
-        nudged = bases.copy()
-        nudged[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
-        slope = _by_axis(nudged, coefficients)
-        slope *= sum(
-            rate * k for rate, k in zip(skew[axis], np.indices(inside.shape, sparse=True), strict=True) if rate
-        )
-        values += slope
-    return values[inside]
+        rough = coefficients.astype(np.float32)
+        for axis, drift in enumerate(skew @ positions(voxels, inside.shape).astype(float)):
+            slopes = bases.copy()
+            slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
+            values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough).take(voxels)
+    return values

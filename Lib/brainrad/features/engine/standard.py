@@ -1,4 +1,4 @@
-"""PyRadiomics' 107 default features of a patch, under its names and in its order."""
+"""PyRadiomics' 107 default features of a cutout, under its names and in its order."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -8,14 +8,14 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import Texture
+from brainrad.features.engine.boxes import positions
+from brainrad.features.engine.cutout import Cutout
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm
 from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
 from brainrad.features.engine.levels import gray_levels
-from brainrad.features.engine.matrices import cooccurrences, dependences, run_lengths, tone_differences
-from brainrad.features.engine.mesh import positions
+from brainrad.features.engine.matrices import dependences, pairs_and_runs, tone_differences
 from brainrad.features.engine.ngtdm import ngtdm_features
-from brainrad.features.engine.patch import Patch
 from brainrad.features.engine.shape import shape_features
 from brainrad.features.engine.sizes import GLDM, GLRLM, GLSZM, Sizes
 from brainrad.features.engine.zones import zone_sizes
@@ -36,20 +36,20 @@ def _share_a_line(grid: Grid, direction: Direction) -> bool:
 
 
 def standard_features(
-    patch: Patch, texture: Texture, *, shape: Callable[[Array, Floats], dict[str, float]] = shape_features
+    cutout: Cutout, texture: Texture, *, shape: Callable[[Array, Floats], dict[str, float]] = shape_features
 ) -> dict[str, float]:
-    grid = Grid(gray_levels(patch.values, texture), patch.inside)
-    pairs = cooccurrences(grid, DIRECTIONS)
+    grid = Grid(gray_levels(cutout.values, texture), cutout.inside)
+    pairs, runs = pairs_and_runs(grid, DIRECTIONS)
     paired = pairs.any(axis=(1, 2))
     if not paired.any():
         raise MaskError("No two voxels of the region touch, so it has no texture.")
-    lined = [d for d, has_pair in zip(DIRECTIONS, paired, strict=True) if has_pair or _share_a_line(grid, d)]
+    lined = [has_pair or _share_a_line(grid, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]
     families = {
-        "shape": shape(patch.inside, patch.spacing),
-        "firstorder": first_order_features(patch.values, grid.counts, patch.spacing.prod()),
+        "shape": shape(cutout.inside, cutout.spacing),
+        "firstorder": first_order_features(cutout.values, grid.counts, cutout.spacing.prod()),
         "glcm": _averaged(GLCM, Glcm(pairs[paired])),
         "gldm": _averaged(GLDM, Sizes(dependences(grid))),
-        "glrlm": _averaged(GLRLM, Sizes(run_lengths(grid, lined))),
+        "glrlm": _averaged(GLRLM, Sizes(runs[lined])),
         "glszm": _averaged(GLSZM, Sizes(*zone_sizes(grid))),
         "ngtdm": ngtdm_features(grid.counts, tone_differences(grid)),
     }

@@ -1,5 +1,8 @@
 """Zones: 26-connected groups of voxels of one gray level, found by joining runs along x."""
 
+from functools import reduce
+from itertools import product
+
 import numpy as np
 
 from brainrad.core.arrays import Array
@@ -7,30 +10,22 @@ from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
 from brainrad.features.engine.matrices import tally
 
 _X, _Y, _Z = (0, 0, 1), (0, 1, 0), (1, 0, 0)
+# For a link along an axis, the steps to the two ends of each parallel link just before it.
+_PARALLEL: dict[Direction, list[tuple[Direction, Direction]]] = {
+    _Y: [((0, 0, -1), (0, 1, -1))],
+    _Z: [((0, 0, -1), (1, 0, -1)), ((0, -1, 0), (1, -1, 0))],
+}
 
 
 def _links(grid: Grid, direction: Direction) -> Array:
-    """The places that join their neighbor in `direction`, less most of those that other links already join."""
-    same = grid.same(direction)
-    needed = same.copy()
+    """The places that join their neighbor in `direction`, less those that an earlier or shorter way already joins."""
+    if direction in _PARALLEL:
+        detours = [grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction]]
+    else:
+        corners = product(*({0, step} for step in direction))
+        detours = [grid.same(corner) for corner in corners if any(corner) and corner != direction]
     # On booleans, a > b is "a and not b".
-    if direction in (_Y, _Z):
-        # A link beside a parallel link adds nothing.
-        for beside in (_X,) if direction == _Y else (_X, _Y):
-            step = grid.offset(beside)
-            np.greater(needed[step:], same[:-step] & grid.same(beside)[:-step], out=needed[step:])
-        return np.flatnonzero(needed)
-    # Nor does a diagonal that two shorter steps can replace.
-    step = grid.offset(direction)
-    for part in DIRECTIONS:
-        if part != direction and all(p in (0, d) for p, d in zip(part, direction, strict=True)):
-            rest = step - grid.offset(part)
-            np.greater(needed, grid.same(part), out=needed)
-            if rest > 0:
-                np.greater(needed[:-rest], grid.same(part)[rest:], out=needed[:-rest])
-            else:
-                np.greater(needed[-rest:], grid.same(part)[:rest], out=needed[-rest:])
-    return np.flatnonzero(needed)
+    return np.flatnonzero(reduce(np.greater, detours, grid.same(direction)))
 
 
 def _components(count: int, a: Array, b: Array) -> Array:
