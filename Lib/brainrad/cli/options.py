@@ -6,10 +6,14 @@ from brainrad.core.case import SEQUENCES
 from brainrad.studies.catalog import STUDIES
 
 
-def positive_int(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, found {text!r}")
+def whole_number(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or not least <= int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"expected a whole number from {least}, found {text!r}")
     return int(text)
+
+
+def positive_int(text: str) -> int:
+    return whole_number(text, 1)
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +48,7 @@ def add_regions(parser: argparse.ArgumentParser) -> None:
         "--align", choices=("auto", "never"), default="auto", help="move the mask where the patient moved (auto)"
     )
     parser.add_argument(
-        "--lesion", metavar="N", type=positive_int, help="one of several separate lesions; 1 is the largest"
+        "--lesion", metavar="N", type=whole_number, help="one of several lesions, from 1 for the largest; 0 joins them"
     )
 
 
@@ -59,11 +63,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 0 to {2**31 - 1}, found {text!r}")
-    return int(text)
-
-
 def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", metavar="N", type=_seed, default=0, help="the same seed gives the same result (0)")
+    parser.add_argument(
+        "--seed", metavar="N", type=whole_number, default=0, help="the same seed gives the same result (0)"
+    )

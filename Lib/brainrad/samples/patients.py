@@ -10,12 +10,12 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import SEQUENCES, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
+from brainrad.imaging.read import PHANTOM_MARK
 from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
 from brainrad.samples.lesions import LESIONS
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
 
-PHANTOM_MARK = "brainrad-phantom"
 _NOISE = 0.025
 
 

@@ -1,0 +1,34 @@
+"""`brainrad demo`: write a phantom patient, and classify it as a user would."""
+
+import argparse
+import shlex
+import tempfile
+from pathlib import Path
+
+from brainrad.cli import predict
+from brainrad.cli.options import add_overwrite
+from brainrad.core.files import new_folder
+from brainrad.samples.patients import phantom_patient, write_patient
+from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", help="where the phantom and its report go (a new temporary folder)")
+    add_overwrite(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    folder = Path(args.out or tempfile.mkdtemp(prefix="brainrad-demo-"))
+    with new_folder(folder, overwrite=args.overwrite) as stage:
+        files = write_patient(phantom_patient(POSTERIOR_FOSSA, "MB"), stage)
+    segmentation = str(folder / files.pop("seg").name)
+    words = [POSTERIOR_FOSSA.name]
+    for sequence, path in files.items():
+        words += [f"--{sequence.lower()}", str(folder / path.name)]
+    words += ["--tumor", segmentation, "--tumor-segment", "Tumor", "--parenchyma-segment", "Parenchyma"]
+    words += ["--report", str(folder / "report.html"), "--overwrite"]
+    print(f"A phantom medulloblastoma is in {folder}. Classifying it:\n")
+    print(f"  brainrad predict {shlex.join(words)}\n", flush=True)
+    parser = argparse.ArgumentParser()
+    predict.add_arguments(parser)
+    return predict.run(parser.parse_args(words))

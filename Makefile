@@ -1,0 +1,35 @@
+# Each target sets up $(VENV) itself, and needs only Python 3.11 or later.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST_ARGS ?= -n auto --dist loadfile
+
+.PHONY: demo test lint package bench pyradiomics
+
+demo: $(VENV)/.installed
+	$(BIN)/brainrad demo --out demo --overwrite
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The test oracle and second engine. It builds on Python 3.11, once NumPy is there.
+pyradiomics: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet setuptools wheel
+	$(BIN)/python -m pip install --quiet --no-build-isolation pyradiomics==3.0.1
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[boost,dask,test,lint]"
+	touch $@
