@@ -31,7 +31,7 @@ class Contribution:
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """`start` is the midway patient's own figures. With the contributions, largest first, it adds up to the patient's."""
+    """The midway patient's own figures, `start`, and the contributions, largest first, add up to the patient's."""
 
     first: str
     second: str

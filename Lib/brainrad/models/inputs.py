@@ -13,6 +13,8 @@ from brainrad.core.errors import ModelError
 
 # The input that ComBat reads. It says where a patient was scanned, and is not a feature.
 SITE = "site"
+# How the name of a tumor-to-parenchyma ratio ends.
+RATIO = "_Ratio"
 
 
 @dataclass(frozen=True)

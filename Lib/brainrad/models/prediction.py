@@ -6,9 +6,9 @@ from functools import cached_property
 
 from brainrad.core.case import Value
 from brainrad.core.measurement import Outline
+from brainrad.models.domain import Outlier
 from brainrad.models.explain import Explanation, explain
 from brainrad.models.model import Model
-from brainrad.models.reference import Outlier
 from brainrad.models.rows import encode_row
 
 

@@ -13,8 +13,6 @@ COVERAGE = 0.9
 _KNEE = 4.0
 # What a value of zero or less counts as, in SDs, where every training patient's was positive.
 _NOT_POSITIVE = -50.0
-# A range is judged where the patient has this share of its inputs.
-_ENOUGH = 0.9
 
 
 def to_axis(x: Floats, logged: Array) -> Floats:
@@ -40,17 +38,17 @@ class Range:
     columns: Array
     noise: Floats
     loadings: Floats
-    # The distance past which a patient is outside.
+    # The squared distance per input past which a patient is outside.
     limit: float
 
     def distances(self, z: Floats) -> Floats:
-        """Squared Mahalanobis distance per input, for each row of deviations. Missing columns are left out."""
+        """Squared Mahalanobis distance for each row of deviations. Missing columns are left out."""
         present = ~np.isnan(z).any(axis=0)
         scale = np.sqrt(self.noise[present])
         z, loadings = z[:, present] / scale, self.loadings[present] / scale[:, None]
         along = z @ loadings
         shared = along * np.linalg.solve(np.eye(loadings.shape[1]) + loadings.T @ loadings, along.T).T
-        return ((z**2).sum(axis=1) - shared.sum(axis=1)) / present.sum()
+        return (z**2).sum(axis=1) - shared.sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,16 +58,6 @@ class Density:
     name: str
     grid: Floats
     values: Floats
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outlier:
-    """An input that puts a patient out of range, and what the nearest class of training patients would have had."""
-
-    name: str
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,6 +70,7 @@ class Reference:
     # A category has its commonest level in every class.
     means: Floats
     sds: Floats
+    # The widest is last.
     ranges: tuple[Range, ...]
     densities: tuple[Density, ...]
     # The probability below which each class is ruled out, from patients that the model had not seen.
@@ -90,24 +79,6 @@ class Reference:
     def typical(self, classes: Sequence[int]) -> Floats:
         """The inputs of a patient midway between these classes."""
         return from_axis(self.means[list(classes)].mean(axis=0), self.logged)
-
-    def outliers(self, row: Floats, names: Sequence[str], *, most: int = 5) -> tuple[Outlier, ...]:
-        """The inputs that put `row` out of range, worst first; none where it is inside."""
-        z = deviations(to_axis(row, self.logged), self.means, self.sds)
-        for limits in self.ranges:
-            part = z[:, limits.columns]
-            if np.mean(~np.isnan(part[0])) < _ENOUGH:
-                continue
-            distances = limits.distances(part)
-            nearest = int(distances.argmin())
-            if distances[nearest] > limits.limit:
-                sizes = np.nan_to_num(np.abs(part[nearest]))
-                # Where none stands out alone, their combination does.
-                count = min(most, int((sizes > 2.5).sum()) or 3, int((sizes > 0).sum()))
-                low, high = from_axis(self.means[nearest] + np.outer([-2, 2], self.sds), self.logged).tolist()
-                worst = limits.columns[np.argsort(-sizes, kind="stable")[:count]]
-                return tuple(Outlier(name=names[i], value=float(row[i]), low=low[i], high=high[i]) for i in worst)
-        return ()
 
     def check(self, names: Sequence[str], classes: int) -> None:
         width = len(names)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from brainrad.models.domain import Outside
 from brainrad.models.model import Model
-from brainrad.models.reference import COVERAGE, Outlier
+from brainrad.models.reference import COVERAGE
 
 if TYPE_CHECKING:
     from brainrad.models.prediction import Prediction
@@ -42,20 +43,21 @@ def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> st
     )
 
 
-def out_of_range(outliers: Sequence[Outlier]) -> str:
-    return f"Outside this model's range, so there is no diagnosis. Responsible: {listed([o.name for o in outliers])}."
+def out_of_range(why: Outside) -> str:
+    names = [outlier.name for outlier in why.outliers]
+    return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names)}."
 
 
-def range_advice(model: Model, outliers: Sequence[Outlier]) -> str:
-    values = "; ".join(f"{o.name} is {o.value:.3g} (expected {o.low:.3g} to {o.high:.3g})" for o in outliers)
+def range_advice(model: Model, why: Outside) -> str:
+    values = "; ".join(f"{o.name} is {o.value:.3g} (expected {o.low:.3g} to {o.high:.3g})" for o in why.outliers)
     clinical = {column.name for column in model.needed_clinical}
-    if all(outlier.name in clinical for outlier in outliers):
-        causes = "the clinical values and their units"
-    elif model.recipe and model.recipe.ratios:
-        causes = "that no sequences are swapped, nor tumor and parenchyma"
+    if why.swapped:
+        advice = f"It looks as if {why.swapped} are swapped."
+    elif all(outlier.name in clinical for outlier in why.outliers):
+        advice = "Check the clinical values and their units."
     else:
-        causes = "that no sequences are swapped, and that the scans and outlines are like the training cohort's"
-    return f"Outside this model's range: {values}. Check {causes}."
+        advice = "Check that each volume and region has the right role, and was made as the training cohort's were."
+    return f"The patient is outside this model's range: {values}. {advice}"
 
 
 def span(low: float, high: float) -> str:

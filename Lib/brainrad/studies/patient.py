@@ -10,6 +10,7 @@ from brainrad.core.errors import InputError, ModelError
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
+from brainrad.models.domain import outside
 from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
@@ -75,10 +76,9 @@ def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool
     known = Prediction(
         model=model, probabilities=None, features=values, verdict="", synthetic=synthetic or model.synthetic
     )
-    reference = model.reference
-    if reference and (outliers := reference.outliers(row, [column.name for column in model.pipeline.inputs])):
-        warnings = (range_advice(model, outliers), *warnings)
-        return replace(known, verdict=out_of_range(outliers), outliers=outliers, warnings=warnings)
+    if why := outside(model, row):
+        warnings = (range_advice(model, why), *warnings)
+        return replace(known, verdict=out_of_range(why), outliers=why.outliers, warnings=warnings)
     probabilities = _by_class(model, values)
     call = _call(model, probabilities)
     return replace(

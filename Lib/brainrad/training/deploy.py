@@ -7,7 +7,7 @@ from scipy.stats import skew
 from sklearn.utils.extmath import randomized_svd
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.inputs import SITE
+from brainrad.models.inputs import RATIO, SITE
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear, ObliviousTrees, Predictor, Trees
@@ -16,8 +16,9 @@ from brainrad.models.steps import Wavelet
 from brainrad.stats.density import kde
 
 # The share of ordinary patients that the ranges together aim to turn away.
-_FALSE_ALARMS = 0.007
+_FALSE_ALARMS = 0.005
 _FOLDS = 10
+_TAIL = 0.25
 _MOST_FACTORS = 10
 _SHRINKAGE = 0.1
 _MOST_DENSITIES = 60
@@ -30,11 +31,12 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
     `x` is patients by encoded inputs, NaN where missing, and `y` their class numbers. `out_of_fold` is patients by
     classes, or repeats of that, from calibrated pipelines that had not seen the patient.
     """
-    inputs, y = model.pipeline.inputs, np.asarray(y)
+    inputs, y = model.pipeline.inputs, np.asarray(y, dtype=int)
     numeric = np.array([not column.levels for column in inputs])
+    ratios = np.array([column.name.endswith(RATIO) for column in inputs])
     known = np.ma.masked_invalid(x)
     varies = numeric & np.ma.filled(known.std(axis=0) > 1e-9 * np.abs(known).max(axis=0), False)
-    logged = varies & _better_logged(known, [column.name for column in inputs])
+    logged = varies & _better_logged(known, ratios)
     values = to_axis(x, logged)
     means, sds = _moments(values, y, len(model.classes))
     sds[~varies] = 1.0
@@ -42,13 +44,18 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
         means[:, i] = np.bincount(known[:, i].compressed().astype(int), minlength=1).argmax()
     used = _used(model.pipeline, x, from_axis(means, logged), from_axis(means + sds, logged))
     groups = _range_columns(model.pipeline, used, varies)
+    ranges = []
+    for columns in groups:
+        held_out = _held_out_distances(values[:, columns], y, sds[columns])
+        limit = _tail_limit(held_out, _FALSE_ALARMS / len(groups), heavy=not ratios[columns].all())
+        ranges.append(replace(_covariance(deviations(values, means[y], sds)[:, columns]), columns=columns, limit=limit))
     telling = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MOST_DENSITIES]
     reference = Reference(
         used=used,
         logged=logged,
         means=means,
         sds=sds,
-        ranges=tuple(_range(values, y, means, sds, columns, _FALSE_ALARMS / len(groups)) for columns in groups),
+        ranges=tuple(ranges),
         densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in telling),
         cutoffs=conformal_cutoffs(out_of_fold, y),
     )
@@ -70,10 +77,10 @@ def conformal_cutoffs(out_of_fold: Floats, y: Array) -> Floats:
     return np.floor(cutoffs * 1e4) / 1e4
 
 
-def _better_logged(known: np.ma.MaskedArray, names: list[str]) -> Array:
+def _better_logged(known: np.ma.MaskedArray, ratios: Array) -> Array:
     """Positive columns that are ratios, or more symmetric as logarithms."""
     logged = np.ma.filled((known.min(axis=0) > 0) & (known.std(axis=0) > 1e-6 * known.max(axis=0)), False)
-    columns = np.flatnonzero(logged & ~np.char.endswith(names, "_Ratio"))
+    columns = np.flatnonzero(logged & ~ratios)
     if len(columns):
         values = np.where(np.ma.getmaskarray(known), np.ma.median(known, axis=0).data, known.data)[:, columns]
         logged[columns] = np.abs(skew(np.log(values))) < np.abs(skew(values))
@@ -131,38 +138,43 @@ def _range_columns(pipeline: Pipeline, used: Array, varies: Array) -> list[Array
     return [np.array(group) for group in distinct if group]
 
 
-def _covariance(z: Floats, columns: Array) -> Range:
+def _covariance(z: Floats) -> Range:
     """A few factors, far fewer than patients, so that no row can be rebuilt from them."""
     z = np.nan_to_num(z) / np.sqrt(len(z))
     factors = max(1, min(_MOST_FACTORS, z.shape[1], len(z) // 8))
     _, sizes, directions = randomized_svd(z, factors, n_iter=3, random_state=0)
     loadings = directions.T * sizes * np.sqrt(1 - _SHRINKAGE)
     noise = np.maximum(1 - (loadings**2).sum(axis=1), _SHRINKAGE)
-    return Range(columns=columns, noise=noise, loadings=loadings, limit=np.inf)
+    return Range(columns=np.arange(len(noise)), noise=noise, loadings=loadings, limit=np.inf)
 
 
-def _range(values: Floats, y: Array, means: Floats, sds: Floats, columns: Array, alarms: float) -> Range:
-    """The limit comes from the distances of patients who were held out of the fit."""
-    values, means, sds = values[:, columns], means[:, columns], sds[columns]
+def _held_out_distances(values: Floats, y: Array, sds: Floats) -> Floats:
+    """Each patient's squared distance per input to the nearest class, as fitted without them."""
     folds = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
     distances = np.empty(len(y))
     for fold in np.unique(folds):
         out = folds == fold
-        centers, spreads = _moments(values[~out], y[~out], len(means))
+        means, spreads = _moments(values[~out], y[~out], y.max() + 1)
+        # A column can be constant but for the patients held out.
         spreads = np.maximum(spreads, sds / 4)
-        fitted = _covariance(deviations(values[~out], centers[y[~out]], spreads), columns)
-        each = [fitted.distances(np.nan_to_num(deviations(values[out], center, spreads))) for center in centers]
-        distances[out] = np.min(each, axis=0)
-    return replace(_covariance(deviations(values, means[y], sds), columns), limit=_tail_limit(distances, alarms))
+        fitted = _covariance(deviations(values[~out], means[y[~out]], spreads))
+        each = [fitted.distances(np.nan_to_num(deviations(values[out], center, spreads))) for center in means]
+        distances[out] = np.min(each, axis=0) / len(sds)
+    return distances
 
 
-def _tail_limit(distances: Floats, alarms: float, tail: float = 0.25) -> float:
-    """The distance that a share `alarms` exceeds. A cohort is too small to show it, so the tail is taken as exponential."""
-    start = np.quantile(distances, 1 - tail)
-    excess = distances[distances >= start] - start
-    # One mislabelled series among the training patients must not open the range to all.
+def _tail_limit(distances: Floats, alarms: float, *, heavy: bool) -> float:
+    """The distance that a share `alarms` exceeds, which a cohort is too small to show.
+
+    The tail is fitted: as exponential for log ratios, which are near normal, and as Pareto for other features.
+    """
+    values = np.log1p(distances) if heavy else distances
+    start = np.quantile(values, 1 - _TAIL)
+    excess = values[values >= start] - start
+    # One swapped series among the training patients must not open the range to all.
     excess = np.minimum(excess, 10 * np.median(excess))
-    return max(float(start + excess.mean() * np.log(tail / alarms)), 1.0)
+    limit = start + excess.mean() * np.log(_TAIL / alarms)
+    return max(float(np.expm1(limit) if heavy else limit), 1.0)
 
 
 def _density(name: str, values: Floats, y: Array, classes: int) -> Density:
