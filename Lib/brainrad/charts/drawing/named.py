@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import Colormap
+from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.transforms import Bbox
 
 from brainrad.charts.cells import shown_rows, text_columns
@@ -27,7 +27,7 @@ def _names(names: tuple[str, ...], room: float, size: float = NORMAL) -> tuple[l
 
 def draw_bars(sheet: Sheet, bars: Bars) -> None:
     names, widest, tallest = _names(bars.names, _NAME_ROOM)
-    step = max(tallest + 3, 15)
+    step = max(tallest + 6, 15)
     box = Bbox.from_bounds(widest + 6, 0, 240, step * max(len(names), 1) + 4)
     errors = np.zeros(len(names)) if bars.errors is None else bars.errors
     scale = scale_for([[0], bars.values, bars.values - errors, bars.values + errors], None, box.width)
@@ -85,7 +85,8 @@ def draw_heatmap(sheet: Sheet, heatmap: Heatmap) -> None:
 
     reach = float(np.abs(values).max(initial=0))
     scale = scale_for([values], heatmap.value_range or ((-reach, reach) if heatmap.diverging else None), 150, pad=0)
-    colors = colormaps["RdBu_r" if heatmap.diverging else "Blues"]
+    # The palest blue is left out, or it would look like a blank cell.
+    colors = colormaps["RdBu_r"] if heatmap.diverging else ListedColormap(colormaps["Blues"](np.linspace(0.08, 1, 256)))
     fills = colors(scale.place(values, 0, 1)).reshape(-1, 4)
     x, y = box.x0 + column * wide, row * tall
     sheet.boxes(x + 0.3, y + 0.3, x + wide - 0.3, y + tall - 0.3, fills)

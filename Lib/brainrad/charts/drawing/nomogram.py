@@ -1,7 +1,8 @@
 """A nomogram, with one patient's marks where it has them."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import count
+from typing import Literal
 
 import numpy as np
 
@@ -13,52 +14,90 @@ _NAME_ROOM = 110
 _TIER = 9.0
 
 
+@dataclass(frozen=True)
+class _Tick:
+    x: float
+    label: str
+    # 1 is above the line, -1 below it and 2 higher up. A flag's label starts at its tick and is not centered on it.
+    tier: int = 1
+    flag: bool = False
+
+    @property
+    def span(self) -> tuple[float, float]:
+        size = width(self.label, SMALL)
+        return (self.x, self.x + size + 4) if self.flag else (self.x - size / 2 - 2, self.x + size / 2 + 2)
+
+    def collides(self, others: list["_Tick"]) -> bool:
+        start, end = self.span
+        rivals = (other.span for other in others if self.label and other.label and other.tier == self.tier)
+        return any(start < last and first < end for first, last in rivals)
+
+
 def _is_number(label: str) -> bool:
     return any(map(str.isdigit, label)) and not any(map(str.isalpha, label.replace("e", "")))
 
 
-def _placed_labels(ruler: Ruler, left: float, length: float) -> Iterator[tuple[float, str, int]]:
-    """Each label's x and tier: 0 is above the line, 1 below, 2 higher above, and so on.
+def _thinned(ticks: list[_Tick]) -> list[_Tick]:
+    """Even steps keep every second or third label, and so on. The others become minor ticks."""
+    for stride in count(1):
+        kept = ticks[::stride]
+        if not any(tick.collides(kept[:index]) for index, tick in enumerate(kept)):
+            break
+    return [tick if index % stride == 0 else replace(tick, label="") for index, tick in enumerate(ticks)]
 
-    A number that finds no room in the first two tiers is left out, with its tick. A category never is.
-    """
-    ticks = sorted(zip(ruler.positions, ruler.labels, strict=True))
+
+def _on_both_sides(ticks: list[_Tick]) -> list[_Tick]:
+    """The ticks whose labels find room above or below. The ends come first, so that the range can always be read."""
+    placed: list[_Tick] = []
+    for tick in ticks[:1] + ticks[1:][-1:] + ticks[1:-1]:
+        placed += [side for side in (tick, replace(tick, tier=-1)) if not side.collides(placed)][:1]
+    return placed
+
+
+def _staircase(ticks: list[_Tick]) -> list[_Tick]:
+    """Flags that each clear those to their right, so that no pole crosses a label."""
+    placed: list[_Tick] = []
+    for tick in reversed(ticks):
+        flag = replace(tick, flag=True)
+        placed.append(replace(flag, tier=1 + max((other.tier for other in placed if other.x < flag.span[1]), default=0)))
+    return placed
+
+
+def _ticks(ruler: Ruler, left: float, length: float) -> list[_Tick]:
+    """Labels never collide. A crowded number may be left out, and a category never is."""
+    ticks = [_Tick(left + at * length, label) for at, label in sorted(zip(ruler.positions, ruler.labels, strict=True))]
     numeric = len(ticks) > 2 and all(_is_number(label) for label in ruler.labels if label)
-    taken: list[tuple[float, float, int]] = []
-    # The ends come first, so that the range can always be read.
-    for position, label in ticks[:1] + ticks[1:][-1:] + ticks[1:-1]:
-        x, half = left + position * length, width(label, SMALL) / 2 + 2
-        blocked = {tier for other, reach, tier in taken if label and abs(x - other) < half + reach}
-        tier = next(tier for tier in count() if tier not in blocked)
-        if tier < 2 or not numeric:
-            taken += [(x, half, tier)] if label else []
-            yield x, label, tier
+    if numeric and all(ruler.labels) and np.ptp(np.diff([tick.x for tick in ticks])) < 0.01:
+        return _thinned(ticks)
+    placed = _on_both_sides(ticks)
+    return placed if numeric or len(placed) == len(ticks) else _staircase(ticks)
 
 
 def _draw_ruler(sheet: Sheet, ruler: Ruler, left: float, length: float) -> None:
-    labels = list(_placed_labels(ruler, left, length))
-    tiers = max((tier for _, _, tier in labels), default=0)
+    ticks = _ticks(ruler, left, length)
     name, mark = wrap(ruler.name, _NAME_ROOM), wrap(ruler.mark_label, _NAME_ROOM, bold=True)
-    y = sheet.height + max(8 + _TIER * (tiers // 2 + 1), height(name) / 2)
+    y = sheet.height + max(8 + _TIER * max((tick.tier for tick in ticks), default=1), height(name) / 2 + 4)
     sheet.text(0, y, name)
-    if labels:
-        sheet.line([left + min(ruler.positions) * length, left + max(ruler.positions) * length], [y, y], weight=0.8)
-        reach = np.array([(1 if tier % 2 else -1) * (4 if label else 2) for _, label, tier in labels])
-        sheet.strokes([x for x, _, _ in labels], y, [x for x, _, _ in labels], y + reach)
-    for x, label, tier in labels:
-        sheet.text(x, y + (1 if tier % 2 else -1) * (1 + _TIER * (tier // 2 + 1)), label, size=SMALL, align="center")
+    sheet.text(0, y + (height(name) + height(mark)) / 2, mark, color=sheet.theme.accent, bold=True)
+    if ticks:
+        x = [tick.x for tick in ticks]
+        reach = [tick.tier * (_TIER if tick.flag else 4 if tick.label else 2) + 3 * tick.flag for tick in ticks]
+        sheet.line([min(x), max(x)], [y, y], weight=0.8)
+        sheet.strokes(x, y, x, y - np.array(reach))
+    for tick in ticks:
+        align: Literal["left", "center"] = "left" if tick.flag else "center"
+        sheet.text(tick.x + 2 * tick.flag, y - _TIER * tick.tier, tick.label, size=SMALL, align=align)
+        sheet.width = max(sheet.width, tick.span[1])
     if ruler.mark is not None:
         shape = "<" if ruler.mark < -1e-9 else ">" if ruler.mark > 1 + 1e-9 else "o"
-        x = left + np.clip(ruler.mark, -0.02, 1.02) * length
-        sheet.dots([x], [y], color=sheet.theme.accent, size=7, shape=shape)
-    sheet.text(0, y + (height(name) + height(mark)) / 2, mark, color=sheet.theme.accent, bold=True)
-    sheet.height = y + 6 + max(_TIER * max((tiers + 1) // 2, 1), height(name) / 2 + height(mark) - 4)
+        sheet.dots([left + np.clip(ruler.mark, -0.02, 1.02) * length], [y], color=sheet.theme.accent, size=7, shape=shape)
+    sheet.height = y + max(_TIER + 6, height(name) / 2 + height(mark) + 4)
 
 
 def draw_nomogram(sheet: Sheet, nomogram: Nomogram) -> None:
     overhang = max((width(label, SMALL) for ruler in nomogram.rulers for label in ruler.labels), default=0) / 2
     left = _NAME_ROOM + overhang + 6
-    length = max(FULL_WIDTH - left - max(overhang, 10), 250)
+    length = max(FULL_WIDTH - left - 12, 250)
+    sheet.width = left + length + 12
     for ruler in nomogram.rulers:
         _draw_ruler(sheet, ruler, left, length)
-    sheet.width = left + length + max(overhang, 10)

@@ -1,6 +1,7 @@
 """Plots on two axes, alone and in grids."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.transforms import Bbox
@@ -76,6 +77,16 @@ def _draw_series(sheet: Sheet, plot: Plot, box: Bbox, xs: Scale, ys: Scale) -> N
     sheet.line([box.x0, box.x0, box.x1], [box.y0, box.y1, box.y1])
 
 
+def _swatch(sheet: Sheet, series: Series, x: float, y: float) -> None:
+    if series.style == "bars":
+        sheet.boxes(x + 3, y - 3, x + 13, y + 3, series.color or sheet.theme.ink)
+    elif series.style == "points":
+        sheet.dots([x + 8], [y], color=series.color, size=5)
+    else:
+        dashed = series.style == "dashed"
+        sheet.line([x, x + 16], [y, y], color=series.color, weight=1.0 if dashed else 1.5, dashed=dashed)
+
+
 def _legend(sheet: Sheet, series: Iterable[Series], left: float) -> None:
     """Under the plots, where it covers no data. Series of one name share an entry."""
     entries: dict[str, dict[str, Series]] = {}
@@ -94,23 +105,8 @@ def _legend(sheet: Sheet, series: Iterable[Series], left: float) -> None:
         tall = max(map(height, row.values())) + 2
         for index, (name, lines) in enumerate(row.items()):
             x, y = left + index * step, sheet.height + tall / 2
-            for style, one in sorted(entries.get(name, {}).items()):
-                if style in ("line", "dashed"):
-                    sheet.line(
-                        [x, x + 16],
-                        [y, y],
-                        color=one.color,
-                        weight=1.5 - 0.5 * (style == "dashed"),
-                        dashed=style == "dashed",
-                    )
-                else:
-                    sheet.dots(
-                        [x + 8],
-                        [y],
-                        color=one.color,
-                        size=5 + 2 * (style == "bars"),
-                        shape="s" if style == "bars" else "o",
-                    )
+            for one in entries.get(name, {}).values():
+                _swatch(sheet, one, x, y)
             sheet.text(x + 21, y, lines)
         sheet.height += tall
 
@@ -166,17 +162,20 @@ def _draw_matrix(sheet: Sheet, cells: dict[tuple[int, int], Plot], columns: int)
     step = min(max((FULL_WIDTH - 45) / columns, 60), 150)
     side = step - 7
     xs = {c: _x_scale([plot for cell, plot in cells.items() if cell[1] == c], side) for _, c in cells}
-    ys = {
-        (r, c): _y_scale([plot] if r == c else [p for cell, p in cells.items() if cell[0] == r != cell[1]], side)
-        for (r, c), plot in cells.items()
-    }
-    titles = {cell: wrap(plot.y_title, side, SMALL) for cell, plot in cells.items() if cell[1] == 0}
-    gutter = max((_y_gutter(ys[cell], title, SMALL) for cell, title in titles.items()), default=0)
+    rows: dict[int, list[Plot]] = {}
+    for (row, column), plot in cells.items():
+        if row != column:
+            rows.setdefault(row, []).append(plot)
+    ys = {row: _y_scale(plots, side) for row, plots in rows.items()}
+    titles = {row: wrap(plots[0].y_title, side, SMALL) for row, plots in rows.items()}
+    gutter = max(_y_gutter(ys[row], titles[row], SMALL) for row in rows)
     for (row, column), plot in cells.items():
         box = Bbox.from_bounds(gutter + column * step, row * step, side, side)
-        _draw_series(sheet, plot, box, xs[column], ys[row, column])
-        if column == 0:
-            _y_axis(sheet, box, ys[row, column], titles[row, column], 0, SMALL)
+        # A density on the diagonal has a height of its own, which no axis shows.
+        own = replace(_y_scale([plot], side), ticks=np.empty(0), labels=[]) if row == column else ys[row]
+        _draw_series(sheet, plot, box, xs[column], own)
+        if column == 0 and row in rows:
+            _y_axis(sheet, box, ys[row], titles[row], 0, SMALL)
         if (row + 1, column) not in cells:
             sheet.height = max(sheet.height, x_axis(sheet, box, xs[column], plot.x_title, SMALL))
     sheet.width = gutter + columns * step

@@ -125,8 +125,7 @@ class Sheet:
         self._add(PolyCollection(list(corners), facecolors=colors, linewidths=0, transform=self._transform), clip)
 
     def picture(self, box: Bbox, gray: Array) -> None:
-        upward = Bbox.from_extents(box.x0, box.y1, box.x1, box.y0)
-        image = BboxImage(TransformedBbox(upward, self._transform), interpolation="bilinear", origin="upper")
+        image = BboxImage(TransformedBbox(box, self._transform), interpolation="bilinear", origin="upper")
         image.set_data(np.dstack([gray] * 3))
         self._add(image)
 

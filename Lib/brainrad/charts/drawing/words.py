@@ -37,7 +37,7 @@ def width(text: str, size: float = NORMAL, *, bold: bool = False) -> float:
 
 def pieces(text: str) -> list[str]:
     """The parts between which a line may break: after a space, an underscore or a hyphen within a word."""
-    return re.split(r"(?<=[ _/])|(?<=[a-z]-)", text)
+    return re.split(r"(?<=[ _/])|(?<=\w-)", text)
 
 
 def wrap(text: str, room: float, size: float = NORMAL, *, bold: bool = False) -> list[str]:

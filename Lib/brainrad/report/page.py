@@ -1,0 +1,40 @@
+"""The Jinja2 environment of every report. Values are escaped, and a page needs no other file or network."""
+
+import base64
+from functools import cache
+
+import jinja2
+
+from brainrad import __version__
+from brainrad.charts.cells import shown_rows, text_columns
+from brainrad.charts.chart import Chart, Table
+from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
+
+
+def _picture(chart: Chart, drawn: str | None = None) -> str:
+    """The chart as the address of an <img>, where its ids and styles cannot reach the rest of the page."""
+    if drawn is None:
+        from brainrad.charts.draw import svg
+
+        drawn = svg(chart)
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("brainrad.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(RESEARCH_ONLY=RESEARCH_ONLY, SYNTHETIC=SYNTHETIC, VERSION=__version__)
+    environment.filters.update(picture=_picture, shown_rows=shown_rows, text_columns=text_columns)
+    environment.tests["table"] = lambda chart: isinstance(chart, Table)
+    return environment
+
+
+def render(template: str, /, **values: object) -> str:
+    """A template of report/templates. One that extends page.html needs `title` and `synthetic`."""
+    return _environment().get_template(template).render(values)
