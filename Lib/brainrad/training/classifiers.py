@@ -1,0 +1,81 @@
+"""The papers' classifiers, at their libraries' defaults, seeded and on one thread."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import sklearn
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import ThreadpoolController
+
+# Tens of milliseconds a fit, where the others take one or two.
+SLOW = ("mlp", "random-forest", "adaboost", "gradient-boosting", "xgboost", "catboost")
+_OPTIONAL = ("xgboost", "catboost")
+
+
+def installed(name: str) -> bool:
+    return name not in _OPTIONAL or find_spec(name) is not None
+
+
+def logistic(penalty: float, *, solver: str = "lbfgs", tol: float = 1e-4) -> LogisticRegression:
+    """Logistic regression with this L2 penalty, which scikit-learn called 1 / C before 1.10."""
+    model = LogisticRegression(solver=solver, tol=tol)
+    return model.set_params(**({"alpha": penalty} if hasattr(model, "alpha") else {"C": 1 / penalty}))
+
+
+def new_classifier(name: str, seed: int) -> Any:
+    """An unfitted estimator, for a name in `studies.search.CLASSIFIERS` that is one library's classifier."""
+    if name == "xgboost":
+        from xgboost import XGBClassifier
+
+        return XGBClassifier(random_state=seed, n_jobs=1)
+    if name == "catboost":
+        from catboost import CatBoostClassifier
+
+        return CatBoostClassifier(random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False)
+    if name == "linear-svm":
+        # The dual solver draws from one generator for the whole process, which threads would share.
+        return LinearSVC(dual=False)
+    seeded = {
+        "mlp": MLPClassifier,
+        "decision-tree": DecisionTreeClassifier,
+        "random-forest": RandomForestClassifier,
+        "adaboost": AdaBoostClassifier,
+        "gradient-boosting": GradientBoostingClassifier,
+    }
+    plain = {
+        "lda": LinearDiscriminantAnalysis,
+        "logistic": LogisticRegression,
+        "svm": SVC,
+        "naive-bayes": GaussianNB,
+        "knn": KNeighborsClassifier,
+    }
+    return seeded[name](random_state=seed) if name in seeded else plain[name]()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def fitting() -> Iterator[None]:
+    """Fit inside this block: one thread sums in one order, and the defaults' iteration limits are not news."""
+    with (
+        _thread_pools().limit(limits=1),
+        sklearn.config_context(skip_parameter_validation=True),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield

@@ -1,0 +1,54 @@
+"""Patients as plain arrays, which is all that a fold needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.models.inputs import SITE, Input
+
+Role = Literal["ratio", "imaging", "clinical", "volume"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A number that a classifier can be given: an input or, for a category, whether it has one level."""
+
+    name: str
+    role: Role
+    source: int
+    level: int = -1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """A row a patient, so that no fold can split one."""
+
+    patients: Array
+    # Label to full name, and each patient's position among them.
+    classes: Mapping[str, str]
+    y: Array
+    # The encoded inputs. Where the table has sites, the last input is the site.
+    inputs: tuple[Input, ...]
+    x: Floats
+    columns: tuple[Column, ...]
+    # Patients by readings by inputs, NaN where one is absent, under titles such as "within reader A".
+    readings: Mapping[str, Floats]
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        return self.inputs[-1].levels if self.inputs[-1].name == SITE else ()
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.y, minlength=len(self.classes))
+
+    def having(self, *roles: Role) -> Array:
+        """The positions of the columns with these roles."""
+        return np.flatnonzero([column.role in roles for column in self.columns])
+
+    def take(self, rows: Array) -> "Dataset":
+        readings = {name: values[rows] for name, values in self.readings.items()}
+        return replace(self, patients=self.patients[rows], y=self.y[rows], x=self.x[rows], readings=readings)

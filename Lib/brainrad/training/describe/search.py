@@ -1,0 +1,111 @@
+"""What the search compared, what it deployed, and what simpler models achieve."""
+
+from collections import Counter
+
+import numpy as np
+
+from brainrad.charts.cells import with_interval
+from brainrad.charts.chart import Table
+from brainrad.models.model import Model
+from brainrad.models.wording import listed
+from brainrad.studies.search import FEATURES, KEEP_ROWS, Candidate
+from brainrad.training.estimate import Auc
+from brainrad.training.findings import Findings
+from brainrad.training.result import Section
+from brainrad.training.run import Run
+
+_MOST_ROWS = 20
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _shown(auc: Auc) -> str:
+    return with_interval(auc.value, (auc.low, auc.high))
+
+
+def baselines(run: Run) -> dict[str, Auc]:
+    """Under "volume" and "clinical", where the table has them."""
+    return {one.features: auc for one in run.field.baselines if (auc := run.auc_of(one))}
+
+
+def baseline_words(run: Run) -> str:
+    return listed([f"{auc.value:.2f} for {FEATURES[name]} alone" for name, auc in baselines(run).items()])
+
+
+def describe_baselines(run: Run) -> Findings:
+    found = baselines(run)
+    absent = [FEATURES[name] for name in ("volume", "clinical") if name not in found]
+    words = f"The AUC was {run.estimate.value:.2f} for the model, against {baseline_words(run)}." if found else ""
+    if absent:
+        words += f" The table does not have {' or '.join(absent)} to compare with."
+    table = Table(
+        key="baselines",
+        title="The model beside simpler ones",
+        caption="Logistic regressions on the same folds. Volume enters as its logarithm.",
+        columns=("Model", "AUC"),
+        rows=(
+            ("This model", _shown(run.estimate)),
+            *((f"{capitalized(FEATURES[name])} alone", _shown(auc)) for name, auc in found.items()),
+        ),
+    )
+    return Findings(
+        sections=(Section(title="Simpler models", paragraphs=(words.strip(),), charts=(table,) if found else ()),),
+        metrics={"baselines": {name: auc.as_metrics() for name, auc in found.items()}},
+        evidence={"baselines": words.strip()} if found else {},
+    )
+
+
+def _status(run: Run, candidate: Candidate) -> str:
+    if candidate == run.nested.choice.candidate:
+        return "deployed"
+    return "keeps training rows" if candidate.classifier in KEEP_ROWS and candidate not in run.field.eligible else ""
+
+
+def _candidates_table(run: Run, areas: dict[Candidate, float]) -> Table:
+    wins = Counter(trial.choice.candidate for trial in run.nested.trials)
+    ranked = sorted(areas, key=lambda candidate: -areas[candidate])
+    shown = [c for rank, c in enumerate(ranked) if rank < _MOST_ROWS or c == run.nested.choice.candidate]
+    caption = "On the outer folds."
+    if len(run.field.eligible) > 1:
+        caption += " The best of many is optimistic: quote the estimate under Performance, which allows for the choice."
+    if len(shown) < len(run.field.compared):
+        caption += f" These are the best {len(shown)} of {len(run.field.compared)}."
+    return Table(
+        key="candidates",
+        title="Candidate pipelines",
+        caption=caption,
+        columns=("Pipeline", "AUC", f"Chosen in outer folds, of {len(run.nested.trials)}", "Note"),
+        rows=tuple((capitalized(c.title), areas[c], wins[c], _status(run, c)) for c in shown),
+    )
+
+
+def describe_search(run: Run, model: Model) -> Findings:
+    areas = {c: area for c in run.field.compared if (area := run.nested.area(c, run.data.y)) is not None}
+    choice, used = run.nested.choice, [one.name for one in model.used]
+    final = f"The deployed model is the {choice.candidate.title}, fitted on all {len(run.data.y)} training patients."
+    final += f" It reads {listed(used)}." if used else " No variable entered it, so it gives everybody the same risk."
+    if choice.threshold is not None:
+        positive = list(model.classes.values())[-1]
+        final += f" It calls a patient positive ({positive}) from a probability of {choice.threshold:.3f}."
+    paragraphs = [final]
+    metrics = {
+        "model": {**vars(choice.candidate), "threshold": choice.threshold, "inputs": used},
+        "candidates": [{**vars(candidate), "auc": area} for candidate, area in areas.items()],
+    }
+    if selections := [trial.split.selection for trial in run.nested.trials if trial.split.selection]:
+        sizes, too_few = [len(one.selected) for one in selections], sum(one.too_few for one in selections)
+        paragraphs.append(
+            f"In the {len(sizes)} outer folds the LASSO kept a median of {np.median(sizes):g} features "
+            f"({min(sizes)} to {max(sizes)}). In {too_few or 'none'} of them its best penalty kept fewer than two, "
+            "where the first two on its path are taken."
+        )
+        metrics["selection"] = {"folds": len(sizes), "median_features": np.median(sizes), "fewer_than_two": too_few}
+    charts = (_candidates_table(run, areas),) if len(areas) > 1 else ()
+    return Findings(
+        sections=(Section(title="The model", paragraphs=tuple(paragraphs), charts=charts),),
+        metrics=metrics,
+        evidence={"final_model": " ".join(paragraphs)},
+        warnings=run.field.notes,
+    )

@@ -1,0 +1,83 @@
+"""The AUC of cross-validated scores, with an interval that allows for the variability of training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.stats.normal import Z95
+from brainrad.stats.roc import auc_variance, multiclass_auc
+
+# In cross-validation each patient counts twice, once scored and once trained on, and DeLong's variance sees only the
+# first. For a linear classifier on noise the two parts are equal, and otherwise the second is smaller.
+TRAINING_VARIANCE = 2.0
+_REPEATS_FOR_VARIANCE = 3
+
+
+@dataclass(frozen=True)
+class Auc:
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} (95% CI {self.low:.2f} to {self.high:.2f})"
+
+    def as_metrics(self) -> dict[str, float | list[float]]:
+        return {"auc": self.value, "auc_ci": [self.low, self.high]}
+
+
+def grouped_auc(y: Array, probabilities: Floats, groups: Array) -> float | None:
+    """The AUC among patients of the same group, weighted by its pairs. None where no group has two classes."""
+    areas, weights = [], []
+    for group in np.unique(groups):
+        rows = groups == group
+        if pairs := rows.sum() ** 2 - (np.bincount(y[rows]) ** 2).sum():
+            areas.append(multiclass_auc(y[rows], probabilities[rows]))
+            weights.append(pairs)
+    return float(np.average(areas, weights=weights)) if areas else None
+
+
+def _variance(y: Array, probabilities: Floats) -> float:
+    """DeLong's or, for more classes, the jackknife's, to which it is nearly equal."""
+    counts = np.bincount(y)
+    if counts[counts > 0].min() < 2:
+        return 0.0
+    if probabilities.shape[1] == 2:
+        return auc_variance(y, probabilities[:, 1]) or 0.0
+    without = [multiclass_auc(np.delete(y, i), np.delete(probabilities, i, axis=0)) for i in range(len(y))]
+    return float((len(y) - 1) * np.var(without))
+
+
+def _effective_size(y: Array, probabilities: Floats) -> float:
+    """The number of coin flips that would be as precise. A perfect AUC has no variance, and counts the rarest class."""
+    area, variance, counts = multiclass_auc(y, probabilities), _variance(y, probabilities), np.bincount(y)
+    return area * (1 - area) / variance if variance > 1e-12 else float(counts[counts > 0].min())
+
+
+def wilson(value: float, size: float) -> tuple[float, float]:
+    """The 95% interval of a share of `size`, which need not be whole."""
+    pull = Z95**2 / size
+    center, half = (value + pull / 2) / (1 + pull), np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return float(np.clip(center - half, 0, value)), float(np.clip(center + half, value, 1))
+
+
+def mean_fold_auc(y: Array, probabilities: Floats, folds: Array) -> float:
+    """From repeats by patients by classes. Only patients who were scored by the same model are compared."""
+    repeats = zip(probabilities, folds, strict=True)
+    return float(np.mean([multiclass_auc(y[fold == k], p[fold == k]) for p, fold in repeats for k in np.unique(fold)]))
+
+
+def cross_validated_auc(y: Array, probabilities: Floats, folds: Array, *, inflation: float = TRAINING_VARIANCE) -> Auc:
+    """`mean_fold_auc` with its interval."""
+    value = mean_fold_auc(y, probabilities, folds)
+    size = float(np.mean([_effective_size(y, p) for p in probabilities[:_REPEATS_FOR_VARIANCE]]))
+    return Auc(value, *wilson(value, size / inflation))
+
+
+def held_out_auc(y: Array, probabilities: Floats) -> Auc | None:
+    """Of one fixed model, with DeLong's variance. None where all patients are of one class."""
+    if len(np.unique(y)) < 2:
+        return None
+    value = multiclass_auc(y, probabilities)
+    return Auc(value, *wilson(value, _effective_size(y, probabilities)))

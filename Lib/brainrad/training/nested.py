@@ -1,0 +1,113 @@
+"""Nested cross-validation of a whole search.
+
+The fit that leaves out folds j and k is an inner fit of both, so five folds cost 15 fits, not 30.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.progress import Progress, quiet
+from brainrad.studies.search import Candidate
+from brainrad.training.candidates import Field
+from brainrad.training.contest import Choice, Contest, calls, run_contests
+from brainrad.training.dataset import Dataset
+from brainrad.training.estimate import mean_fold_auc
+from brainrad.training.fit import Settings
+from brainrad.training.folds import FOLDS, assign_folds
+from brainrad.training.splits import Split, leaving_out, score_splits
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    """The whole search, run on a split's training rows and scored on its test rows."""
+
+    split: Split
+    choice: Choice
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.choice.probabilities(self.split.scores[self.choice.candidate])
+
+    @property
+    def calls(self) -> Array:
+        return calls(self.probabilities, self.choice.threshold)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Nested:
+    """Arrays are repeats by patients, then classes."""
+
+    # What the search chooses on all patients.
+    choice: Choice
+    folds: Array
+    # The outer folds, repeat by repeat.
+    trials: tuple[Trial, ...]
+    # Each site that could be left out.
+    sites: Mapping[str, Trial]
+
+    def _gather(self, pieces: list[Array]) -> Array:
+        order = np.argsort(self.folds, axis=1, kind="stable").argsort(axis=1)
+        stacked = np.concatenate(pieces).reshape(*self.folds.shape, *pieces[0].shape[1:])
+        return stacked[np.arange(len(order))[:, None], order]
+
+    @property
+    def probabilities(self) -> Floats:
+        """From pipelines that were chosen, fitted and calibrated without the patient."""
+        return self._gather([trial.probabilities for trial in self.trials])
+
+    @property
+    def calls(self) -> Array:
+        return self._gather([trial.calls for trial in self.trials])
+
+    def scores(self, candidate: Candidate) -> Floats | None:
+        """One candidate's out-of-fold scores, before calibration. None where it was dropped early or never ran."""
+        if any(candidate not in trial.split.scores for trial in self.trials):
+            return None
+        return self._gather([trial.split.scores[candidate] for trial in self.trials])
+
+    def area(self, candidate: Candidate, y: Array) -> float | None:
+        """The mean AUC of those scores over the outer folds."""
+        scores = self.scores(candidate)
+        return None if scores is None else mean_fold_auc(y, scores, self.folds)
+
+
+def _outer(fold: Array) -> dict[Split, Contest]:
+    pairs = {pair: leaving_out(fold, pair) for pair in combinations(range(FOLDS), 2)}
+    return {
+        leaving_out(fold, [k]): Contest(folds=tuple((s, fold[s.test] != k) for pair, s in pairs.items() if k in pair))
+        for k in range(FOLDS)
+    }
+
+
+def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, Contest]]:
+    plans = {}
+    for code, name in enumerate(data.sites):
+        split = leaving_out(data.x[:, -1], [code])
+        if data.take(split.train).counts.min() >= FOLDS:
+            fold = assign_folds(data.y[split.train], FOLDS, seed)
+            inner = tuple((leaving_out(fold, [k], split.train), slice(None)) for k in range(FOLDS))
+            plans[name] = split, Contest(folds=inner)
+    return plans
+
+
+def nested_search(data: Dataset, settings: Settings, field: Field, *, progress: Progress = quiet) -> Nested:
+    """Run the search on all patients, in each outer fold and without each site. Call it inside `workers`."""
+    folds = np.array([assign_folds(data.y, FOLDS, (settings.seed, r)) for r in range(settings.search.repeats)])
+    outer = {split: contest for fold in folds for split, contest in _outer(fold).items()}
+    sites = _by_site(data, settings.seed)
+    tested = outer | dict(sites.values())
+    final = Contest(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
+    choices = run_contests(data, settings, field, final=final, others=list(tested.values()), progress=progress)
+    trials = {split: Trial(split=split, choice=choices[contest]) for split, contest in tested.items()}
+    winners = {split: [trial.choice.candidate] for split, trial in trials.items()}
+    score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
+    return Nested(
+        choice=choices[final],
+        folds=folds,
+        trials=tuple(trials[split] for split in outer),
+        sites={name: trials[split] for name, (split, _) in sites.items()},
+    )

@@ -1,0 +1,50 @@
+"""A table may hold several readings of a patient. The first is trained on; the others serve the ICC alone."""
+
+import numpy as np
+import pandas as pd
+
+from brainrad.cohort.names import split_reader
+from brainrad.cohort.table import FeatureTable
+from brainrad.core.arrays import Floats
+from brainrad.core.errors import TableError
+from brainrad.training.screening import FEWEST_REREAD
+
+
+def first_readings(table: FeatureTable) -> pd.DataFrame:
+    """A row a patient, indexed by patient. What does not depend on the outline may stand in any of their rows."""
+    frame = table.frame
+    repeated = frame[frame.duplicated([name for name in ("patient", "reader") if name in frame])]
+    if len(repeated):
+        raise TableError(
+            f"Patient {repeated['patient'].iloc[0]} is a duplicate: they have two rows and no two readers."
+        )
+    patients = frame.groupby("patient", sort=False)
+    for name in ("label", "site", "split"):
+        if name in frame and len(torn := patients[name].nunique().loc[lambda count: count > 1]):
+            raise TableError(f"The readings of patient {torn.index[0]} differ in `{name}`. Give each the same.")
+    first = frame.drop_duplicates("patient").set_index("patient")
+    shared = [name for name in ("label", "site", "split", *table.clinical) if name in frame]
+    return first.fillna(patients[shared].first()) if shared and len(first) < len(frame) else first
+
+
+def rereadings(frame: pd.DataFrame, patients: pd.Index, names: list[str]) -> dict[str, Floats]:
+    """Patients by readings by `names`, for each comparison of readings that enough of these patients have."""
+    if "reader" not in frame:
+        return {}
+    rows = frame[frame["patient"].isin(patients)].set_index("patient")
+    readings = {split_reader(name): own for name, own in rows.groupby("reader") if len(own) >= FEWEST_REREAD}
+
+    def enough(keys: list[tuple[str, int]]) -> bool:
+        common = np.all([patients.isin(readings[key].index) for key in keys], axis=0)
+        return len(keys) > 1 and common.sum() >= FEWEST_REREAD
+
+    firsts = sorted((key for key in readings if key[1] == 1), key=lambda key: -len(readings[key]))
+    # Readers who shared out the patients are each compared with the one who read most.
+    panels = [firsts] if enough(firsts) else [[firsts[0], other] for other in firsts[1:]]
+    groups = {f"between readers {', '.join(reader for reader, _ in panel)}": panel for panel in panels}
+    groups |= {f"within reader {reader}": [key for key in readings if key[0] == reader] for reader, _ in firsts}
+    return {
+        title: np.stack([readings[key].reindex(index=patients, columns=names).to_numpy(float) for key in keys], axis=1)
+        for title, keys in groups.items()
+        if enough(keys)
+    }
