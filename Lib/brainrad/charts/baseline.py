@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,11 +29,22 @@ def _count(has: Array) -> str:
     return f"{has.sum()} ({has.mean():.0%})" if len(has) else UNDEFINED
 
 
-def _variable_rows(name: str, column: Array, blocks: list[list[Array]], cohorts: list[Array]) -> Iterator[list[Cell]]:
+def _typed(column: ArrayLike) -> tuple[Array, Array]:
+    """The values as floats or else as text, and which are known. A column of two codes is a category."""
+    cells = np.asarray(column, dtype=object)
+    known = np.array([bool(v) if isinstance(v, str) else isinstance(v, Real) and math.isfinite(v) for v in cells])
+    present = set(cells[known])
+    if any(isinstance(v, str | bool) for v in present) or (len(present) <= 2 and present <= {0, 1, 2}):
+        return np.array([f"{v:g}" if isinstance(v, float) else str(v) for v in cells]), known
+    return np.where(known, cells, np.nan).astype(float), known
+
+
+def _variable_rows(
+    name: str, column: ArrayLike, blocks: list[list[Array]], cohorts: list[Array]
+) -> Iterator[list[Cell]]:
     """The rows of one variable. `blocks` holds, for each cohort, which patients have each outcome."""
-    numeric = column.dtype.kind in "fiu"
-    known = np.isfinite(column) if numeric else np.array([isinstance(v, str | bool) and v != "" for v in column.tolist()])
-    values = column if numeric else np.array([str(value) for value in column])
+    values, known = _typed(column)
+    numeric = values.dtype.kind == "f"
     levels = [] if numeric else np.unique(values[known]).tolist()
     if len(levels) > _MOST_LEVELS:
         name, levels = f"{name} ({len(levels)} categories, not compared)", []
@@ -66,7 +78,7 @@ def baseline_table(
     key: str = "baseline",
     title: str = "Baseline characteristics",
 ) -> Table:
-    """Numbers as mean ± SD and categories as counts, for each class in each cohort. All arrays have a value a patient."""
+    """Numbers as mean ± SD and categories as counts, for each class in each cohort."""
     outcome = np.asarray(labels, dtype=str)
     cohort = np.full(len(outcome), "") if cohorts is None else np.asarray(cohorts, dtype=str)
     names = sorted(set(cohort.tolist()), key=lambda name: (_COHORT_ORDER.get(name, len(_COHORT_ORDER)), name))
@@ -81,7 +93,7 @@ def baseline_table(
     columns += ["Between cohorts: p", "Test"] if len(names) > 1 else ["Test"]
     rows = [sizes + [""] * (len(columns) - len(sizes))]
     for name, column in variables.items():
-        rows += _variable_rows(name, np.asarray(column), blocks, members)
+        rows += _variable_rows(name, column, blocks, members)
     return Table(
         key=key,
         title=title,

@@ -34,7 +34,7 @@ def p_phrase(p: float) -> str:
 
 
 def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
-    """A share or an AUC, such as 0.81 (0.70–0.92)."""
+    """A share or an AUC, with its interval in parentheses."""
     if value is None:
         return UNDEFINED
     return f"{value:.2f}" if interval is None else f"{value:.2f} ({interval[0]:.2f}–{interval[1]:.2f})"

@@ -86,7 +86,9 @@ def _command_line(command: Sequence[str]) -> str:
     """Quoted for this system's shell, which on Windows is PowerShell."""
     if os.name != "nt":
         return shlex.join(command)
-    return " ".join(w if re.fullmatch(r"[\w\\/:.-]+", w) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", w) + "'" for w in command)
+    return " ".join(
+        w if re.fullmatch(r"[\w\\/:.-]+", w) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", w) + "'" for w in command
+    )
 
 
 def _evidence(result: Result) -> dict[str, str]:

@@ -37,7 +37,7 @@ def _separated(design: Floats, y: Array) -> bool:
 
 
 def fit_logistic(x: ArrayLike, y: ArrayLike) -> LogisticFit | None:
-    """The fit of `y` on the columns of `x`. None where it has no finite answer: separated classes, collinear columns."""
+    """The fit of `y` on the columns of `x`. None for separated classes or collinear columns, which have none."""
     columns = np.column_stack([np.asarray(x, dtype=float)])
     outcomes, _ = checked(y, columns.sum(axis=1))
     if not np.ptp(columns, axis=0).all():

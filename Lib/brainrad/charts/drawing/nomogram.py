@@ -47,9 +47,11 @@ def _thinned(ticks: list[_Tick]) -> list[_Tick]:
 
 
 def _on_both_sides(ticks: list[_Tick]) -> list[_Tick]:
-    """The ticks whose labels find room above or below. The ends come first, so that the range can always be read."""
+    """The ticks whose labels find room above or below: the ends first, then outward from the middle."""
     placed: list[_Tick] = []
-    for tick in ticks[:1] + ticks[1:][-1:] + ticks[1:-1]:
+    last = len(ticks) - 1
+    for index in sorted(range(len(ticks)), key=lambda index: (0 < index < last, abs(index - last / 2))):
+        tick = ticks[index]
         placed += [side for side in (tick, replace(tick, tier=-1)) if not side.collides(placed)][:1]
     return placed
 
@@ -59,7 +61,9 @@ def _staircase(ticks: list[_Tick]) -> list[_Tick]:
     placed: list[_Tick] = []
     for tick in reversed(ticks):
         flag = replace(tick, flag=True)
-        placed.append(replace(flag, tier=1 + max((other.tier for other in placed if other.x < flag.span[1]), default=0)))
+        placed.append(
+            replace(flag, tier=1 + max((other.tier for other in placed if other.x < flag.span[1]), default=0))
+        )
     return placed
 
 
@@ -90,7 +94,9 @@ def _draw_ruler(sheet: Sheet, ruler: Ruler, left: float, length: float) -> None:
         sheet.width = max(sheet.width, tick.span[1])
     if ruler.mark is not None:
         shape = "<" if ruler.mark < -1e-9 else ">" if ruler.mark > 1 + 1e-9 else "o"
-        sheet.dots([left + np.clip(ruler.mark, -0.02, 1.02) * length], [y], color=sheet.theme.accent, size=7, shape=shape)
+        sheet.dots(
+            [left + np.clip(ruler.mark, -0.02, 1.02) * length], [y], color=sheet.theme.accent, size=7, shape=shape
+        )
     sheet.height = y + max(_TIER + 6, height(name) / 2 + height(mark) + 4)
 
 

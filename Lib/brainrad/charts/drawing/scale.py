@@ -29,11 +29,12 @@ class Scale:
 
 
 def _labels(ticks: Floats) -> list[str]:
-    step = ticks[1] - ticks[0] if len(ticks) > 1 else 1
-    decimals = max(-math.floor(math.log10(step) + 1e-6), 0)
-    plain = decimals <= 5 and np.abs(ticks).max(initial=0) < 1e6
-    ticks = np.where(np.abs(ticks) < step / 1e6, 0.0, ticks)
-    return [(f"{tick:.{decimals}f}" if plain else f"{tick:.12g}" if decimals else f"{tick:g}") for tick in ticks]
+    """With just the digits that tell neighbors apart."""
+    largest = np.abs(ticks).max(initial=0) or 1
+    step = ticks[1] - ticks[0] if len(ticks) > 1 else largest / 100
+    first, last = (math.floor(math.log10(value) + 1e-3) for value in (largest, step))
+    style = f"z.{max(-last, 0)}f" if -5 < first < 6 else f"z.{first - last}e"
+    return [format(tick if abs(tick) > step / 1e6 else 0, style).replace("-", "−") for tick in ticks]
 
 
 def scale_for(
@@ -52,7 +53,7 @@ def scale_for(
     for count in range(max(min(int(length / 28), 8), 3), 0, -1):
         ticks = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
         ticks = ticks[(ticks - low) * (high - ticks) >= 0]
-        scale = Scale(low, high, ticks, [label.replace("-", "−") for label in _labels(ticks)])
+        scale = Scale(low, high, ticks, _labels(ticks))
         if len(ticks) * (scale.label_width + 5) <= length:
             break
     return scale

@@ -1,0 +1,110 @@
+"""ROC and calibration statistics of score columns, from any model or reader."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from brainrad.cohort import columns, values
+from brainrad.cohort.read import Source, _sheet
+from brainrad.cohort.records import read_records
+from brainrad.cohort.sheet import Sheet
+from brainrad.cohort.stamp import take_stamp
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import InputError, TableError
+from brainrad.stats import calibration, roc
+from brainrad.stats.classification import rates
+from brainrad.stats.outcomes import are_probabilities, positive_class
+
+
+def evaluate(
+    table: Source, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
+) -> dict[str, Any]:
+    """What `brainrad evaluate --json` prints. A higher score speaks for the positive class; undefined is None."""
+    stamp, sheet = take_stamp(_sheet(table))
+    labels = _labels(sheet, label)
+    event = positive_class(filter(None, labels), None if positive is None else str(positive))
+    y, labeled = np.array([one == event for one in labels]), np.array([one is not None for one in labels])
+    found = {
+        name: np.where(labeled, _scores(sheet, name), np.nan)
+        for name in ([scores] if isinstance(scores, str) else scores)
+    }
+    if not found:
+        raise InputError("Name at least one column of scores.")
+    figures = {name: _figures(name, y, score) for name, score in found.items()}
+    notes = [note for name in figures for note in _notes(name, figures[name], len(y), event)]
+    if len({cell.casefold() for cell in sheet.columns.get("split", ())}) > 1:
+        notes.append("The cohorts of the split column are pooled here.")
+    return {
+        "positive": event,
+        "scores": figures,
+        "comparisons": [_comparison(a, b, y, found[a], found[b]) for a, b in combinations(found, 2)],
+        "notes": notes,
+        "synthetic": stamp.synthetic or "yes" in sheet.columns.get("synthetic", ()),
+    }
+
+
+def _labels(sheet: Sheet, label: str) -> list[str | None]:
+    """Each row's label. A patient in two rows would count twice, and make every interval too narrow."""
+    label = columns.find_column(sheet.columns, label, sheet.name)
+    wanted = {name: cells for name, cells in sheet.columns.items() if name == label or columns.is_id(name)}
+    records = read_records(Sheet(sheet.name, wanted, sheet.lines), {"label": label}).columns
+    patients = Counter(patient.casefold() for patient in records.get("patient", ()))
+    if repeated := sorted({patient for patient in records.get("patient", ()) if patients[patient.casefold()] > 1}):
+        raise TableError(f"{sheet.name} has duplicate rows for {columns.listed(repeated)}. Keep one row a patient.")
+    return records["label"]
+
+
+def _scores(sheet: Sheet, name: str) -> Floats:
+    column = columns.find_column(sheet.columns, name, sheet.name)
+    for row, cell in enumerate(sheet.columns[column]):
+        # Feature tables read these as missing, but they are the most confident scores of all.
+        if cell.casefold().lstrip("+-") in ("inf", "infinity"):
+            raise TableError(f"{sheet.where(row)}: {column} is infinite. Write a number beyond all the others.")
+    return np.array(values.numbers(sheet, column, values.decimal_points(sheet), required=True))
+
+
+def _figures(name: str, y: Array, score: Floats) -> dict[str, Any]:
+    y, score = y[~np.isnan(score)], score[~np.isnan(score)]
+    if len(np.unique(y)) < 2:
+        raise TableError(f"{name} needs a value for patients of both classes.")
+    interval, threshold = roc.auc_interval(y, score), roc.youden_threshold(y, score)
+    shares = vars(rates(y, score, threshold or 0))
+    probable = are_probabilities(score)
+    line = calibration.calibration_line(y, score) if probable else None
+    test = calibration.hosmer_lemeshow(y, score) if probable else None
+    return {
+        "patients": len(y),
+        "positives": int(y.sum()),
+        "auc": roc.auc(y, score),
+        "auc_ci": list(interval) if interval else None,
+        "threshold": threshold,
+        **{rate: None if threshold is None else share.value for rate, share in shares.items()},
+        "brier": calibration.brier(y, score) if probable else None,
+        "calibration_slope": line.slope if line else None,
+        "calibration_intercept": line.intercept if line else None,
+        "hosmer_lemeshow": asdict(test) if test else None,
+    }
+
+
+def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats) -> dict[str, Any]:
+    both = ~np.isnan(first + second)
+    p = roc.delong_test(y[both], first[both], second[both]) if len(np.unique(y[both])) == 2 else None
+    return {"a": a, "b": b, "patients": int(both.sum()), "delong_p": p}
+
+
+def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterator[str]:
+    """Who was left out, and why each undefined figure is so."""
+    if figures["patients"] < rows:
+        yield f"{name}: left out {rows - figures['patients']} of {rows} rows, which lack this score or a label."
+    if figures["auc"] < 0.5:
+        yield f"{name}: the AUC is below 0.5, so higher scores speak against {event} here. It was not flipped."
+    if figures["auc_ci"] is None:
+        yield f"{name}: no interval. The scores are constant or separate the classes, or a class has one patient."
+    if figures["brier"] is None:
+        yield f"{name}: no Brier score or calibration, since the values are not probabilities from 0 to 1."
+    elif figures["calibration_slope"] is None:
+        yield f"{name}: no calibration slope. The scores are constant, separate the classes, or hold a wrong 0 or 1."

@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from brainrad.charts import performance
+from brainrad.charts.baseline import baseline_table
+from brainrad.charts.cells import number, shown_rows
+from brainrad.charts.chart import Table
+from brainrad.charts.store import load_charts, save_charts
+from brainrad.core.errors import InputError
+from brainrad.core.plain import to_plain
+from brainrad.stats.roc import auc
+from Testing.charts.gallery import gallery, scores
+
+
+def test_the_area_under_the_drawn_curve_is_the_auc_in_its_legend():
+    one = scores("Model")
+    curve = performance.roc_chart([one]).series[0]
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(auc(one.y, one.score))
+    assert f"AUC {auc(one.y, one.score):.2f}" in curve.name
+
+
+def test_the_validations_own_estimate_replaces_delongs():
+    table = performance.performance_table([replace(scores("Model"), auc=0.7, interval=(0.55, 0.85))])
+    assert "0.70 (0.55–0.85)" in table.rows[0]
+    assert "DeLong" not in table.caption
+
+
+def test_a_cohort_of_one_class_has_no_curve_and_says_so():
+    one = replace(scores("External"), y=np.zeros(90))
+    assert "External has patients of one class" in performance.roc_chart([one]).caption
+    row = dict(zip((table := performance.performance_table([one])).columns, shown_rows(table)[0], strict=True))
+    assert row["AUC"] == row["Sensitivity"] == "–"
+
+
+def test_cohorts_of_different_prevalence_each_have_a_line_for_treating_all():
+    chart = performance.decision_chart([scores("A"), replace(scores("B"), y=np.arange(90) % 2)])
+    at_half = {series.name: np.interp(0.5, series.x, series.y) for series in chart.series}
+    assert (at_half["Treat all, A"], at_half["Treat all, B"]) == pytest.approx((-1 / 3, 0))
+
+
+def test_delongs_test_refuses_different_patients():
+    with pytest.raises(InputError, match="same patients"):
+        performance.delong_table([scores("A"), scores("B", patients=30)])
+
+
+def test_the_class_table_reads_truth_along_rows():
+    table = performance.class_table(np.array([[8, 2], [4, 6]]), ("MB", "EP"))
+    assert table.rows[0] == pytest.approx(("MB", 10, 8 / 12, 8 / 10, 16 / 22))
+
+
+def test_the_baseline_table_gives_the_p_values_that_zheng_et_al_print_for_sex():
+    counts = {"train": (26, 15, 12, 7), "external": (13, 9, 14, 4)}
+    kinds = [("Male", "no"), ("Male", "yes"), ("Female", "no"), ("Female", "yes")]
+    rows = [
+        (cohort, *kind) for cohort in counts for kind, n in zip(kinds, counts[cohort], strict=True) for _ in range(n)
+    ]
+    cohorts, sex, labels = zip(*rows, strict=True)
+    table = baseline_table({"Sex": sex}, labels, cohorts=cohorts)
+    assert table.columns[1:4] == ("Train: no", "Train: yes", "Train: p")
+    assert shown_rows(table)[1][:7] == ["Sex", "", "", "1.000", "", "", "0.360"]
+    assert shown_rows(table)[3][1:6] == ["26 (68%)", "15 (68%)", "", "13 (48%)", "9 (69%)"]
+
+
+def test_the_baseline_table_counts_missing_values_apart():
+    variables = {"age": [2, 4, np.nan, 6, 8, 10], "sex": ["F", np.nan, "M", "F", "F", "F"]}
+    rows = [[cell.strip() for cell in row[:3]] for row in shown_rows(baseline_table(variables, list("aaabbb")))]
+    assert rows[1:3] == [["age", "3.0 ± 1.4", "8.0 ± 2.0"], ["missing", "1 (33%)", "0 (0%)"]]
+    assert rows[4:] == [["F", "1 (50%)", "3 (100%)"], ["M", "1 (50%)", "0 (0%)"], ["missing", "1 (33%)", "0 (0%)"]]
+
+
+def test_the_baseline_table_counts_a_column_of_two_codes():
+    rows = shown_rows(baseline_table({"necrosis": np.array([0.0, 1, 1, 1])}, list("aabb")))
+    assert [[cell.strip() for cell in row[:3]] for row in rows[2:]] == [
+        ["0", "1 (50%)", "0 (0%)"],
+        ["1", "1 (50%)", "2 (100%)"],
+    ]
+
+
+def test_numbers_are_rounded_for_display_and_small_ones_never_read_as_zero():
+    values = (7, np.int64(7), 0.81234, 123.456, -0.0, 2e-5, None, np.nan)
+    assert list(map(number, values)) == ["7", "7", "0.812", "123.5", "0.000", "2.00e-05", "–", "–"]
+    table = Table(key="", title="", columns=("Train: p", "step"), rows=((2e-5, 2e-5),))
+    assert shown_rows(table) == [["<0.001", "2.00e-05"]]
+
+
+def test_every_kind_of_chart_comes_back_from_its_file(tmp_path):
+    charts = gallery(patients=1)
+    save_charts(charts, tmp_path / "charts.json")
+    assert to_plain(load_charts(tmp_path / "charts.json")) == to_plain(charts)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"format": 2}', "newer"), ('{"format": 1, "charts": [{}]}', "damaged"), ("[", "damaged")]
+)
+def test_a_newer_or_damaged_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "charts.json").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_charts(tmp_path / "charts.json")

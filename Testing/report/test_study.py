@@ -1,0 +1,130 @@
+import csv
+import json
+import re
+import shlex
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from brainrad.charts.chart import Table
+from brainrad.charts.performance import roc_chart
+from brainrad.charts.store import load_charts
+from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
+from brainrad.report.checklists import CLEAR, METRICS, TRIPOD_AI
+from brainrad.report.study import write_run
+from brainrad.studies.shipped import load_model
+from brainrad.training.result import Result, Section
+from Testing.charts.gallery import scores
+
+SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
+COMMAND = ("brainrad", "train", "gbm-vs-met", "my table; $(x).csv")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def result():
+    patients = Table(key="../Ids", title=SCRIPT, columns=(FORMULA, "risk"), rows=((SCRIPT, -1 / 3), (FORMULA, np.nan)))
+    many = Table(key="ids", title="Many", columns=("n",), rows=tuple((n,) for n in range(5000)))
+    curve = roc_chart([scores(SCRIPT)])
+    return Result(
+        model=load_model("posterior-fossa"),
+        trained=True,
+        opening=("The result.", SCRIPT),
+        sections=(Section(title=SCRIPT, charts=(patients, curve, many)), Section(title="Again", charts=(curve,))),
+        methods=("Seed 0.",),
+        metrics={"patients": np.int64(2), "estimate": {"auc": np.float32("nan"), "auc_ci": np.array([0.5, 1])}},
+        predictions=patients,
+        evidence={"discretization": "32 bins."},
+        synthetic=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def run(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    write_run(result, folder, command=COMMAND)
+    return folder
+
+
+def rows(path):
+    return list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
+
+
+def test_each_chart_has_one_safe_file_name(run):
+    assert {path.relative_to(run).as_posix() for path in run.rglob("*.*")} == {
+        *("model.brainrad", "metrics.json", "report.html", "predictions.csv", "charts.json"),
+        *("figures/roc.svg", "figures/roc.png", "tables/ids.csv", "tables/ids-2.csv"),
+    }
+
+
+def test_the_report_holds_its_pictures_and_links_only_to_its_own_folder(run):
+    page = Page(run / "report.html")
+    assert page.tags.count("img") == 2
+    assert all(address.startswith(("data:", "#")) or (run / address).is_file() for address in page.addresses)
+    assert page.text.index("The result.") < page.text.index("Seed 0.") < page.text.rindex(RESEARCH_ONLY)
+
+
+def test_users_text_stays_text(run):
+    page = Page(run / "report.html")
+    assert "script" not in page.tags
+    assert SCRIPT in page.text
+    assert "<script>" not in (run / "figures/roc.svg").read_text(encoding="utf-8")
+    assert [row[:2] for row in rows(run / "predictions.csv")] == [
+        ["'=1+1", "risk"],
+        [SCRIPT, str(-1 / 3)],
+        ["'=1+1", ""],
+    ]
+    assert shlex.split(re.search("brainrad train.*", page.text)[0]) == list(COMMAND)
+
+
+def test_every_output_of_a_synthetic_run_says_so(run):
+    assert SYNTHETIC in Page(run / "report.html").text
+    assert SYNTHETIC in (run / "figures/roc.svg").read_text(encoding="utf-8")
+    assert json.loads((run / "metrics.json").read_text())["synthetic"] is True
+    assert all(chart.synthetic for chart in load_charts(run / "charts.json"))
+    assert {(rows(path)[0][-1], rows(path)[1][-1]) for path in run.rglob("*.csv")} == {("synthetic", "yes")}
+
+
+def test_no_output_of_a_real_run_does(result, tmp_path):
+    write_run(replace(result, synthetic=False), tmp_path, command=COMMAND)
+    outputs = [*tmp_path.rglob("*.csv"), *tmp_path.rglob("*.svg"), tmp_path / "report.html"]
+    assert [path for path in outputs if "synthetic" in path.read_text(encoding="utf-8").lower()] == []
+
+
+def test_metrics_are_strict_json(run):
+    assert json.loads((run / "metrics.json").read_text())["estimate"] == {"auc": None, "auc_ci": [0.5, 1]}
+
+
+def test_a_large_table_is_whole_in_its_csv_and_only_linked_in_the_report(run):
+    assert len(rows(run / "tables/ids-2.csv")) == 5001
+    assert "4999" not in Page(run / "report.html").text
+
+
+def test_a_checklist_item_has_evidence_or_stays_open():
+    found = {number: rest for number, _, *rest in CLEAR.rows({"discretization": "32 bins.", "outcome": "MB."})}
+    assert found["23"] == ["32 bins.", ""]
+    assert found["18"] == ["MB.", "For the authors: how it was established."]
+    assert found["8"] == found["29"] == ["", "For the authors."]
+
+
+@pytest.mark.parametrize(("checklist", "last"), [(CLEAR, 58), (METRICS, 30), (TRIPOD_AI, 27)])
+def test_a_checklist_has_every_item_in_order(checklist, last):
+    ends = [[int(number) for number in re.findall(r"\d+", item.number)] for item in checklist.items]
+    numbers = [number for end in ends for number in range(end[0], end[-1] + 1)]
+    assert numbers == sorted(numbers)
+    assert set(numbers) == set(range(1, last + 1))

@@ -1,0 +1,99 @@
+"""The statistics equal R's on data with ties. r_values.R made the values."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from brainrad.stats import calibration, compare, roc
+from brainrad.stats.agreement import icc
+from brainrad.stats.classification import Share, rates
+from brainrad.stats.logistic import fit_logistic
+
+R = json.loads(Path(__file__).with_name("r_values.json").read_text())
+binary = pytest.mark.parametrize("r", R["binary"], ids=lambda r: f"{len(r['y'])} patients")
+
+
+def close(expected):
+    return pytest.approx(expected, abs=1e-6, rel=0)
+
+
+@binary
+def test_curve_area_interval_and_paired_test_equal_proc(r):
+    curve = roc.roc_curve(r["y"], r["a"])
+    assert len(set(r["a"])) < len(r["a"])
+    assert curve.sensitivity == close(r["sensitivities"])
+    assert curve.specificity == close(r["specificities"])
+    assert roc.auc(r["y"], r["a"]) == close(r["auc"])
+    assert list(roc.auc_interval(r["y"], r["a"])) == close(r["auc_ci"])
+    assert roc.delong_test(r["y"], r["a"], r["b"]) == close(r["delong_p"])
+
+
+@binary
+def test_youdens_threshold_and_its_rates_are_among_procs_best(r):
+    threshold = roc.youden_threshold(r["y"], r["a"])
+    found = {name: share.value for name, share in vars(rates(r["y"], r["a"], threshold)).items()}
+    assert {"threshold": threshold, **found} in [close(best) for best in r["youden"]]
+
+
+@binary
+def test_calibration_equals_rms(r):
+    line, test = calibration.calibration_line(r["y"], r["a"]), asdict(calibration.hosmer_lemeshow(r["y"], r["a"]))
+    assert calibration.brier(r["y"], r["a"]) == close(r["brier"])
+    assert [line.intercept, line.slope] == close([r["intercept"], r["slope"]])
+    assert {name: test[name] for name in r["hosmer_lemeshow"]} == close(r["hosmer_lemeshow"])
+
+
+@binary
+def test_logistic_fit_equals_lrm(r):
+    fit = fit_logistic(np.column_stack([r["a"], r["age"]]), r["y"])
+    assert fit.coefficients == close(r["coefficients"])
+    assert fit.errors == close(r["errors"])
+
+
+def test_multiclass_auc_equals_proc():
+    votes = np.array(R["multiclass"]["votes"])
+    assert roc.multiclass_auc(R["multiclass"]["y"], votes / votes.sum(1, keepdims=True)) == close(
+        R["multiclass"]["auc"]
+    )
+
+
+def test_icc_equals_psych():
+    assert icc(np.moveaxis(R["icc"]["readings"], 0, -1)) == close(R["icc"]["values"])
+
+
+def test_t_test_and_anova_equal_base_r():
+    groups = R["means"]["groups"]
+    assert compare.compare_means(groups[:2]) == compare.Comparison("Welch t", close(R["means"]["welch"]))
+    assert compare.compare_means(groups) == compare.Comparison("ANOVA", close(R["means"]["anova"]))
+
+
+@pytest.mark.parametrize("r", R["counts"], ids=lambda r: str(r["table"]))
+def test_chi_squared_and_fisher_equal_base_r(r):
+    assert compare.compare_counts(r["table"]) == compare.Comparison(r["test"], close(r["p"]))
+
+
+def test_a_simulated_fisher_test_says_so_and_is_near_the_exact_one(monkeypatch):
+    monkeypatch.setattr(compare, "_MOST_TABLES", 10)
+    r = R["counts"][4]
+    assert compare.compare_counts(r["table"]) == compare.Comparison(
+        "Fisher, simulated", pytest.approx(r["p"], abs=2e-3)
+    )
+
+
+def test_pearson_with_missing_values_equals_psych():
+    r, p = compare.pearson(np.array(R["pearson"]["x"], dtype=float))
+    assert r == close(np.array(R["pearson"]["r"]))
+    assert p == close(np.array(R["pearson"]["p"]))
+
+
+def test_wilsons_interval_equals_base_r():
+    assert list(Share(4, 11).interval) == close(R["wilson"])
+
+
+def test_corrected_t_test_equals_the_rescaled_t_test_of_base_r():
+    assert compare.corrected_t_test(R["corrected_t"]["differences"], test_to_train=1 / 4) == close(
+        R["corrected_t"]["p"]
+    )
