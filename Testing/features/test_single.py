@@ -92,6 +92,13 @@ def test_undefined_voxels_outside_the_region_never_reach_it():
         assert found == expected
 
 
+def test_undefined_voxels_do_not_reach_the_region_in_pyradiomics_either():
+    pytest.importorskip("radiomics")
+    image = as_image(np.where(INSIDE, VOXELS, np.nan))
+    builtin = extract_features(image, MASK, spacing=0.8)
+    assert extract_features(image, MASK, spacing=0.8, engine="pyradiomics") == agreeing_with(builtin)
+
+
 @pytest.mark.parametrize(
     ("voxels", "settings", "error", "message"),
     [
@@ -144,6 +151,8 @@ def test_tiny_regions_are_refused():
         extract_features(IMAGE, _only(np.s_[5, 5, 5]))
     with pytest.raises(MaskError, match="No two voxels"):
         extract_features(IMAGE, _only(np.s_[::3, ::3, ::3]))
+    with pytest.raises(MaskError, match="encloses no volume"):
+        extract_features(IMAGE, _only((0, 0, 0), (0, 4, 2), (1, 2, 1), (1, 3, 0), (1, 4, 1)))
     with pytest.raises(MaskError, match=r"has 8 voxels.*need 27"):
         region_features(IMAGE, _only(np.s_[4:6, 4:6, 4:6]), STUDY)
 

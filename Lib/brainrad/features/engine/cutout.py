@@ -45,5 +45,7 @@ def cut_out(image: sitk.Image, marks: Marks, texture: Texture, intensity: Intens
             cutout = replace(cutout, values=normalized(cutout.values, intensity))
     else:
         cutout = Cutout(*resample(image, marks, spacing, intensity), spacing)
+    if intensity:
+        cutout = replace(cutout, values=settled(cutout.values, texture))
     check_levels(cutout.values, texture)
-    return replace(cutout, values=settled(cutout.values, texture)) if intensity else cutout
+    return cutout

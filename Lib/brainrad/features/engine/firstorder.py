@@ -8,8 +8,10 @@ from brainrad.features.engine.matrices import entropy
 
 def _percentile(ordered: Array, percent: float) -> float:
     """`np.percentile` of sorted values, which that function would partition again."""
-    place = (len(ordered) - 1) * (percent / 100)
-    return np.quantile(ordered[int(place) : int(place) + 2], place % 1)
+    index, share = divmod((len(ordered) - 1) * (percent / 100), 1)
+    low, high = ordered[int(index) : int(index) + 2]
+    # From the nearer end, as NumPy does: the last digit decides whether a voxel is within the percentiles.
+    return low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
 
 
 def first_order_features(values: Array, level_counts: Array, voxel_volume: float) -> dict[str, float]:

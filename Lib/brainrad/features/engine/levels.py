@@ -60,6 +60,7 @@ def gray_levels(values: Array, texture: Texture) -> Array:
     else:
         width = _width(texture)
         edges = np.arange(low - low % width, high + 2 * width, width, dtype=np.float64)
+        width = edges[1] - edges[0]
     # The nearest edge, then the side of it: np.digitize's answer without its search.
     nearest = ((values - (edges[0] - width / 2)) * (1 / width)).astype(np.intp)
     upper = np.append(edges, np.inf)
@@ -73,7 +74,7 @@ def settled(values: Floats, texture: Texture) -> Floats:
     Values that differ only by noise become equal, and one on a bin's edge goes just inside the upper bin.
     Otherwise a change of the scanner's unit would move whole groups of voxels to another gray level.
     """
-    low, high = values.min(), values.max()
+    low, high = checked_range(values)
     anchor, width = (low, (high - low) / texture.bin_count) if texture.bin_count else (0.0, _width(texture))
     step = width / _STEPS_IN_A_BIN
     steps = np.rint((values - anchor) / step)

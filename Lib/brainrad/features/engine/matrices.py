@@ -68,7 +68,7 @@ def _neighbor_sums(grid: Grid, flat: Array) -> Array:
     return (total - flat[corner:-corner]).take(grid.voxels - corner)
 
 
-def tone_differences(grid: Grid) -> Floats:
+def tone_differences(grid: Grid) -> Array:
     """By level, the summed distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
     neighbors = _neighbor_sums(grid, grid.inside.view(np.uint8))
     # 27 times the top level fits in 16 bits.

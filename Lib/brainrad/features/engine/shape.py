@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import MaskError
 from brainrad.features.engine.diameters import diameters
 from brainrad.features.engine.mesh import area_and_volume
 
@@ -27,6 +28,8 @@ def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
     """`inside` is the region in its bounding box."""
     padded = np.pad(inside, 1)
     area, volume = area_and_volume(padded, spacing)
+    if abs(volume) < 1e-9 * spacing.prod():
+        raise MaskError("The region is a few scattered voxels, whose surface encloses no volume.")
     in_slice, in_column, in_row, in_space = diameters(padded, spacing)
     least, minor, major = 4 * np.sqrt(_principal_variances(inside, spacing))
     return {

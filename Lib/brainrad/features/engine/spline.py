@@ -38,7 +38,7 @@ def _prefilter(size: int) -> Floats:
     return np.where(np.abs(rows) < 1e-30, 0, rows)
 
 
-def _by_axis(matrices: Sequence[Floats], array: Floats) -> Floats:
+def _by_axis(matrices: Sequence[Array], array: Array) -> Array:
     """`array` with each axis multiplied by its matrix, in the order that takes the fewest operations."""
     for axis in sorted(range(3), key=lambda axis: 1 / array.shape[axis] - 1 / len(matrices[axis])):
         slices, rows, columns = array.shape
@@ -65,13 +65,17 @@ def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside:
     knots = [np.arange(int(along[0]) - 2, int(along[-1]) + 3) for along in places]
     rows = [_prefilter(size)[_mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     coefficients = _by_axis(rows, samples)
+    # Planes between a region's islands are left out.
+    indices = positions(np.flatnonzero(inside), inside.shape)
+    used = [np.bincount(along) > 0 for along in indices]
+    places = [along[kept] for along, kept in zip(places, used, strict=True)]
+    voxels = np.flatnonzero(inside[used[0]][:, used[1]].compress(used[2], axis=2))
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
-    voxels = np.flatnonzero(inside)
     values = _by_axis(bases, coefficients).take(voxels)
     if np.abs(skew).max() > 1e-14:
         # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
         rough = coefficients.astype(np.float32)
-        for axis, drift in enumerate(skew @ positions(voxels, inside.shape).astype(float)):
+        for axis, drift in enumerate(skew @ indices.astype(float)):
             slopes = bases.copy()
             slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
             values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough).take(voxels)

@@ -40,7 +40,7 @@ def standard_features(
 ) -> dict[str, float]:
     grid = Grid(gray_levels(cutout.values, texture), cutout.inside)
     pairs, runs = pairs_and_runs(grid, DIRECTIONS)
-    paired = pairs.any(axis=(1, 2))
+    paired = pairs.sum(axis=(1, 2)) > 0
     if not paired.any():
         raise MaskError("No two voxels of the region touch, so it has no texture.")
     lined = [has_pair or _share_a_line(grid, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]

@@ -44,16 +44,25 @@ def _components(count: int, a: Array, b: Array) -> Array:
     return root
 
 
+def _linked_runs(grid: Grid, is_first: Array) -> tuple[Array, Array]:
+    """The numbers of the two runs that each link joins."""
+    run_at = np.empty(len(grid.flat), np.int32)
+    run_at[grid.voxels] = np.cumsum(is_first, dtype=np.int32) - 1
+    a, b = [], []
+    for direction in DIRECTIONS:
+        if direction != _X:
+            places = _links(grid, direction)
+            a.append(run_at.take(places))
+            b.append(run_at[grid.offset(direction) :].take(places))
+    return np.concatenate(a, dtype=np.intp), np.concatenate(b, dtype=np.intp)
+
+
 def zone_sizes(grid: Grid) -> tuple[Array, Array]:
     """Zones by level and size, and the sizes that occur."""
-    ends = np.flatnonzero(~grid.same(_X).take(grid.voxels))
-    lengths = np.diff(ends, prepend=-1)
-    run_at = np.empty(len(grid.flat), np.int32)
-    run_at[grid.voxels] = np.repeat(np.arange(len(ends), dtype=np.int32), lengths)
-    links = {grid.offset(direction): _links(grid, direction) for direction in DIRECTIONS if direction != _X}
-    a = np.concatenate([run_at.take(places) for places in links.values()], dtype=np.intp)
-    b = np.concatenate([run_at[step:].take(places) for step, places in links.items()], dtype=np.intp)
-    size_by_root = np.bincount(_components(len(ends), a, b), lengths).astype(np.intp)
+    is_first = ~grid.same((0, 0, -1)).take(grid.voxels)
+    firsts = np.flatnonzero(is_first)
+    lengths = np.diff(firsts, append=len(is_first))
+    size_by_root = np.bincount(_components(len(firsts), *_linked_runs(grid, is_first)), lengths).astype(np.intp)
     roots = np.flatnonzero(size_by_root > 0)
     sizes, columns = np.unique(size_by_root[roots], return_inverse=True)
-    return tally(grid.levels[ends[roots]], columns, (grid.top + 1, len(sizes)))[None, 1:], sizes
+    return tally(grid.levels[firsts[roots]], columns, (grid.top + 1, len(sizes)))[None, 1:], sizes
