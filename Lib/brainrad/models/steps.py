@@ -112,7 +112,8 @@ class Wavelet:
 
 
 def _ratio(a: Floats, b: Floats) -> Floats:
-    return np.divide(a, b, out=np.zeros_like(a), where=b > 0)
+    """Zero where `b`, a sum of squares of z-scores, is only rounding."""
+    return np.divide(a, b, out=np.zeros_like(a), where=b > 1e-18)
 
 
 def _band_statistics(bands: Floats) -> Floats:

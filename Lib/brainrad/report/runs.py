@@ -91,7 +91,7 @@ def validate(
     overwrite: bool = False,
     progress: Progress = quiet,
 ) -> Result:
-    """Test a model, or "posterior-fossa" for the shipped one, on a labelled table. With `out`, write the report there."""
+    """Test a model, or "posterior-fossa" for the shipped one, on a labelled table. With `out`, write a report."""
     if out is not None:
         check_free(out, overwrite=overwrite)
     result = validate_model(

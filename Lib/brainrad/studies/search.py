@@ -67,7 +67,7 @@ def grid(features: Iterable[str], classifiers: tuple[str, ...]) -> tuple[Candida
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """The pipelines among which training chooses. A tie goes to the earlier; those that a table cannot feed drop out."""
+    """The pipelines to choose among. A tie goes to the earlier, and those that a table cannot feed drop out."""
 
     candidates: tuple[Candidate, ...] = (LASSO,)
     # Repeats of the five outer folds.

@@ -12,6 +12,8 @@ from brainrad.training.folds import FOLDS
 # Two patients who agree on this many measured features are one scan under two ids.
 _FINGERPRINT = 5
 _SMALL_CLASS = 10
+# Strict, since many columns are tested.
+_BY_CHANCE = 0.001
 
 
 def check_class_sizes(labels: pd.Series) -> list[str]:
@@ -68,7 +70,7 @@ def check_restated_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
     classes = labels.nunique()
     levels = frame[names].nunique()
     few = levels <= max(classes, min(len(frame) // 5, 12))
-    for name in levels.index[few]:
+    for name in levels.index[few & (frame[names].count() >= len(frame) / 2)]:
         agreement = _agreement(frame[name], labels)
         if agreement == 1:
             raise TableError(f"The column {name} restates the label: each of its values has one class. Delete it.")
@@ -87,10 +89,10 @@ def check_restated_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
 
 def check_missing(frame: pd.DataFrame, names: list[str]) -> list[str]:
     """A filled-in value is a trace of its absence, which a classifier can learn where that goes with the class."""
-    missing = frame[names].isna()
+    missing, sizes = frame[names].isna().groupby(frame["label"]).sum(), frame.groupby("label").size()
     patterns = missing.loc[:, missing.any()].T.drop_duplicates()
-    tests = {name: compare_counts(pd.crosstab(absent, frame["label"])) for name, absent in patterns.iterrows()}
-    telling = [str(name) for name, test in tests.items() if test and test.p < 0.01 / len(tests)]
+    tests = {name: compare_counts([absent, sizes - absent]) for name, absent in patterns.iterrows()}
+    telling = [str(name) for name, test in tests.items() if test and test.p < _BY_CHANCE]
     if not telling:
         return []
     return [f"{listed(telling)} is missing far more often in one class, so a model may learn that and not the tumor."]

@@ -1,17 +1,17 @@
 """The AUC of cross-validated scores, with an interval that allows for the variability of training."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.normal import Z95
-from brainrad.stats.roc import auc_variance, multiclass_auc
+from brainrad.stats.roc import multiclass_auc
 
 # In cross-validation each patient counts twice, once scored and once trained on, and DeLong's variance sees only the
 # first. For a linear classifier on noise the two parts are equal, and otherwise the second is smaller.
 TRAINING_VARIANCE = 2.0
-_REPEATS_FOR_VARIANCE = 3
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,28 @@ def grouped_auc(y: Array, probabilities: Floats, groups: Array) -> float | None:
     return float(np.average(areas, weights=weights)) if areas else None
 
 
-def _variance(y: Array, probabilities: Floats) -> float:
-    """DeLong's or, for more classes, the jackknife's, to which it is nearly equal."""
-    counts = np.bincount(y)
-    if counts[counts > 0].min() < 2:
+def _share_below(values: Floats, others: Floats) -> Floats:
+    others = np.sort(others)
+    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (2 * len(others))
+
+
+def auc_variance(y: Array, probabilities: Floats) -> float:
+    """DeLong's, of the mean AUC over the pairs of classes: each patient's part in it is summed over their pairs."""
+    members = {k: y == k for k in np.unique(y)}
+    parts = np.zeros(len(y))
+    for one, other in permutations(members, 2):
+        own, rest = probabilities[members[one], one], probabilities[members[other], one]
+        parts[members[one]] += _share_below(own, rest)
+        parts[members[other]] -= _share_below(rest, own)
+    if min(rows.sum() for rows in members.values()) < 2:
         return 0.0
-    if probabilities.shape[1] == 2:
-        return auc_variance(y, probabilities[:, 1]) or 0.0
-    without = [multiclass_auc(np.delete(y, i), np.delete(probabilities, i, axis=0)) for i in range(len(y))]
-    return float((len(y) - 1) * np.var(without))
+    pairs = len(members) * (len(members) - 1)
+    return float(sum(parts[rows].var(ddof=1) / rows.sum() for rows in members.values()) / pairs**2)
 
 
 def _effective_size(y: Array, probabilities: Floats) -> float:
     """The number of coin flips that would be as precise. A perfect AUC has no variance, and counts the rarest class."""
-    area, variance, counts = multiclass_auc(y, probabilities), _variance(y, probabilities), np.bincount(y)
+    area, variance, counts = multiclass_auc(y, probabilities), auc_variance(y, probabilities), np.bincount(y)
     return area * (1 - area) / variance if variance > 1e-12 else float(counts[counts > 0].min())
 
 
@@ -71,7 +79,7 @@ def mean_fold_auc(y: Array, probabilities: Floats, folds: Array) -> float:
 def cross_validated_auc(y: Array, probabilities: Floats, folds: Array, *, inflation: float = TRAINING_VARIANCE) -> Auc:
     """`mean_fold_auc` with its interval."""
     value = mean_fold_auc(y, probabilities, folds)
-    size = float(np.mean([_effective_size(y, p) for p in probabilities[:_REPEATS_FOR_VARIANCE]]))
+    size = float(np.mean([_effective_size(y, p) for p in probabilities]))
     return Auc(value, *wilson(value, size / inflation))
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from brainrad.cohort.names import split_reader
+from brainrad.cohort.names import PERTURBED, split_reader
 from brainrad.cohort.table import FeatureTable
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import TableError
 from brainrad.training.screening import FEWEST_REREAD
+
+MASK_CHANGES = "under small changes of the mask"
 
 
 def first_readings(table: FeatureTable) -> pd.DataFrame:
@@ -38,11 +40,14 @@ def rereadings(frame: pd.DataFrame, patients: pd.Index, names: list[str]) -> dic
         common = np.all([patients.isin(readings[key].index) for key in keys], axis=0)
         return len(keys) > 1 and common.sum() >= FEWEST_REREAD
 
-    firsts = sorted((key for key in readings if key[1] == 1), key=lambda key: -len(readings[key]))
+    perturbed = [key for key in readings if key[0] == PERTURBED]
+    firsts = sorted((key for key in readings if key[1] == 1 and key not in perturbed), key=lambda k: -len(readings[k]))
     # Readers who shared out the patients are each compared with the one who read most.
     panels = [firsts] if enough(firsts) else [[firsts[0], other] for other in firsts[1:]]
     groups = {f"between readers {', '.join(reader for reader, _ in panel)}": panel for panel in panels}
     groups |= {f"within reader {reader}": [key for key in readings if key[0] == reader] for reader, _ in firsts}
+    readings["", 0] = rows[~rows.index.duplicated()]
+    groups[MASK_CHANGES] = [("", 0), *perturbed]
     return {
         title: np.stack([readings[key].reindex(index=patients, columns=names).to_numpy(float) for key in keys], axis=1)
         for title, keys in groups.items()

@@ -4,8 +4,12 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from brainrad.core.progress import Progress, quiet
+from brainrad.models.inputs import SITE
 from brainrad.models.model import Model, Validation
+from brainrad.models.wording import listed
 from brainrad.training.classifiers import fitting
 from brainrad.training.contest import calls
 from brainrad.training.deploy import with_reference
@@ -105,6 +109,21 @@ def _model(run: Run, cohorts: list[Scored], opening: tuple[str, str, str], packa
     return replace(model, settings={name: str(value) for name, value in settings.items()})
 
 
+def _gaps(run: Run, model: Model) -> tuple[str, ...]:
+    """Held-out patients who were scored without a value that the model reads."""
+    read = [i for i, one in enumerate(run.pipeline.inputs) if one in model.used or one.name == SITE]
+    warnings = []
+    for split, data in run.sample.held_out.items():
+        gaps = np.isnan(run.inputs(data)[:, read])
+        if gaps.any():
+            names = [run.pipeline.inputs[i].name for i in np.compress(gaps.any(axis=0), read)]
+            warnings.append(
+                f"In {gaps.any(axis=1).sum()} {split} patients, {listed(names)} is missing or has a value that "
+                "training never saw. They were scored without it."
+            )
+    return tuple(warnings)
+
+
 def _performance(run: Run, cohorts: list[Scored], headline: str) -> Findings:
     held_out = {cohort.key: {"patients": len(cohort.y), **cohort.figures} for cohort in cohorts[1:]}
     evidence = {f"{cohort.key}_test": f"On held-out patients, {_tested(cohort)}." for cohort in cohorts[1:]}
@@ -128,7 +147,7 @@ def describe_run(run: Run, *, out: Path | None = None, progress: Progress = quie
     counts = dict(zip(data.classes, model.counts, strict=True))
     found = Findings(
         metrics={"study": run.study.name, "patients": len(data.y), "classes": counts, "seed": run.settings.seed},
-        warnings=sample.warnings,
+        warnings=sample.warnings + _gaps(run, model),
     )
     found += describe_patients(
         sample.frame, sample.table, classes=data.classes, left_out=sample.left_out, notes=sample.notes

@@ -4,9 +4,11 @@ import platform
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 
 from brainrad import __version__
 from brainrad.cohort.columns import listed as some_of
+from brainrad.cohort.names import PERTURBED, split_reader
 from brainrad.core.recipe import Recipe, Texture
 from brainrad.models.wording import listed
 from brainrad.studies.search import CLASSIFIERS, WAVELET_BANKS
@@ -64,8 +66,9 @@ def _data(run: Run) -> dict[str, str]:
         said["sequences"] = f"They came from {listed(sequences)}."
     if clinical := [one.name for one in data.inputs if one.name in table.clinical and one.clinical]:
         said["clinical"] = f"The clinical variables were {some_of(clinical, 20)}."
-    if "reader" in table.frame and (count := table.frame["reader"].nunique()) > 1:
-        said["readers"] = f"The table had {count} readings, and each patient's first was trained on."
+    readings = [split_reader(name) for name in table.frame.get("reader", pd.Series()).dropna().unique()]
+    if len(readers := {name for name, _ in readings} - {PERTURBED}) > 1:
+        said["readers"] = f"There were {len(readers)} readers, and each patient's first reading was trained on."
     gaps = np.isnan(data.x[:, sorted({column.source for column in data.columns})])
     said["missing"] = "No value was missing."
     if gaps.any():

@@ -1,0 +1,149 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+
+import brainrad
+from Benchmarks.simulations.cohorts import as_table
+from brainrad.cli.main import main
+from brainrad.cohort.write import write_table
+from brainrad.core.errors import BrainradError
+from brainrad.models.steps import Harmonize
+from brainrad.samples.tables import posterior_fossa_table
+from Testing.training.cohorts import LASSO_ONLY, changed, labels, study, table, with_clinical
+
+SOURCE = table(patients=90)
+
+
+def rows(start, stop):
+    return replace(SOURCE, frame=SOURCE.frame[start:stop].reset_index(drop=True))
+
+
+def train(source, which=LASSO_ONLY, **options):
+    return brainrad.train(which, source, **{"jobs": 1, "repeats": 1, **options})
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A run of the command on the first 60 patients, with 30 held out."""
+    folder = tmp_path_factory.mktemp("run")
+    write_table(changed(SOURCE, split=["train"] * 60 + ["external"] * 30), folder / "table.csv")
+    command = ["train", "csf-dissemination", str(folder / "table.csv"), "--out", str(folder / "out")]
+    assert main([*command, "--repeats", "2", "--jobs", "1"]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return brainrad.load_model(folder / "out" / "model.brainrad")
+
+
+def test_the_metrics_follow_from_the_written_predictions(folder, model):
+    metrics = json.loads((folder / "out" / "metrics.json").read_text())
+    written = pd.read_csv(folder / "out" / "predictions.csv")
+    inner, external = (written[written["split"] == split] for split in ("train", "external"))
+    folds = [(fold, name) for name in ("", "_repeat2") for _, fold in inner.groupby(f"fold{name}")]
+    areas = [roc_auc_score(fold["label"], fold[f"p_1{name}"]) for fold, name in folds]
+    f1 = f1_score([*inner["label"]] * 2, [*inner["call"], *inner["call_repeat2"]], average="macro")
+    assert metrics["patients"] == 60
+    assert metrics["estimate"]["auc"] == pytest.approx(np.mean(areas))
+    assert metrics["estimate"]["macro_f1"] == pytest.approx(f1)
+    assert metrics["external"]["auc"] == pytest.approx(roc_auc_score(external["label"], external["p_1"]))
+    assert metrics["synthetic"]
+    assert model.synthetic
+
+
+def test_the_saved_model_gives_the_held_out_predictions_and_holds_no_ids(folder, model):
+    written = pd.read_csv(folder / "out" / "predictions.csv")[60:]
+    predictions = brainrad.predict_table(model, rows(60, 90))
+    scored = [(one, p) for one, p in zip(predictions, written["p_1"], strict=True) if one.probabilities]
+    assert len(scored) >= 28
+    assert all(one.probabilities["1"] == pytest.approx(p) for one, p in scored)
+    assert "p17" not in repr(model)
+
+
+def test_an_earlier_run_is_not_replaced_unasked(folder, capsys):
+    assert main(["train", "csf-dissemination", str(folder / "table.csv"), "--out", str(folder / "out")]) == 2
+    assert "already exists" in capsys.readouterr().err
+
+
+def test_validation_leaves_out_the_training_cohort_where_it_recognizes_it(folder, tmp_path):
+    command = ["validate", str(folder / "out" / "model.brainrad"), str(folder / "table.csv")]
+    assert main([*command, "--out", str(tmp_path)]) == 0
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert metrics["patients"] + metrics["no_diagnosis"] == 30
+    assert metrics["left_out"]["p0"] == "The model was trained on this patient."
+
+
+def test_validation_on_training_patients_says_so_first(folder, model):
+    shuffled = replace(SOURCE, frame=SOURCE.frame[:60][::-1].assign(patient=[f"new{i}" for i in range(60)]))
+    assert "very patients that it was trained on" in brainrad.validate(model, shuffled).opening[2]
+    some = brainrad.validate(folder / "out" / "model.brainrad", rows(50, 90))
+    assert some.warnings[0].startswith("10 of the patients have the id of a training patient")
+    assert "optimistic" not in brainrad.validate(folder / "out" / "model.brainrad", rows(60, 90)).opening[2]
+
+
+def test_validation_matches_other_labels_only_when_told(model):
+    source = rows(60, 90)
+    other = changed(source, label=np.where(labels(source), "M+", "M0"))
+    with pytest.raises(BrainradError, match="--positive"):
+        brainrad.validate(model, other)
+    assert brainrad.validate(model, other, positive="M+").metrics == brainrad.validate(model, source).metrics
+
+
+def test_the_shipped_model_is_validated_on_fewer_classes_and_sequences():
+    source = posterior_fossa_table(1)
+    frame = source.frame.drop(columns="T1CE_Ratio").replace({"label": {"EP": "ATRT", "MB": "medulloblastoma"}})
+    frame.loc[0, "ADC_Ratio"] = 50.0
+    result = brainrad.validate("posterior-fossa", frame)
+    assert result.metrics["patients"] + result.metrics["no_diagnosis"] == 101
+    assert "range" in result.metrics["left_out"]["phantom-001"]
+    assert "gave no diagnosis" in result.opening[0]
+    assert result.metrics["estimate"]["auc"] > 0.8
+    assert "T1CE" not in result.opening[2]
+
+
+def only_site(share):
+    rng = np.random.default_rng(0)
+    y = np.arange(90) % 2
+    north = np.where(rng.random(90) < share, y, 1 - y)
+    x = rng.normal(size=(90, 24)) + 2 * np.outer(north, rng.normal(size=24))
+    return as_table(x, y, site=np.where(north, "North", "South"))
+
+
+def test_a_cohort_whose_only_signal_is_its_site_is_exposed_in_the_opening():
+    result = train(only_site(0.85))
+    assert result.metrics["estimate"]["auc"] > 0.75
+    assert result.metrics["sites"]["within_site_auc"] < 0.65
+    assert result.opening[2].startswith("Site alone predicts the label")
+    assert result.opening[2] in result.model.limits
+    assert "nothing shows that the model knows more than the site" in train(only_site(1.0)).opening[2]
+
+
+def test_combat_removes_that_signal_and_is_stored_in_the_model():
+    result = train(only_site(0.85), combat=True)
+    assert result.metrics["estimate"]["auc"] < 0.65
+    assert any(isinstance(step, Harmonize) for step in result.model.pipeline.steps)
+
+
+def test_a_real_signal_holds_at_each_site_and_stands_beside_the_baselines():
+    rng = np.random.default_rng(0)
+    volume = np.exp(labels(SOURCE) + rng.normal(size=90))
+    source = changed(SOURCE, site=["a", "b", "c"] * 30, diagnostics_tumor_volume_ml=volume)
+    result = train(with_clinical(source, age=rng.uniform(1, 15, 90)))
+    assert result.metrics["sites"]["leave_one_out_auc"] > 0.75
+    assert result.opening[2].startswith("At a site that was left out")
+    assert result.metrics["baselines"]["volume"]["auc"] == pytest.approx(
+        roc_auc_score(labels(SOURCE), volume), abs=0.04
+    )
+    assert result.metrics["baselines"]["clinical"]["auc"] < 0.65
+    assert "for tumor volume alone" in result.opening[1]
+
+
+def test_a_real_table_trains(data):
+    result = train(data / "tables" / "Li2020.csv.gz", study(name="csf-dissemination"))
+    assert result.metrics["patients"] == 51
+    assert result.model.recipe is None
