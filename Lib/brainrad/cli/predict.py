@@ -5,7 +5,7 @@ import json
 import math
 import sys
 import textwrap
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from brainrad.cli.options import add_json, add_model, add_overwrite, add_regions
@@ -21,7 +21,8 @@ from brainrad.studies.shipped import load_model
 
 _ONE_PATIENT = (
     *map(str.lower, SEQUENCES),
-    *("tumor", "tumor_segment", "parenchyma", "parenchyma_segment", "drawn_on", "lesion", "set", "ranges", "report"),
+    *("tumor", "tumor_segment", "parenchyma", "parenchyma_segment", "drawn_on", "lesion", "set", "ranges"),
+    *("report", "patient"),
 )
 
 
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="measure again with small changes of the outlines (always done for ratios and for a report)",
     )
     parser.add_argument("--report", metavar="FILE", help="write a one-page HTML report")
+    parser.add_argument("--patient", metavar="ID", help="what the report and the JSON call the patient")
     add_overwrite(parser)
     parser.add_argument("--table", metavar="TABLE", help="predict each row of a feature table, in place of images")
     parser.add_argument("--id", metavar="COL", help="the table's column of patient ids")
@@ -76,8 +78,9 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
         raise InputError(f"Give the patient's volumes ({options}) and --tumor MASK, or give --table.")
     if args.report:
         # A missing package or a taken name should not wait for the measurement.
-        from brainrad.report.patient import write_patient_report
+        from brainrad.report.patient import check_report_name, write_patient_report
 
+        check_report_name(args.report)
         check_free(args.report, overwrite=args.overwrite)
     case = read_case(
         volumes,
@@ -90,7 +93,7 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
         lesion=args.lesion,
         clinical=_clinical(args.set or []),
     )
-    prediction = predict(model, case)
+    prediction = replace(predict(model, case), patient=args.patient)
     if args.ranges or args.report or not (recipe.radiomics or recipe.directional or recipe.params):
         prediction = with_ranges(prediction, case)
     if args.report:
@@ -207,5 +210,5 @@ def _table_text(predictions: list[Prediction]) -> str:
     warnings = [f"Warning: {w}" for w in common]
     warnings += [f"Warning for {p.patient}: {w}" for p in predictions for w in p.warnings if w not in common]
     scored = [p.model for p in predictions if p.probabilities or p.outliers]
-    tail = _paragraphs(warnings, _facts(*scored), [RESEARCH_ONLY])
+    tail = _paragraphs(warnings, list(predictions[0].notes), _facts(*scored), [RESEARCH_ONLY])
     return "\n\n".join([*[SYNTHETIC] * predictions[0].synthetic, "\n".join(lines), tail])

@@ -39,7 +39,8 @@ def predict_table(model: Model | PathLike, table: FeatureTable) -> list[Predicti
                 warnings=(verdict,),
                 synthetic=synthetic,
             )
-        predictions.append(replace(prediction, patient=patient, warnings=(*prediction.warnings, *warnings)))
+        said = (*prediction.warnings, *warnings)
+        predictions.append(replace(prediction, patient=patient, warnings=said, notes=table.notes))
     if len(failures) == len(predictions):
         raise ModelError(f"No patient of the table can be scored. {failures[0]}")
     return predictions

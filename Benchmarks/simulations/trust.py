@@ -1,0 +1,99 @@
+"""How often the conformal sets hold the truth, and how often patients are called out of range.
+
+The cohorts are drawn from the posterior fossa group statistics. Each trains a linear discriminant, calibrated on
+five folds, which keeps 200 of them cheap. The real tables train a logistic regression on six features.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from brainrad.models.domain import outside
+from brainrad.models.inputs import Input
+from brainrad.models.pipeline import Pipeline
+from brainrad.models.steps import Impute, Scale, Select
+from brainrad.samples.ratios import draw_ratios, statistics
+from brainrad.studies.patient import predict_values
+from brainrad.studies.shipped import load_model
+from brainrad.training.calibration import fit_calibration
+from brainrad.training.deploy import with_reference
+from brainrad.training.export import export
+from Testing.models.estimators import model_of
+from Testing.real_data import DATA
+
+COHORTS = 200
+SWAPS = {
+    "nothing": lambda x: x,
+    "tumor and parenchyma": lambda x: 1 / x,
+    "T1 and T2": lambda x: x[:, [1, 0, 2, 3, 4, 5]],
+    "DWI and ADC": lambda x: x[:, [0, 1, 2, 3, 5, 4]],
+}
+
+
+def draw(rng, cohorts=1):
+    """Ratios and classes, in the paper's class sizes."""
+    y = np.tile(np.repeat(range(4), statistics()["n"]), cohorts)
+    return np.array([draw_ratios(rng, statistics()["classes"][k]) for k in y]), y
+
+
+def trained(x, y):
+    shipped, lda = load_model("posterior-fossa"), LinearDiscriminantAnalysis()
+    scores = cross_val_predict(lda, np.log(x), y, cv=5, method="predict_proba")
+    calibration = fit_calibration(scores, y)
+    pipeline = replace(shipped.pipeline, predictor=export(lda.fit(np.log(x), y)), calibration=calibration)
+    return with_reference(replace(shipped, pipeline=pipeline, shipped=False), x, y, calibration.apply(scores))
+
+
+def share_outside(model, x):
+    return np.mean([outside(model, row) is not None for row in x])
+
+
+def coverage(model, x, y):
+    """For each class, how often the set holds the truth; then its mean size. Out of range counts as a miss."""
+    names, labels = [column.name for column in model.pipeline.inputs], list(model.classes)
+    sets = [predict_values(model, dict(zip(names, row, strict=True))).plausible for row in x]
+    held = np.array([labels[k] in found for k, found in zip(y, sets, strict=True)])
+    return [*(held[y == k].mean() for k in range(len(labels))), np.mean([len(found) for found in sets if found])]
+
+
+def turned_away(path):
+    """How many patients of a real table are out of range for a model trained on the other folds, and of how many."""
+    frame = pd.read_csv(path).drop(columns="ID")
+    y = frame.pop("Target").to_numpy(int)
+    x, count = frame.to_numpy(float), 0
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
+        fill, sd = np.nanmean(x[train], axis=0), np.nanstd(x[train], axis=0)
+        steps = (Impute(fill), Select(np.flatnonzero(sd)), Scale(fill[sd > 0], sd[sd > 0]))
+        pipeline = Pipeline(inputs=tuple(map(Input, frame)), steps=steps, predictor=None)
+        z = pipeline.transform(x[train])
+        best = SelectKBest(k=6).fit(z, y[train]).get_support(indices=True)
+        predictor = export(LogisticRegression().fit(z[:, best], y[train]))
+        model = model_of(replace(pipeline, steps=(*steps, Select(best)), predictor=predictor), x[train], y[train])
+        count += round(share_outside(model, x[test]) * len(test))
+    return count, len(y)
+
+
+def main():
+    rng = np.random.default_rng(0)
+    covered, refused = [], []
+    for _ in range(COHORTS):
+        model, (x, y) = trained(*draw(rng)), draw(rng)
+        covered.append(coverage(model, x, y))
+        refused.append([share_outside(model, swap(x[::4])) for swap in SWAPS.values()])
+    *shares, size = np.mean(covered, axis=0)
+    by_class = ", ".join(f"{label} {share:.1%}" for label, share in zip(model.classes, shares, strict=True))
+    print(f"Sets over {COHORTS} cohorts hold the truth for {by_class}; mean size {size:.2f}")
+    x, shipped = draw(rng, 50)[0], load_model("posterior-fossa")
+    for (name, swap), share in zip(SWAPS.items(), np.mean(refused, axis=0), strict=True):
+        print(f"Out of range with {name} swapped: shipped {share_outside(shipped, swap(x)):.1%}, trained {share:.1%}")
+    for path in sorted((DATA / "tables").glob("*.csv.gz")):
+        print("Out of range in {}: {} of {}".format(path.name, *turned_away(path)))
+
+
+if __name__ == "__main__":
+    main()
