@@ -1,0 +1,142 @@
+"""Adding the training packages to Slicer's Python, from wheels, and changing nothing that it bundles."""
+
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib import invalidate_caches, metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from brainrad.core.errors import MissingPackageError
+from brainrad.core.files import PathLike
+from brainrad.core.packages import TRAINING_PACKAGES
+from brainrad.scene.worker import Worker
+
+# By import name, as in pyproject.toml, which an installed extension does not have.
+OLDEST = {
+    "pandas": "2.2",
+    "openpyxl": "3.1",
+    "jinja2": "3.1",
+    "matplotlib": "3.9",
+    "sklearn": "1.8",
+    "pywt": "1.7",
+    "joblib": "1.4",
+}
+# Plain xgboost brings a large NVIDIA library, and xgboost-cpu is not built for macOS.
+BOOSTING_PACKAGES = {"xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu", "catboost": "catboost"}
+# Slicer bundles none of these, and updating a training package may need newer ones.
+_THEIR_PARTS = ("contourpy", "cycler", "fonttools", "kiwisolver", "markupsafe", "narwhals", "threadpoolctl", "tzdata")
+# What pip says, and what it means. The first that fits is given.
+_CAUSES = {
+    r"No space left|not enough space": "The disk is full.",
+    r"Permission denied|Access is denied|Read-only": "You may not write to Slicer's folder. Ask whoever installed it.",
+    r"ResolutionImpossible": "No available version fits the packages that Slicer has, and those are never changed.",
+    r"No matching distribution|Connection|timed out": "{unreachable}",
+}
+
+# Called many times a second with pip's latest line, and whether it is still safe to stop it by raising.
+Watch = Callable[[str, bool], None]
+
+
+def missing_packages(*, boosting: bool = False) -> dict[str, str | None]:
+    """Each package that is needed, with the version that is there and too old, or None where it is absent."""
+    missing: dict[str, str | None] = {}
+    for module, name in TRAINING_PACKAGES.items():
+        version = next((found.version for found in metadata.distributions(name=name)), None)
+        if version is None or _too_old(module, version):
+            missing[name] = version
+    if boosting:
+        # By import name, since another extension may have brought the other build of XGBoost.
+        missing |= {name: None for module, name in BOOSTING_PACKAGES.items() if find_spec(module) is None}
+    return missing
+
+
+def awaiting_restart() -> list[str]:
+    """The packages that this process imported before they were updated."""
+    loaded = {module: getattr(sys.modules.get(module), "__version__", None) for module in TRAINING_PACKAGES}
+    return [TRAINING_PACKAGES[module] for module, version in loaded.items() if version and _too_old(module, version)]
+
+
+def install_training_packages(
+    *, boosting: bool = False, wheels: PathLike | None = None, watch: Watch | None = None
+) -> None:
+    """Install what is missing, without asking. With `wheels`, a folder of them, the network is not used."""
+    missing = missing_packages(boosting=boosting)
+    if not missing:
+        return
+    source = [] if wheels is None else ["--no-index", f"--find-links={Path(wheels).resolve().as_uri()}"]
+    extras = [name for name in BOOSTING_PACKAGES.values() if name in missing]
+    _pip(["install", "--no-warn-script-location", *source, *requirements(), *extras], watch, wheels)
+    invalidate_caches()
+    if missing := missing_packages(boosting=boosting):
+        raise MissingPackageError(f"pip put {', '.join(missing)} where Slicer does not look. Check pip's settings.")
+
+
+def download_training_packages(folder: PathLike, *, boosting: bool = False) -> None:
+    """Save the wheels for a computer with no network that has this operating system and this version of Slicer."""
+    extras = BOOSTING_PACKAGES.values() if boosting else ()
+    _pip(["download", f"--dest={Path(folder).resolve()}", *requirements(), *extras], None, None)
+
+
+def requirements() -> list[str]:
+    return [f"{name}>={OLDEST[module]}" for module, name in TRAINING_PACKAGES.items()]
+
+
+def pins() -> list[str]:
+    """Every other installed package at its present version: Slicer's own, and those of other extensions."""
+    free = {canonicalize_name(name) for name in (*TRAINING_PACKAGES.values(), *_THEIR_PARTS)}
+    versions: dict[str, str] = {}
+    for found in metadata.distributions():
+        # An interrupted pip leaves folders without metadata. Of two copies, the first is the one imported.
+        if (about := found.metadata) and about["Name"] and _parsed(about["Version"]):
+            versions.setdefault(canonicalize_name(about["Name"]), about["Version"])
+    return [f"{name}=={version}" for name, version in versions.items() if name not in free]
+
+
+def _parsed(version: str | None) -> Version | None:
+    try:
+        return Version(version or "")
+    except InvalidVersion:
+        return None
+
+
+def _too_old(module: str, version: str) -> bool:
+    return (_parsed(version) or Version("0")) < Version(OLDEST[module])
+
+
+def _pip(arguments: list[str], watch: Watch | None, wheels: PathLike | None) -> None:
+    with tempfile.TemporaryDirectory(prefix="brainrad-") as folder:
+        constraints = Path(folder) / "constraints.txt"
+        constraints.write_text("\n".join(pins()), encoding="utf-8")
+        options = ["--only-binary=:all:", "--no-input", "--disable-pip-version-check", "--retries=1"]
+        pip = Worker([*arguments, *options, f"--constraint={constraints}"], module="pip")
+        try:
+            while not pip.poll():
+                if watch:
+                    writing = any(line.startswith("Installing collected") for line in pip.messages)
+                    watch(pip.messages[-1] if pip.messages else "", not writing)
+                time.sleep(0.02)
+        finally:
+            # Asked first, so that pip removes its downloads.
+            pip.cancel()
+            while not pip.poll():
+                time.sleep(0.02)
+    if pip.status:
+        error = MissingPackageError(_cause("\n".join(pip.messages), wheels))
+        error.add_note("\n".join(pip.messages))
+        raise error
+
+
+def _cause(said: str, wheels: PathLike | None) -> str:
+    unreachable = (
+        "The packages could not be downloaded: there is no network, or a firewall or proxy blocks it."
+        if wheels is None
+        else f"{wheels} does not hold all the wheels for this operating system and this version of Slicer."
+    )
+    causes = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, said))
+    return next(causes, "pip could not install the packages.").format(unreachable=unreachable)
