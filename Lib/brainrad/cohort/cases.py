@@ -11,7 +11,6 @@ from brainrad.core.case import SEQUENCES, Case
 from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
-from brainrad.features.row import measure, perturbed
 from brainrad.imaging.case import read_case
 from brainrad.imaging.masks import segment_names
 
@@ -44,6 +43,8 @@ def run_job(job: Job) -> tuple[Measurement, ...] | str:
 
 
 def _measure(job: Job) -> tuple[Measurement, ...]:
+    from brainrad.features.row import measure, perturbed  # slow to import, and only the workers need it
+
     case = read_entry(job.entry, parenchyma=job.recipe.ratios)
     changed = perturbed(case, job.recipe) if job.stability else ()
     return measure(case, job.recipe), *(Measurement(features=row, synthetic=case.synthetic) for row in changed)

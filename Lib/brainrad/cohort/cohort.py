@@ -77,7 +77,9 @@ class Cohort:
             if position == row or (role in SEQUENCES and entry.patient == entries[row].patient):
                 candidates = {name: paths for name, paths in entry.candidates.items() if name != role}
                 candidates |= {role: (Path(path).absolute(),)} if path else {}
-                entries[position] = replace(entry, candidates=candidates)
+                # What the old mask's name said about its scan does not hold for the new one.
+                options = {key: value for key, value in entry.options.items() if (role, key) != (TUMOR, "drawn_on")}
+                entries[position] = replace(entry, candidates=candidates, options=options)
         return replace(self, entries=tuple(entries))
 
 

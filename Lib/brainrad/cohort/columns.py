@@ -26,9 +26,9 @@ _NAMES = {
 }
 _ID = re.compile("|".join(_NAMES["patient"]))
 _NOT_A_FEATURE = {
-    "an identifier": r"id|uid|mrn|accession|(?<!feature )name|surname|initials|^(?:unnamed.*|index|row(?: .*)?|no|nr|case)$",
-    "a date": r"date|dob|birth ?(?:day|date)|timestamp",
-    "a path": r"path|file|filename|folder|^(?:image|mask)$",
+    "an identifier": r"id|uid|mrn|accession|name|surname|initials|^(?:unnamed.*|index|row(?: .*)?|no|nr|case)$",
+    "a date": r"date|dob|birth ?(?:day|date)|timestamp|^year(?: of .*)?$|(?:scan|birth|diagnosis) year",
+    "a path": r"filename|folder|(?:path|file)$|^(?:image|mask)$",
     "free text": r"notes?|comments?|remarks?|description|report",
     "an outcome": r"^(?:labels?|target|label channel)$",
 }
@@ -41,6 +41,7 @@ _IMAGING_WORDS = (
     r"(?:percentile|quantile)\d*|intensity|entropy|entroy|energy|variance|deviation|skewness|kurtosis|uniformity|moment"
     r"|emphasis|variability|sphericity|compactness\d|spherical|surface|volume|vol|voxel|wavelet|gabor|histogram|zone"
 )
+_ANALYSIS_KIT = {"FrequencySize", "MeanValue", "RMS", "Range", "contrast", "sumAverage", "Maximum3DDiameter"}
 _CLINICAL_WORDS = (
     r"age|sex|gender|race|weight|height|bmi|kps|karnofsky|ecog|grade|stage|subtype|subgroup|histology|location|side"
     r"|idh\d?|mgmt|ki ?67|smoking|symptoms?|duration|survival|necrosis|enhancement|hydrocephalus|hemorrhage"
@@ -114,13 +115,9 @@ def imaging_columns(numeric: Iterable[str], coded: Collection[str], *, ours: boo
     imaging = set(filter(is_radiomic, numeric))
     others = [name for name in numeric if name not in imaging and not has_word(_CLINICAL_WORDS, words(name))]
     if not ours:
-        imaging |= {name for name in others if has_word(_IMAGING_WORDS, words(name))}
+        imaging |= {name for name in others if name in _ANALYSIS_KIT or has_word(_IMAGING_WORDS, words(name))}
     unexplained = {name for name in others if name not in imaging and name not in coded}
-    is_feature_set = (len(unexplained) > _MANY and not ours) or not any(map(is_radiomic, imaging))
-    if not ours and any(re.search(r"_offset\d", name) for name in imaging):
-        imaging |= {"FrequencySize", "MeanValue", "RMS", "Range", "contrast", "sumAverage", "Maximum3DDiameter"} & {
-            *others
-        }
+    is_feature_set = not ours and (len(unexplained) > _MANY or not any(map(is_radiomic, imaging)))
     return imaging | unexplained if is_feature_set else imaging
 
 

@@ -1,13 +1,11 @@
 """What a spreadsheet says about each patient: the label, clinical variables and options."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from brainrad.cohort.cohort import OPTIONS, Entry
 from brainrad.cohort.columns import find_column, is_diagnostic, is_radiomic, listed
-from brainrad.cohort.names import words
+from brainrad.cohort.names import match_ids, words
 from brainrad.cohort.records import read_records, set_aside_notes
 from brainrad.cohort.sheet import Sheet
 from brainrad.core.case import Value
@@ -62,7 +60,7 @@ def with_facts(entries: Sequence[Entry], sheet: Sheet, named: dict[str, str]) ->
     rows, notes = read_facts(sheet, named)
     values, options = by_patient(sheet, rows), {facts.patient: facts.options for facts in rows}
     patients = list(dict.fromkeys(entry.patient for entry in entries))
-    ids = _match_ids(patients, list(values))
+    ids = match_ids(patients, list(values))
     if not ids:
         raise TableError(f"No patient of {sheet.name} ({listed(values, 3)}) is in the cohort ({listed(patients, 3)}).")
     lists = {
@@ -78,19 +76,3 @@ def with_facts(entries: Sequence[Entry], sheet: Sheet, named: dict[str, str]) ->
             replace(entry, values={**entry.values, **given}, options={**entry.options, **options.get(listed_as, {})})
         )
     return known, notes + [f"{what}: {listed(who)}." for what, who in lists.items() if who]
-
-
-def _loosely(patient: str) -> str:
-    """An id without what spreadsheets and people drop: letter case, BIDS' sub- and leading zeros."""
-    return re.sub(r"^0+(?=\d)", "", patient.casefold().removeprefix("sub-").removesuffix(".0"))
-
-
-def _match_ids(patients: list[str], ids: list[str]) -> dict[str, str]:
-    """Each patient's id in the sheet: the same one, or else one that can only be theirs."""
-    exact, loose = set(ids), {_loosely(name): name for name in ids}
-    ours, theirs = Counter(map(_loosely, patients)), Counter(map(_loosely, ids))
-    return {
-        patient: patient if patient in exact else loose[_loosely(patient)]
-        for patient in patients
-        if patient in exact or ours[_loosely(patient)] == theirs[_loosely(patient)] == 1
-    }

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,11 @@ from brainrad.studies.study import Study
 
 MAX_FOLDERS = 100_000
 
-_GROUPS = re.compile(r"hgg|lgg|train(ing)?|test(ing)?|val(idation)?|internal|external|.*(training|validation)_?data.*")
+_GROUPS = re.compile(r"hgg|lgg|data(set)?|patients|subjects|cases|nifti|.*(training|validation)_?data.*")
+_SPLITS = {"train": "train", "training": "train", "external": "external"} | dict.fromkeys(
+    ("internal", "test", "testing", "val", "validation"), "internal"
+)
+_ROLE = re.compile(r"(image|scan|mask|label|seg|segmentation|roi)s?", re.IGNORECASE)
 _BRATS = re.compile(r"(BraTS-[A-Z]+-\d{5})-\d{3}")
 _TEMPLATE_SPACE = re.compile(r"_space-(mni|icbm|sri|tal|fs|ixi|oasis|unc)", re.IGNORECASE)
 
@@ -26,13 +30,23 @@ def folder_entries(study: Study, root: Path, wanted: tuple[str, ...]) -> list[En
     folders = _subfolders(root)
     if any(folder.name.startswith("sub-") for folder in folders):
         patients = _bids_patients(root, images)
-    elif len({_flat_patient(image) for image in images if image.parent == root and image.is_file()}) > len(folders):
+    elif _is_flat(root, images, folders):
         patients = {}
         for image in images:
-            patients.setdefault(_flat_patient(image) or root.name, []).append(image)
+            unnamed = root.name if image.parent == root else names.IMAGE_SUFFIX.sub("", image.name)
+            patients.setdefault(_flat_patient(image) or unnamed, []).append(image)
     else:
         return _patient_folders(study, root, images, wanted)
     return [entry for name, own in patients.items() for entry in _entries(name, root, own, wanted)]
+
+
+def _is_flat(root: Path, images: list[Path], folders: list[Path]) -> bool:
+    """Whether the files of all patients lie side by side, or in a folder for each role such as T2 and masks."""
+    files = [image for image in images if image.is_file()]
+    if len({_flat_patient(file) for file in files if file.parent == root}) > len(folders):
+        return True
+    roles = [folder for folder in folders if names.sequence_of(folder.name) or _ROLE.fullmatch(folder.name)]
+    return len(roles) > 1 and len(files) == len(images) and all(file.parent in roles for file in files)
 
 
 def _subfolders(folder: Path) -> list[Path]:
@@ -114,38 +128,37 @@ def _outlined_session(root: Path, images: list[Path]) -> list[Path]:
 
 
 def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[str, ...]) -> list[Entry]:
-    labels = {name.casefold(): label for label, full in study.classes.items() for name in (label, full)} | dict(
-        study.aliases
-    )
+    labels = {name.casefold(): label for label, full in study.classes.items() for name in (label, full)}
+    groups = {name: {"label": label} for name, label in {**labels, **study.aliases}.items()}
+    groups |= {name: {"split": split} for name, split in _SPLITS.items()}
     inside: dict[Path, list[Path]] = {}
     for image in images:
         for folder in (image, *image.parents):
             inside.setdefault(folder, []).append(image)
-    folders = list(_folders_of_patients(root, labels, inside))
+    folders = list(_folders_of_patients(root, groups, inside))
     counts = Counter(folder.name.casefold() for folder in folders)
     entries, people = [], dict[str, str]()
     for folder in folders:
         name = folder.name if counts[folder.name.casefold()] == 1 else folder.relative_to(root).as_posix()
-        label = labels.get(folder.parent.name.casefold()) if folder.parent != root else None
+        above = folder.parent.relative_to(root).parts
+        values = {key: value for group in above for key, value in groups.get(group.casefold(), {}).items()}
         brats = _BRATS.fullmatch(folder.name)
         first = people.setdefault(brats[1], name) if brats else name
         # Two scans of one person would sit on both sides of a validation.
         again = {"left_out": f"This is a later scan of the same person as {first}."} if first != name else {}
         for entry in _entries(name, folder, inside.get(folder, []), wanted):
-            entries.append(replace(entry, values={"label": label} if label else {}, options={**entry.options, **again}))
+            entries.append(replace(entry, values=values, options={**entry.options, **again}))
     return entries
 
 
-def _folders_of_patients(parent: Path, labels: dict[str, str], inside: dict[Path, list[Path]]) -> Iterator[Path]:
+def _folders_of_patients(parent: Path, groups: Collection[str], inside: dict[Path, list[Path]]) -> Iterator[Path]:
     """Folders such as GBM or HGG group patients. Any other is one patient, even where it holds several visits."""
-    folders = _subfolders(parent)
-    for folder in folders:
+    for folder in _subfolders(parent):
         images, name = inside.get(folder, []), folder.name.casefold()
         is_nested = images and all(folder not in (image, image.parent) for image in images)
         is_brats = any(image.parent.name.casefold().startswith("brats") for image in images[:1])
-        is_wrapper = len(folders) == 1 and sum(names.is_mask(image.name) for image in images) > 1
-        if is_nested and (name in labels or _GROUPS.fullmatch(name) or is_brats or is_wrapper):
-            yield from _folders_of_patients(folder, labels, inside)
+        if is_nested and (name in groups or _GROUPS.fullmatch(name) or is_brats):
+            yield from _folders_of_patients(folder, groups, inside)
         else:
             yield folder
 

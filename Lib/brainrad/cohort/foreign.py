@@ -61,9 +61,10 @@ def _from_pyradiomics(sheet: Sheet, chosen: tuple[str | None, ...]) -> Sheet:
         for name, cells in columns.items():
             if is_radiomic(name):
                 record[f"{sequence}_{name}"] = cells[row]
-            elif cells[row] and not is_diagnostic(name) and words(name) not in ("sequence", "modality"):
-                if record.setdefault(name, cells[row]) != cells[row]:
-                    raise TableError(f"{sheet.where(row)}: {name} differs between the rows of patient {patient}.")
+            elif not cells[row] or is_diagnostic(name) or words(name) in ("sequence", "modality"):
+                continue
+            elif record.setdefault(name, cells[row]) != cells[row]:
+                raise TableError(f"{sheet.where(row)}: {name} differs between the rows of patient {patient}.")
     return _gather(sheet.name, rows, [sheet.lines[patients.index(patient)] for patient in rows])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from brainrad.cohort.columns import RESERVED, is_diagnostic, is_radiomic, listed
-from brainrad.cohort.names import sequence_of
+from brainrad.cohort.names import match_ids, sequence_of
 from brainrad.cohort.stamp import Stamp, check_same_recipe
 from brainrad.core.errors import TableError
 
@@ -33,7 +33,10 @@ def merge(parts: Sequence[Part]) -> Part:
             stacks.append(part)
         else:
             stacks[position] = _stack(stacks[position], part)
-    whole, *others = sorted(stacks, key=lambda stack: (stack.stamp.recipe is None, -len(stack.features)))
+    # The patients are those of the table with the most imaging.
+    whole, *others = sorted(
+        stacks, key=lambda s: (not s.stamp.recipe, -sum(map(is_radiomic, s.frame)), -len(s.features))
+    )
     for other in others:
         whole = _join(whole, other)
     return whole
@@ -91,9 +94,10 @@ def _join(one: Part, other: Part) -> Part:
     both = f"{one.name} and {other.name}"
     if other.stamp.recipe:
         check_same_recipe(one.stamp.recipe, other.stamp.recipe, both)
-    if set(one.frame["patient"]).isdisjoint(other.frame["patient"]):
+    if not (ids := match_ids(list(other.frame["patient"]), list(one.frame["patient"]))):
         examples = " and ".join(repr(part.frame["patient"].iloc[0]) for part in (one, other))
         raise TableError(f"{both} share neither their columns nor any patient: their ids look like {examples}.")
+    other = replace(other, frame=other.frame.assign(patient=[ids.get(name, name) for name in other.frame["patient"]]))
     key = [name for name in ("patient", "reader") if name in one.frame and name in other.frame]
     frame = one.frame.merge(other.frame, on=key, how="left", suffixes=("", "\0"))
     for name in [name for name in other.frame if name in one.frame and name not in key]:

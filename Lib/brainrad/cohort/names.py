@@ -1,7 +1,8 @@
 """What the usual names of files, series, volumes and segments say. Needs only the standard library."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from brainrad.core.case import SEQUENCES
 
@@ -13,7 +14,7 @@ IMAGE_SUFFIX = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
 _PLANE = r"(?:ax|sag|cor|tra|3d|2d)?"
 _AGENT = r"(?:ce|gd|gad|gado|gadolinium|km|contrast|con|enh|enhanced|post)"
 _SEQUENCE_WORDS = {
-    "T1": rf"{_PLANE}(?:c|{_AGENT})?t1(?:wi?)?(?:n|c|pre\w*|native|{_AGENT}+)?|mprage|mp rage|f?spgr|bravo",
+    "T1": rf"{_PLANE}(?:c|{_AGENT})?t1(?:wi?)?(?:n|c|pre\w*|native|{_AGENT}+)?|mp ?rage|f?spgr|bravo",
     "T2": rf"{_PLANE}t2(?:wi?)?|t2[tf]se",
     "FLAIR": rf"{_PLANE}(?:t2w?)?flair|t2f|dark ?fluid",
     "DWI": rf"{_PLANE}dwi|diff|diffusion|tracew?|b ?1000",
@@ -29,7 +30,7 @@ _DERIVED = (
 # In "flair_to_t1" the second name is the target, and "post-op" says nothing about contrast.
 _BESIDE_THE_POINT = r"\b(?:(?:to|in|space) (?:t1|t2|flair|dwi|adc)\w*|(?:pre|post) ?(?:op\w*|treatment|surg\w*|rt))\b"
 
-_MASK = r"d?segs?\d*|segm|segmentations?\d*|masks?\d*|label(?:s|map)?\d*|[rv]oi\d*|truth|(?:tumou?r|lesion|brain)(?:mask|seg)"
+_MASK = r"(?:d?segs?|segm|segmentations?|masks?|label(?:s|map)?|[rv]oi)\d*|truth|(?:tumou?r|lesion|brain)(?:mask|seg)"
 _TUMOR = r"tumou?r|lesion|gtv|mass|neoplasm"
 _PARENCHYMA = r"parenchyma|normal|healthy|reference|ref|nawm"
 _OTHER_TISSUE = r"brain ?mask|head|skull|bet|o?edema|necro\w+|cysts?|cystic|ventricles?|peri ?tumou?r\w*|wm|gm|aseg"
@@ -130,3 +131,19 @@ def split_reader(reader: str) -> tuple[str, int]:
     """Who read, and which of their readings it is: ("A", 1) for "A", and ("A", 2) for "A#2"."""
     name, mark, reading = reader.rpartition("#")
     return (name.strip(), int(reading)) if mark and reading.strip().isdecimal() else (reader, 1)
+
+
+def match_ids(patients: Collection[str], ids: Collection[str]) -> dict[str, str]:
+    """Each patient's id in another list: the same one, or else one that can only be theirs."""
+    exact, loose = set(ids), {_loosely(name): name for name in ids}
+    ours, theirs = Counter(map(_loosely, set(patients))), Counter(map(_loosely, exact))
+    return {
+        patient: patient if patient in exact else loose[_loosely(patient)]
+        for patient in patients
+        if patient in exact or ours[_loosely(patient)] == theirs[_loosely(patient)] == 1
+    }
+
+
+def _loosely(patient: str) -> str:
+    """An id without what spreadsheets and people drop: letter case, BIDS' sub- and leading zeros."""
+    return re.sub(r"^0+(?=\d)", "", patient.casefold().removeprefix("sub-").removesuffix(".0"))

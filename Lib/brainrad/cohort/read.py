@@ -26,7 +26,7 @@ def read_table(*sources: Source, id_column: str | None = None, label_column: str
         raise InputError("Give at least one table.")
     if len(sources) == 1 and isinstance(sources[0], FeatureTable) and not (id_column or label_column):
         return sources[0]
-    sheets = [by_patient(_sheet(source), (id_column, label_column)) for source in sources]
+    sheets = [by_patient(as_sheet(source), (id_column, label_column)) for source in sources]
     wanted = {role: name for role, name in (("patient", id_column), ("label", label_column)) if name}
     for name in wanted.values():
         if not any(_has(sheet, name) for sheet in sheets):
@@ -38,7 +38,8 @@ def _has(sheet: Sheet, name: str) -> bool:
     return name.strip().casefold() in map(str.casefold, sheet.columns)
 
 
-def _sheet(source: Source) -> Sheet:
+def as_sheet(source: Source) -> Sheet:
+    """Every source takes the same road, as text."""
     if isinstance(source, Sheet):
         return source
     if isinstance(source, str | os.PathLike):
@@ -91,8 +92,8 @@ def _check_patients(sheet: Sheet, patients: Sequence[str], readers: Sequence[str
         first = seen.setdefault((patient.casefold(), readers[row] if readers else None), row)
         if first != row:
             raise TableError(
-                f"{sheet.where(row)}: patient {patient} is a duplicate of line {sheet.lines[first]}. Delete one row or, "
-                "if they are readings of one scan, tell them apart in a `reader` column (A, B, and A#2 for a repeat)."
+                f"{sheet.where(row)}: patient {patient} is a duplicate of line {sheet.lines[first]}. Delete one row "
+                "or, if they are readings of one scan, tell them apart in a `reader` column."
             )
 
 

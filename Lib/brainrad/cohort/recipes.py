@@ -7,7 +7,6 @@ from typing import get_args
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
 from brainrad.core.recipe import Engine, Recipe
-from brainrad.features.pyradiomics import settings_of
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.study import Study
 
@@ -35,6 +34,8 @@ def chosen_recipe(
 
 
 def _checked_params(path: Path) -> str:
+    from brainrad.features.pyradiomics import settings_of
+
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:

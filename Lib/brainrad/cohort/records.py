@@ -35,11 +35,11 @@ def read_records(sheet: Sheet, chosen: dict[str, str] | None = None) -> Records:
             raise TableError(f"{sheet.name} has two columns for {standard}. Rename or delete {name!r}.")
         if columns.is_diagnostic(name):
             typed[name] = _diagnostic(sheet, name, points)
-        elif columns.is_radiomic(standard):
+        elif columns.is_radiomic(standard) or standard == "age":
             typed[standard] = values.numbers(sheet, name, points, required=True) or []
-        elif kind := columns.kind_by_name(name) or (standard != "age" and values.kind_by_cells(cells)):
+        elif kind := columns.kind_by_name(name) or values.kind_by_cells(cells):
             set_aside[name] = kind
-        elif numbers := values.numbers(sheet, name, points, required=standard == "age"):
+        elif numbers := values.numbers(sheet, name, points):
             typed[standard] = numbers
         elif values.is_free_text(levels := values.categories(cells)):
             set_aside[name] = "free text"
@@ -72,7 +72,7 @@ def _reserved(sheet: Sheet, role: str, name: str) -> list[str | None]:
 
 def _diagnostic(sheet: Sheet, name: str, points: set[str]) -> list[Any]:
     try:
-        numbers = values.numbers(sheet, name, points)
+        numbers = None if name.endswith("_segments") else values.numbers(sheet, name, points)  # 1,4 is two labels
     except TableError:  # nothing is computed from these, so a mixed one stays text
         numbers = None
     return numbers or [cell or None for cell in sheet.columns[name]]

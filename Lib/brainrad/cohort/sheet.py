@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import re
 import warnings
 import zipfile
 import zlib
@@ -70,6 +71,8 @@ def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
         raise TableError(f"{name} is empty.")
     start = _header_position(lines)
     header = lines[start][1]
+    if sum(bool(re.fullmatch(r"-?\d+[.,]\d+", title)) for title in header) > len(header) / 3:
+        raise TableError(f"{name}, line {lines[start][0]}: expected the names of the columns, but found numbers.")
     _check_size(name, columns=len(header), cells=len(header) * len(lines))
     body = [line for line in lines[start + 1 :] if line[1] != header and not _is_remark(line[1], header)]
     if not body:
@@ -122,11 +125,13 @@ def _text_lines(name: str, data: bytes) -> list[Line]:
     top = text[:2_000_000].splitlines()[:_TOP]
     separator = max(_SEPARATORS, key=lambda separator: _regularity(top, separator))
     _check_size(name, cells=max(text.count(separator), text.count("\n"), text.count("\r")))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    text = re.sub(rf'(?<!")" +(?=[{separator}\r\n])', '"', text)
+    # Unless it is strict, a quote that is never closed swallows the rows below.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
-        raise TableError(f"{name}, line {reader.line_num}: {error}. Look for a quote that is not closed.") from None
+        raise TableError(f"{name}, line {reader.line_num}: {error}. Look for a stray quote.") from None
     return [(number, [from_cell(cell) for cell in cells]) for number, cells in lines] if "'" in text else lines
 
 

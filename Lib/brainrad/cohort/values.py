@@ -2,10 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+from brainrad.cohort.columns import is_diagnostic
 from brainrad.cohort.sheet import Sheet
 from brainrad.core.errors import TableError
 
@@ -41,7 +43,7 @@ def is_missing(cell: str) -> bool:
 def decimal_points(sheet: Sheet) -> set[str]:
     """The decimal marks that the sheet uses beyond doubt. They settle what 1,234 or 1.234 means in it."""
     points = set()
-    for cells in sheet.columns.values():
+    for cells in (cells for name, cells in sheet.columns.items() if not is_diagnostic(name)):
         for cell in cells[:50]:
             if len(fitting := [point for point in ".," if _NUMBER[point].fullmatch(cell)]) == 1:
                 points.add(fitting[0])
@@ -79,23 +81,21 @@ def _looks_numeric(cell: str) -> bool:
 
 def _settle(sheet: Sheet, column: str, present: dict[int, str], points: set[str]) -> str:
     """The decimal mark of a column that reads either way."""
-    if len(points) == 1:
-        return next(iter(points))
     for row, cell in present.items():
-        if "," in cell or ("." in cell and points):
+        if ("," in cell and len(points) != 1) or ("." in cell and "," in points):
             raise TableError(
-                f"{sheet.where(row)}: {column} is {cell}, where the mark may be a decimal point or may group thousands. "
-                "Save the numbers with a decimal point and no grouping, or as .xlsx."
+                f"{sheet.where(row)}: {column} is {cell}, where the mark may be a decimal point or may group "
+                "thousands. Save the numbers with a decimal point and no grouping, or as .xlsx."
             )
-    return "."
+    return "," if points == {","} else "."
 
 
 def categories(cells: Sequence[str | None]) -> list[str | None]:
-    """The cells with None where missing, and the commonest spelling for those that differ only in letter case."""
-    spelling: dict[str, str] = {}
-    for cell, _ in Counter(cell for cell in cells if cell and not is_missing(cell)).most_common():
-        spelling.setdefault(cell.casefold(), cell)
-    return [spelling.get(cell.casefold()) if cell else None for cell in cells]
+    """The cells with None where missing, and the commonest spelling for those that are the same word."""
+    counts = Counter(cell for cell in cells if cell and not is_missing(cell))
+    word = {cell: " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".") for cell in counts}
+    spelling = {word[cell]: cell for cell, _ in reversed(counts.most_common())}
+    return [spelling[word[cell]] if cell in word else None for cell in cells]
 
 
 def kind_by_cells(cells: Sequence[str]) -> str | None:
@@ -106,8 +106,10 @@ def kind_by_cells(cells: Sequence[str]) -> str | None:
             return kind
     if len(set(present)) == len(present) >= 8 and all(cell.isdecimal() and len(cell) < 19 for cell in present):
         whole = [int(cell) for cell in present]
-        if max(whole) - min(whole) == len(whole) - 1:
+        if max(whole) - min(whole) == len(whole) - 1 or whole == sorted(whole):
             return "a row number"
+        if len(set(map(len, present))) == 1 and len(present[0]) > 5:
+            return "an identifier"
     return None
 
 

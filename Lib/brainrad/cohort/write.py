@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from brainrad.cohort.columns import DIAGNOSTICS, RESERVED, is_diagnostic, standard_name
+from brainrad.cohort.columns import DIAGNOSTICS, RESERVED, is_diagnostic, is_radiomic, standard_name
 from brainrad.cohort.read import read_table
 from brainrad.cohort.records import read_records
 from brainrad.cohort.save import check_suffix, save_sheet
@@ -67,26 +67,36 @@ def add_patient(
     reader: str | None = None,
     replace: bool = False,
 ) -> FeatureTable:
-    """Append one patient to a table, or start it. With `replace`, an earlier row of theirs gives way."""
+    """Append one patient to a table, or start it. With `replace`, their earlier measurement gives way."""
     path, patient = Path(table_path), patient.strip()
     if not patient:
         raise InputError("Give the patient an id.")
     check_suffix(path)
-    row = {"patient": patient, "label": label} | ({"reader": reader} if reader else {})
-    row |= {standard_name(name): value for name, value in (clinical or {}).items()}  # type: ignore[misc]
+    row: dict[str, Value] = {"patient": patient, "label": label, **({"reader": reader} if reader else {})}
+    row |= {standard_name(name): value for name, value in (clinical or {}).items()}
     with _locked(path):
         stamp, rows = _earlier_rows(path) if path.exists() else (Stamp(recipe, measurement.synthetic), [])
         check_same_recipe(stamp.recipe, recipe, f"{path.name} and this patient")
         if stamp.synthetic != measurement.synthetic:
             raise TableError(f"Phantoms and real patients cannot share {path.name}. Choose another table.")
-        others = [
-            old for old in rows if (str(old["patient"]).casefold(), old.get("reader")) != (patient.casefold(), reader)
-        ]
-        if len(others) < len(rows) and not replace:
-            raise TableError(f"{path.name} already has patient {patient}. Give another id, or replace the row.")
+        rows = _with_row(rows, {**row, **measured_cells(measurement)}, path, replace=replace)
         left_out = {name: reason for name, reason in stamp.left_out.items() if name != patient}
-        rows = [*others, {**row, **measured_cells(measurement)}]
         return save_rows(rows, Stamp(recipe, stamp.synthetic, left_out), path, overwrite=True)
+
+
+def _with_row(rows: list[Row], row: Row, path: Path, *, replace: bool) -> list[Row]:
+    *keys, key = [(str(each["patient"]).casefold(), each.get("reader")) for each in (*rows, row)]
+    if key not in keys:
+        return [*rows, row]
+    if not replace:
+        raise TableError(f"{path.name} already has patient {row['patient']}. Give another id, or replace the row.")
+    return [_renewed(old, row) if own == key else old for own, old in zip(keys, rows, strict=True)]
+
+
+def _renewed(old: Row, new: Row) -> Row:
+    """The new measurement, with the label, variables and notes that only the old row has."""
+    kept = {name: value for name, value in old.items() if not is_radiomic(name) and not is_diagnostic(name)}
+    return kept | {name: value for name, value in new.items() if value is not None or name not in kept}
 
 
 def _earlier_rows(path: Path) -> tuple[Stamp, list[Row]]:
