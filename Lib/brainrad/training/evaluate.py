@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from brainrad.cohort import columns, values
-from brainrad.cohort.read import Source, _sheet
+from brainrad.cohort.read import Source, as_sheet
 from brainrad.cohort.records import read_records
 from brainrad.cohort.sheet import Sheet
 from brainrad.cohort.stamp import take_stamp
@@ -24,7 +24,7 @@ def evaluate(
     table: Source, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
 ) -> dict[str, Any]:
     """What `brainrad evaluate --json` prints. A higher score speaks for the positive class; undefined is None."""
-    stamp, sheet = take_stamp(_sheet(table))
+    stamp, sheet = take_stamp(as_sheet(table))
     labels = _labels(sheet, label)
     event = positive_class(filter(None, labels), None if positive is None else str(positive))
     y, labeled = np.array([one == event for one in labels]), np.array([one is not None for one in labels])
