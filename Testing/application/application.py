@@ -1,0 +1,118 @@
+"""The real Slicer, with a clean profile and a screen of its own, running functions that we name.
+
+    with Application(folder) as slicer:
+        slicer.call("Testing.application.inside.patient:some_function", argument=1)
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from brainrad.core.packages import TRAINING_PACKAGES
+from Testing.real_data import ROOT
+
+MODULES = ("PosteriorFossaClassifier", "GBMvsMET", "CSFDissemination")
+CHECKOUT = tuple(ROOT / module for module in MODULES)
+SLICER = os.environ.get("SLICER") or shutil.which("Slicer")
+# Why the application cannot be run here, if it cannot.
+NO_SLICER = (
+    "3D Slicer is not on PATH; set SLICER to its launcher"
+    if not SLICER
+    else ""
+    if shutil.which("xvfb-run")
+    else "Slicer needs a screen of its own: install xvfb-run (Linux)"
+)
+
+
+def training_packages():
+    """A folder with the packages that Slicer lacks: $SLICER_PACKAGES, or one that pip fills once."""
+    if given := os.environ.get("SLICER_PACKAGES"):
+        return Path(given)
+    cache = ROOT / ".slicer_cache"
+    if not (cache / "complete").exists():
+        # With --prefix, pip leaves Slicer's own NumPy and SciPy in use.
+        pip = ["PythonSlicer", "-m", "pip", "install", "--quiet", "--only-binary=:all:", f"--prefix={cache}"]
+        subprocess.run([SLICER, "--no-splash", "--launch", *pip, *TRAINING_PACKAGES.values()], check=True)
+        (cache / "complete").touch()
+    return next(cache.rglob("site-packages"))
+
+
+class Application:
+    """One start. Starting again with the same `home` is a restart."""
+
+    def __init__(self, home, *, modules=CHECKOUT, packages=None, arguments=(), environment=None):
+        self.home = Path(home)
+        self._mail = self.home / f"mail-{time.time_ns()}"
+        self._temporary = self._mail / "tmp"
+        self._temporary.mkdir(parents=True)
+        self._seen = 0
+        settings = self.home / ".config" / "slicer.org" / "Slicer.ini"
+        if not settings.exists():
+            settings.parent.mkdir(parents=True, exist_ok=True)
+            settings.write_text("[MainWindow]\nDontShowDisclaimerMessage=1024\n")
+        self.output = self._mail / "output.txt"
+        # Not --testing: it hides settings, and so behaves unlike a user's Slicer.
+        command = [SLICER, "--no-splash", "--ignore-slicerrc", *arguments]
+        command += ["--python-script", str(Path(__file__).with_name("inside") / "serve.py")]
+        command += ["--additional-module-paths", *map(str, modules)] if modules else []
+        command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1200x24", *command]
+        clean = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_"))}
+        clean |= {"HOME": str(self.home), "TMPDIR": str(self._temporary), "SLICER_MAIL": str(self._mail)}
+        clean |= {"PYTHONPATH": str(packages)} if packages else {}
+        with self.output.open("ab") as output:
+            self._process = subprocess.Popen(
+                command, env=clean | (environment or {}), stdout=output, stderr=output, start_new_session=True
+            )
+
+    def call(self, function, /, *, timeout=900, **arguments):
+        """The JSON result of "module:function". An exception, or an error in Slicer's log, is an AssertionError."""
+        draft, answer = self._mail / "draft", self._mail / "answer"
+        draft.write_text(json.dumps({"function": function, "arguments": arguments}, default=str))
+        draft.replace(self._mail / "question")
+        deadline = time.monotonic() + timeout
+        while not answer.exists():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise AssertionError(f"Slicer ended or hung in {function}:\n{self.said()[-4000:]}")
+            time.sleep(0.05)
+        reply = json.loads(answer.read_text())
+        answer.unlink()
+        errors = [*filter(None, [reply["error"]]), *self.new_errors()]
+        assert not errors, "\n".join(errors)
+        return reply["result"]
+
+    def new_errors(self):
+        """The errors that Slicer's log has gained. Python's uncaught exceptions arrive there too."""
+        (log,) = self._temporary.glob("*/Slicer_*.log")
+        entries = re.split(r"^(?=\[[A-Z]+\]\[)", log.read_text(errors="replace"), flags=re.MULTILINE)
+        entries, self._seen = entries[self._seen :], len(entries)
+        return [entry.strip() for entry in entries if entry.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+
+    def said(self):
+        return self.output.read_text(errors="replace")
+
+    def quit(self):
+        """Close the application as its user would, and return its exit status."""
+        if self._process.poll() is None:
+            (self._mail / "quit").touch()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(60)
+        self.kill()
+        return self._process.returncode
+
+    def kill(self):
+        if self._process.poll() is None:
+            os.killpg(self._process.pid, signal.SIGTERM)
+            self._process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.quit()
