@@ -1,4 +1,6 @@
 from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import pytest
 from brainrad.charts import performance
 from brainrad.charts.baseline import baseline_table
 from brainrad.charts.cells import number, shown_rows
-from brainrad.charts.chart import Table
+from brainrad.charts.chart import Chart, Table
 from brainrad.charts.store import load_charts, save_charts
 from brainrad.core.errors import InputError
 from brainrad.core.plain import to_plain
@@ -89,6 +91,13 @@ def test_every_kind_of_chart_comes_back_from_its_file(tmp_path):
     charts = gallery(patients=1)
     save_charts(charts, tmp_path / "charts.json")
     assert to_plain(load_charts(tmp_path / "charts.json")) == to_plain(charts)
+
+
+def test_a_stored_file_of_format_1_opens():
+    charts = load_charts(Path(__file__).with_name("format_1.json"))
+    assert tuple(map(type, charts)) == get_args(Chart)
+    assert charts[0].series[0].y.tolist() == [0, 1]
+    assert charts[-1].rows == ((1, None), ("a", 0.5))
 
 
 @pytest.mark.parametrize(

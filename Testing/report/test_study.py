@@ -13,6 +13,7 @@ from brainrad.charts.performance import roc_chart
 from brainrad.charts.store import load_charts
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 from brainrad.report.checklists import CLEAR, METRICS, TRIPOD_AI
+from brainrad.report.page import _column_groups
 from brainrad.report.study import write_run
 from brainrad.studies.shipped import load_model
 from brainrad.training.result import Result, Section
@@ -113,6 +114,11 @@ def test_metrics_are_strict_json(run):
 def test_a_large_table_is_whole_in_its_csv_and_only_linked_in_the_report(run):
     assert len(rows(run / "tables/ids-2.csv")) == 5001
     assert "4999" not in Page(run / "report.html").text
+
+
+def test_columns_of_one_cohort_share_a_heading():
+    table = Table(key="", title="", columns=("Name", "Train: MB", "Train: p", "All: p"), rows=())
+    assert _column_groups(table) == [("", ["Name"]), ("Train", ["MB", "p"]), ("", ["All: p"])]
 
 
 def test_a_checklist_item_has_evidence_or_stays_open():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from numbers import Real
 
 import numpy as np
@@ -59,7 +60,8 @@ def _variable_rows(
     for groups, test in zip(blocks, tests, strict=False):
         head += [*(_mean_and_sd(values[g & known]) if numeric else "" for g in groups), test.p if test else None]
     head += [test.p if test else None for test in tests[len(blocks) :]]
-    yield [*head, "; ".join(dict.fromkeys(test.test for test in tests if test))]
+    runs = [(used, len(list(run))) for used, run in groupby(test.test for test in tests if test)]
+    yield [*head, ", ".join(f"{used} ×{times}" if times > 1 and len(runs) > 1 else used for used, times in runs)]
 
     details = [(level, values == level, known) for level in levels]
     if not known.all():
@@ -97,7 +99,7 @@ def baseline_table(
     return Table(
         key=key,
         title=title,
-        caption="Mean ± SD, or patients (% of those with a value). P-values are two-sided and not adjusted.",
+        caption="Mean ± SD, or patients (% of those with a value). P-values are unadjusted; their tests read left to right.",
         columns=tuple(columns),
         rows=tuple(map(tuple, rows)),
     )

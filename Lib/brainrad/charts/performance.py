@@ -12,7 +12,7 @@ from brainrad.charts.colors import GRAY, PALETTE, class_colors
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError
 from brainrad.stats import calibration, roc
-from brainrad.stats.classification import Share, macro_scores, rates
+from brainrad.stats.classification import macro_scores, rates
 from brainrad.stats.outcomes import are_probabilities
 
 _UNIT = (0.0, 1.0)
@@ -93,11 +93,14 @@ def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC c
 
 def _fit_in_words(one: Scores) -> str:
     line, test = calibration.calibration_line(one.y, one.score), calibration.hosmer_lemeshow(one.y, one.score)
-    words = f"{one.name}: " + (f"slope {line.slope:.2f}, intercept {line.intercept:.2f}" if line else "slope undefined")
+    words = f"{one.name}: " + (
+        f"slope {line.slope:z.2f}, intercept {line.intercept:z.2f}" if line else "slope undefined"
+    )
     if test is None:
         return f"{words}, Hosmer-Lemeshow test undefined."
     p, freedom = (test.p, test.groups - 2) if one.in_sample else (test.p_held_out, test.groups)
-    return f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {freedom} df, {p_phrase(p)}."
+    rough = " (rough, with so few patients)" if len(one.y) < 5 * test.groups else ""
+    return f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {freedom} df, {p_phrase(p)}{rough}."
 
 
 def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", title: str = "Calibration") -> Plot:
@@ -122,7 +125,8 @@ def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", tit
 def decision_chart(scores: Sequence[Scores], *, key: str = "decision", title: str = "Decision curves") -> Plot:
     """Treating all depends on prevalence, so each cohort has its own such line."""
     cuts = np.arange(1, 100) / 100
-    models, everyone = [], {}
+    models = []
+    everyone: dict[float, Series] = {}
     for one, color in _colored(scores):
         models.append(Series(name=one.name, x=cuts, y=calibration.net_benefit(one.y, one.score, cuts), color=color))
         benefit = calibration.net_benefit(one.y, np.ones(len(one.y)), cuts)
@@ -204,14 +208,13 @@ def class_table(
 ) -> Table:
     rows: list[tuple[Cell, ...]] = []
     for name, right, present, called in zip(classes, np.diag(matrix), matrix.sum(1), matrix.sum(0), strict=True):
-        shares = (Share(int(right), int(called)), Share(int(right), int(present)))
-        f1 = Share(int(2 * right), int(present + called))
-        rows.append((name, int(present), *(share.value for share in shares), f1.value))
+        totals = (called, present, (present + called) / 2)
+        rows.append((name, round(present), *(float(right / total) if total else None for total in totals)))
     macro = macro_scores(matrix)
     return Table(
         key=key,
         title=title,
         caption=f"Accuracy {macro.accuracy:.3f}. An undefined share counts as 0 in the macro mean.",
         columns=("Class", "Patients", "Precision", "Recall", "F1"),
-        rows=(*rows, ("Macro mean", int(matrix.sum()), macro.precision, macro.recall, macro.f1)),
+        rows=(*rows, ("Macro mean", round(matrix.sum()), macro.precision, macro.recall, macro.f1)),
     )

@@ -2,6 +2,7 @@
 
 import base64
 from functools import cache
+from itertools import groupby
 
 import jinja2
 
@@ -20,6 +21,16 @@ def _picture(chart: Chart, drawn: str | None = None) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
 
 
+def _column_groups(table: Table) -> list[tuple[str, list[str]]]:
+    """Neighbors named like "Train: MB" and "Train: p" go under one heading. The others have none."""
+    groups = []
+    for heading, run in groupby(table.columns, lambda name: name.partition(": ")[0] if ": " in name else ""):
+        names = list(run)
+        shared = heading if len(names) > 1 else ""
+        groups.append((shared, [name.removeprefix(f"{shared}: ") for name in names]))
+    return groups
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -30,7 +41,9 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(RESEARCH_ONLY=RESEARCH_ONLY, SYNTHETIC=SYNTHETIC, VERSION=__version__)
-    environment.filters.update(picture=_picture, shown_rows=shown_rows, text_columns=text_columns)
+    environment.filters.update(
+        picture=_picture, shown_rows=shown_rows, text_columns=text_columns, groups=_column_groups
+    )
     environment.tests["table"] = lambda chart: isinstance(chart, Table)
     return environment
 
