@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import SimpleITK as sitk
 
+from brainrad.core.arrays import Array
 from brainrad.core.case import Case
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.measurement import Measurement, Outline
@@ -17,19 +18,20 @@ from brainrad.features.ratios import check_true_zero, ratio_features
 from brainrad.features.single import region_features
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter
-from brainrad.imaging.place import Placed, Site, place
+from brainrad.imaging.place import MIN_VOXELS, Site, place
+from brainrad.imaging.placer import Placed
 from brainrad.imaging.slices import fullest_slice, on_slice, outline
-from brainrad.imaging.volume import Box, Patch, Volume
+from brainrad.imaging.volume import Patch, Volume
 
 
 def measure(case: Case, recipe: Recipe) -> Measurement:
     """The recipe's features for those of its sequences that the case has."""
     sites, found = place(case, recipe.sequences, parenchyma=recipe.ratios)
     features: dict[str, float] = {}
+    normalizes = any(texture and texture.normalize for texture in (recipe.radiomics, recipe.directional))
     for site in sites:
-        meter = _Meter(site, recipe)
-        features |= meter.row(site.tumor, site.parenchyma)
-        if "intensity" in vars(meter) and site.head.ml < 3 * site.tumor.patch.count * site.volume.voxel_ml:
+        features |= _Meter(site, recipe).row(site.tumor, site.parenchyma)
+        if normalizes and site.head.ml < 3 * site.tumor.patch.count * site.volume.voxel_ml:
             found.warnings.append(f"{site.sequence} shows little besides the tumor. Normalizing needs the whole head.")
     return Measurement(
         features=features,
@@ -50,21 +52,20 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
     meters = [_Meter(site, recipe) for site in sites]
     regions = {region for site in sites for region in (site.tumor, site.parenchyma) if region}
     for change, step in [(change, 0) for change in CHANGES] + [(None, -1), (None, 1)] * recipe.ratios:
+        changed = {region: _changed(region, change) if change else region for region in regions}
         row: dict[str, float] = {}
         with suppress(BrainradError):
-            changed = {region: _changed(region, change) if change else region for region in regions}
             for meter in meters:
-                site = meter.site
-                row |= meter.row(changed[site.tumor], site.parenchyma and changed[site.parenchyma], step)
+                tumor, parenchyma = meter.site.tumor, meter.site.parenchyma
+                row |= meter.row(changed[tumor], parenchyma and changed[parenchyma], step)
             yield row
 
 
 def _changed(region: Placed, change: Change) -> Placed:
-    steps = millimeter(region.grid.spacing, flat=region.flat or len(region.patch.inside) == 1)
+    """The region after `change`, or as it was if too little would be left."""
+    steps = millimeter(region.patch, region.grid.spacing, flat=region.flat)
     patch = change(region.patch, steps).clipped(region.grid.array.shape)
-    if not patch.count:
-        raise MaskError("Nothing is left of the region.")
-    return Placed(patch, region.grid, region.flat, region.moved_mm)
+    return replace(region, patch=patch) if patch.count >= MIN_VOXELS else region
 
 
 def _outlines(site: Site) -> Iterator[Outline]:
@@ -91,43 +92,42 @@ class _Meter:
 
     def row(self, tumor: Placed, parenchyma: Placed | None, step: int = 0) -> dict[str, float]:
         """`step` moves the ratio to a neighboring slice."""
-        recipe, volume, features = self.recipe, self.site.volume, {}
+        features: dict[str, float] = {}
         with _naming(self.site.sequence):
             if parenchyma:
                 check_true_zero(self.site.head)
-                features |= ratio_features(volume, _measured_part(tumor, step), parenchyma.patch)
-            if recipe.radiomics or recipe.params:
-                texture = recipe.radiomics or Texture()
-                # A parameter file's filters and PyRadiomics' own checks look beyond the region.
-                whole = recipe.engine != "builtin" or recipe.params is not None
-                intensity = self.intensity if texture.normalize and recipe.params is None else None
-                image, mask = self._images(tumor, texture, whole)
-                features |= region_features(
-                    image, mask, texture, engine=recipe.engine, params=recipe.params, intensity=intensity
-                )
-            if texture := recipe.directional:
-                intensity = self.intensity if texture.normalize else None
-                features |= directional_features(*self._images(tumor, texture, False), texture, intensity=intensity)
+                features |= ratio_features(self.site.volume, _measured_part(tumor, step), parenchyma.patch)
+            if self.recipe.radiomics or self.recipe.params:
+                features |= self._radiomics(tumor)
+            if texture := self.recipe.directional:
+                intensity = self._intensity if texture.normalize else None
+                features |= directional_features(*self._images(tumor, texture), texture, intensity=intensity)
         return {f"{self.site.sequence}_{name}": value for name, value in features.items()}
 
+    def _radiomics(self, tumor: Placed) -> dict[str, float]:
+        engine, params, texture = self.recipe.engine, self.recipe.params, self.recipe.radiomics or Texture()
+        intensity = self._intensity if texture.normalize and params is None else None
+        # A parameter file's filters and PyRadiomics' own checks look beyond the region.
+        image, mask = self._images(tumor, texture, whole=engine != "builtin" or params is not None)
+        return region_features(image, mask, texture, engine=engine, params=params, intensity=intensity)
+
     @cached_property
-    def intensity(self) -> tuple[float, float]:
+    def _intensity(self) -> tuple[float, float]:
         return normalization(self.site.head)
 
     @cached_property
     def _whole(self) -> sitk.Image:
-        return _plain_image(self.site.volume, self.site.volume.box)
+        return _plain_image(self.site.volume.array, self.site.volume)
 
-    def _images(self, tumor: Placed, texture: Texture, whole: bool) -> tuple[sitk.Image, sitk.Image]:
+    def _images(self, tumor: Placed, texture: Texture, *, whole: bool = False) -> tuple[sitk.Image, sitk.Image]:
         """Image and mask. They are cropped unless resampled, since resampling starts at the image's corner."""
         volume = self.site.volume
         if tumor.flat and self.recipe.params is None:
             raise MaskError("The region lies in one slice, and the study's textures are 3D. Outline it on every slice.")
-        if whole or any(
-            new not in (0, old) for new, old in zip(texture.spacing or (), volume.spacing[::-1], strict=False)
-        ):
-            return self._whole, _plain_mask(tumor.patch, volume, volume.box)
-        return _plain_image(volume, tumor.patch.box), _plain_mask(tumor.patch, volume, tumor.patch.box)
+        whole |= any(new not in (0, old) for new, old in zip(texture.spacing or (), volume.spacing[::-1], strict=False))
+        box = volume.box if whole else tumor.patch.box
+        image = self._whole if whole else _plain_image(volume.array[box], volume)
+        return image, _plain_image(tumor.patch.within(box).view(np.uint8), volume)
 
 
 def _measured_part(tumor: Placed, step: int) -> Patch:
@@ -137,14 +137,8 @@ def _measured_part(tumor: Placed, step: int) -> Patch:
     return on_slice(tumor.patch, tumor.widest + step).clipped(tumor.grid.array.shape)
 
 
-def _plain_image(volume: Volume, box: Box) -> sitk.Image:
+def _plain_image(voxels: Array, volume: Volume) -> sitk.Image:
     """With zero origin, identity direction and rounded spacing, so that no noise of the header reaches a feature."""
-    image = sitk.GetImageFromArray(volume.array[box])
+    image = sitk.GetImageFromArray(voxels)
     image.SetSpacing(volume.spacing[::-1].tolist())
     return image
-
-
-def _plain_mask(patch: Patch, volume: Volume, box: Box) -> sitk.Image:
-    mask = sitk.GetImageFromArray(patch.within(box).view(np.uint8))
-    mask.SetSpacing(volume.spacing[::-1].tolist())
-    return mask

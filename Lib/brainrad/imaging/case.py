@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import TypeAlias
 
 from brainrad.core.case import Align, Case, Mask, Region, Value
 from brainrad.imaging.masks import Choice, Segmentation, read_segmentation
 from brainrad.imaging.read import Source, read_scan
 
 # One mask, or masks by sequence, among which the key None serves every other sequence.
-Masks = Source | Mapping[str, Source] | Mapping[str | None, Source]
+Masks: TypeAlias = Source | Mapping[str, Source] | Mapping[str | None, Source]
 
 
 def read_case(
@@ -28,10 +29,14 @@ def read_case(
     read_once = cache(read_segmentation)
 
     def read(source: Source) -> Segmentation:
-        return read_once(source) if isinstance(source, str | os.PathLike) else read_segmentation(source)
+        return read_once(os.fspath(source)) if isinstance(source, str | os.PathLike) else read_segmentation(source)
 
     if parenchyma is None and parenchyma_segment is not None:
         parenchyma = tumor
+        if isinstance(tumor, Mapping):
+            parenchyma = {
+                name: file for name, file in tumor.items() if not name or read(file).holds(parenchyma_segment)
+            }
     return Case(
         scans={name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()},
         tumor=_region(tumor, tumor_segment, read),

@@ -1,7 +1,6 @@
 """Read a folder of DICOM slices as one regular volume, or say why it is not one."""
 
 import itertools
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +10,13 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import ImageError, LimitError
 from brainrad.imaging import tags
-from brainrad.imaging.itk import check_size, quiet
+from brainrad.imaging.integrity import is_mr_image, slice_is_cut_off
+from brainrad.imaging.itk import check_size, file_name, printable, quiet
 
 MAX_FILES = 10_000
 
 _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE = "0020|000e", "0020|0011", "0020|0032", "0008|0018"
+_DAMAGED = "{} has a damaged or incomplete slice. Copy or export it again."
 _CONVERT = "Convert it with dcm2niix, or load it through Slicer's DICOM browser."
 
 
@@ -38,16 +39,18 @@ def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str,
             slices = [one for one in slices if _is_trace_at_1000(one)] or slices
         slices = _stacked(slices, folder)
         check_size((*slices[0].size[:2], len(slices)), str(folder))
+        if any(slice_is_cut_off(one.path, one.size[0] * one.size[1]) for one in slices):
+            raise ImageError(_DAMAGED.format(folder))
         reader = sitk.ImageSeriesReader()
         reader.SetImageIO("GDCMImageIO")
-        reader.SetFileNames([os.fspath(one.path) for one in slices])
+        reader.SetFileNames([file_name(one.path) for one in slices])
         if len({one.pixel_type for one in slices}) > 1:
             # Slices have their own rescale slopes, and the first one's type may not hold the others.
             reader.SetOutputPixelType(sitk.sitkFloat64)
         try:
             image = reader.Execute()
         except RuntimeError as cause:
-            raise ImageError(f"{folder} has a damaged or incomplete slice. Copy or export it again.") from cause
+            raise ImageError(_DAMAGED.format(folder)) from cause
     return image, {key: value for key, value in slices[0].tags.items() if key in tags.TAGS}
 
 
@@ -59,11 +62,13 @@ def _header(path: Path) -> _Slice | None:
     """None for what else lies in DICOM folders: DICOMDIR, reports, screenshots, viewers."""
     reader = sitk.ImageFileReader()
     reader.SetImageIO("GDCMImageIO")
-    reader.SetFileName(os.fspath(path))
+    reader.SetFileName(file_name(path))
     reader.LoadPrivateTagsOn()
     try:
         reader.ReadImageInformation()
-    except RuntimeError:
+    except RuntimeError as cause:
+        if is_mr_image(path):
+            raise ImageError(_DAMAGED.format(path.parent)) from cause
         return None
     wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE)
     found = {key: reader.GetMetaData(key) for key in wanted if reader.HasMetaDataKey(key)}
@@ -78,15 +83,16 @@ def _one_series(folder: Path) -> list[_Slice]:
     if len(paths) > MAX_FILES:
         raise LimitError(f"{folder} holds over {MAX_FILES:,} files. Give the folder of one series.")
     # A slice that was copied twice counts once.
-    slices = {(one.tags.get(_INSTANCE, one.path), *one.position): one for one in map(_header, paths) if one}
+    slices = {
+        tuple(one.tags.values()) if _INSTANCE in one.tags else one.path: one for one in map(_header, paths) if one
+    }
     series = {one.tags.get(_SERIES): one.tags for one in slices.values()}
     if not series:
         raise ImageError(f"{folder} holds no DICOM images. Give an image file, or the folder of one series.")
     if len(series) > 1:
         names = (f"{tags.text(one, _SERIES_NUMBER)} {tags.text(one, tags.DESCRIPTION)}" for one in series.values())
         listed = ", ".join(sorted(name.strip() or "unnamed" for name in names)[:12])
-        listed = listed.encode(errors="replace").decode()  # ITK leaves other character sets undecoded.
-        raise ImageError(f"{folder} holds {len(series)} DICOM series ({listed}). Give a folder with one.")
+        raise ImageError(f"{folder} holds {len(series)} DICOM series ({printable(listed)}). Give a folder with one.")
     return list(slices.values())
 
 

@@ -68,6 +68,11 @@ def _squared_radius(counts: Array) -> Floats:
     return offsets**2 / (5 * (np.average(offsets**2, weights=counts) + 1 / 12))
 
 
+def typical_intensity(tissue: Floats) -> float | None:
+    """The median of the inner head's values, or None where they are too few or do not start at zero."""
+    return float(tissue[len(tissue) // 2]) if len(tissue) >= 500 and tissue[len(tissue) // 10] > 0 else None
+
+
 def normalization(head: Head) -> tuple[float, float]:
     """The (offset, scale) that put the inner head's typical intensity at 0 and its robust SD at 100."""
     values = head.values()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
 from brainrad.imaging.volume import Patch, Volume
 
 # A piece under both of these is a speck. It belongs to a lesion that is this near.
-SPECK_ML, SPECK_SHARE, NEAR_MM = 0.25, 0.1, 5.0
+SPECK_ML, SPECK_SHARE, NEAR_MM = 0.1, 0.1, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,7 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     if labeler.GetObjectCount() == 1 and (near is not None or (number or 1) == 1):
         return Lesion(region)
     labels = sitk.GetArrayViewFromImage(labeled)
-    pieces = labels[region.array]
-    ml = np.bincount(pieces) * region.voxel_ml
+    ml = np.bincount(labels[region.array]) * region.voxel_ml
     speck = (ml < SPECK_ML) & (ml < SPECK_SHARE * ml.max())
     lesions = [int(label) for label in np.argsort(-ml, kind="stable") if not speck[label]]
     sizes = ", ".join(f"{ml[label]:.3g}" for label in lesions[:8]) + (", ..." if len(lesions) > 8 else "")
@@ -43,23 +42,18 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     if number == 0:
         return Lesion(region, len(lesions), notes=(f"{holds} All pieces were measured as one.",))
     if near is not None:
-        distances = [np.linalg.norm(center(Volume(labels == label, region.affine)) - near) for label in lesions]
+        distances = [np.linalg.norm(center(Volume(labels == label, region.affine)) - near) for label in lesions[:20]]
         rank = int(np.argmin(distances))
     elif (rank := (number or 1) - 1) >= len(lesions):
         raise MaskError(f"There is no lesion {number}. {holds}")
 
-    inside = labels == lesions[rank]
-    voxels = np.flatnonzero(region.array)
-    specks = np.array(np.unravel_index(voxels[speck[pieces]], inside.shape)).T
-    of_piece = pieces[speck[pieces]]
-    reach = (NEAR_MM / region.spacing + 1).astype(int)
-    kept, stray = inside.copy(), 0
-    for label in np.unique(of_piece):
-        own = specks[of_piece == label]
-        if inside[tuple(map(slice, np.maximum(own.min(axis=0) - reach, 0), own.max(axis=0) + reach + 1))].any():
-            kept[tuple(own.T)] = True
-        else:
-            stray += len(own)
+    kept = np.zeros(len(ml), bool)
+    kept[labels[_surroundings(labels == lesions[rank], region.spacing) & region.array]] = True
+    kept &= speck
+    stray = ml[speck & ~kept].sum()
+    kept[lesions[rank]] = True
+    inside = region.array.copy()
+    inside[region.array] = kept[labels[region.array]]
 
     warnings, notes = [], []
     if len(lesions) > 1 and number is None:
@@ -67,9 +61,19 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     elif len(lesions) > 1:
         notes.append(f"{holds} Lesion {rank + 1} was measured.")
     if stray:
-        notes.append(f"Specks of the {what} away from the lesion were left out ({stray * region.voxel_ml:.2g} ml).")
-    box = Patch(kept, np.zeros(3, int)).tight().box
-    return Lesion(Volume(kept, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
+        notes.append(f"Specks of the {what} away from the lesion were left out ({stray:.2g} ml).")
+    box = Patch(inside, np.zeros(3, int)).tight().box
+    return Lesion(Volume(inside, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
+
+
+def _surroundings(inside: Array, spacing: Floats) -> Array:
+    """Grows `inside` in place by NEAR_MM along each axis."""
+    for axis, mm in enumerate(spacing):
+        along = np.moveaxis(inside, axis, 0)
+        for _ in range(int(NEAR_MM / mm) + 1):
+            along[1:] |= along[:-1]
+            along[:-1] |= along[1:]
+    return inside
 
 
 def center(region: Volume) -> Floats:

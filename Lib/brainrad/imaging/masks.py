@@ -11,6 +11,7 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array
 from brainrad.core.case import Mask
 from brainrad.core.errors import MaskError
+from brainrad.imaging.itk import printable
 from brainrad.imaging.read import Source, read_file, three_dimensional
 from brainrad.imaging.volume import Volume, bounding_box
 
@@ -41,6 +42,10 @@ class Segmentation:
         if box is None:
             raise MaskError(f"Segment {', '.join(names)} of {self.name} is empty.")
         return Mask(Volume(inside, self.labels.affine).cropped(box).image(), self.name, names, absent=absent)
+
+    def holds(self, choice: Choice) -> bool:
+        """Whether any part of `choice` is among the segments."""
+        return any(self._matches(part.strip()) for part in (str(choice), *str(choice).split(",")))
 
     def _voxels(self, segment: Segment) -> Array:
         return self.labels.array[..., segment.layer] == segment.value
@@ -106,7 +111,8 @@ def read_segmentation(source: Source) -> Segmentation:
 
 
 def _named_segments(image: sitk.Image, name: str) -> tuple[Segment, ...]:
-    header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys() if key.startswith("Segment")}
+    keys = [key for key in image.GetMetaDataKeys() if key.startswith("Segment") and key.isascii()]
+    header = {key: printable(image.GetMetaData(key)) for key in keys}
     numbers = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_Name", key)))
     # Before Slicer 4.11, each segment had a layer to itself and the header named no value.
     fields = [(f"Segment{n}_Name", f"Segment{n}_LabelValue", f"Segment{n}_Layer", n) for n in numbers]

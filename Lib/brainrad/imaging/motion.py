@@ -33,7 +33,7 @@ class Move:
 def reference_of(mask: Mask, region: Volume, case: Case, volumes: Mapping[str, Volume]) -> Reference:
     if case.drawn_on is not None:
         return Reference(case.drawn_on, "as stated")
-    if mask.reference in volumes:
+    if mask.reference and mask.reference in volumes:
         return Reference(mask.reference, "its reference volume")
     present = [sequence for sequence in _USUALLY_DRAWN_ON if sequence in volumes]
     sharing = [sequence for sequence in present if share_grid(region, volumes[sequence])]

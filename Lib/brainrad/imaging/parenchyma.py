@@ -13,6 +13,7 @@ PLACEMENT = (
 
 SMALL_MM2 = 50.0
 UNEVEN = 0.2
+UNLIKE = 1.7
 MAX_OVERLAP = 0.05
 
 
@@ -27,8 +28,8 @@ def clear_of_tumor(parenchyma: Patch, tumor: Patch, sequence: str) -> tuple[Patc
     ] if overlap else []
 
 
-def parenchyma_warnings(volume: Volume, parenchyma: Patch, sequence: str) -> list[str]:
-    """Whether the region is too small or too uneven to stand for normal tissue."""
+def parenchyma_warnings(volume: Volume, parenchyma: Patch, sequence: str, brain: float | None) -> list[str]:
+    """Whether the region is too small, too uneven or too unlike `brain`, the typical intensity, to stand for it."""
     warnings = []
     area = parenchyma.count * volume.spacing.prod() / volume.spacing.max()
     if area < SMALL_MM2:
@@ -38,5 +39,10 @@ def parenchyma_warnings(volume: Volume, parenchyma: Patch, sequence: str) -> lis
         warnings.append(
             f"On {sequence}, the parenchyma region is uneven (its SD is {values.std() / values.mean():.0%} of its "
             "mean). Move it clear of fluid, vessels, bone and edema."
+        )
+    if brain and not 1 / UNLIKE < values.mean() / brain < UNLIKE:
+        warnings.append(
+            f"On {sequence}, the parenchyma region is {values.mean() / brain:.2g} times as bright as most of the "
+            "brain. Check that it lies in normal tissue."
         )
     return warnings

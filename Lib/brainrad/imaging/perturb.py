@@ -11,10 +11,12 @@ from brainrad.imaging.volume import Patch
 Change = Callable[[Patch, Array], Patch]
 
 
-def millimeter(spacing: Floats, *, flat: bool) -> Array:
-    """Voxels along each axis: at least one within a slice, and none across thick slices or out of a `flat` region."""
-    steps = np.where(spacing < 1.5 * spacing.min(), np.maximum(np.rint(1 / spacing), 1), np.rint(1 / spacing))
-    return steps.astype(int) * [not flat, 1, 1]
+def millimeter(patch: Patch, spacing: Floats, *, flat: bool) -> Array:
+    """Voxels along each axis: at least one within a slice, and none across thick slices or out of a flat region."""
+    steps = np.maximum(np.rint(1 / spacing), spacing < 1.5 * spacing.min()).astype(int)
+    if flat or 1 in patch.inside.shape:
+        steps[np.argmin(patch.inside.shape)] = 0
+    return steps
 
 
 def grown(patch: Patch, steps: Array) -> Patch:
@@ -26,10 +28,12 @@ def shrunk(patch: Patch, steps: Array) -> Patch:
 
 
 def shifted_left(patch: Patch, steps: Array) -> Patch:
+    """Or upward, where the slices are sagittal."""
     return Patch(patch.inside, patch.start + steps * [0, 0, 1] + steps * [not steps[2], 0, 0])
 
 
 def shifted_forward(patch: Patch, steps: Array) -> Patch:
+    """Or downward, where the slices are coronal."""
     return Patch(patch.inside, patch.start - steps * [0, 1, 0] - steps * [not steps[1], 0, 0])
 
 

@@ -3,17 +3,18 @@
 import os
 import zlib
 from pathlib import Path
+from typing import TypeAlias
 
 import SimpleITK as sitk
 
 from brainrad.core.case import Scan
-from brainrad.core.errors import BrainradError, ImageError
+from brainrad.core.errors import BrainradError, ImageError, InputError, LimitError
 from brainrad.imaging.dicom import read_series
 from brainrad.imaging.integrity import verified
-from brainrad.imaging.itk import check_size, quiet
+from brainrad.imaging.itk import check_size, file_name, quiet
 from brainrad.imaging.tags import TAGS
 
-Source = str | os.PathLike[str] | sitk.Image
+Source: TypeAlias = str | os.PathLike[str] | sitk.Image
 
 PHANTOM_MARK = "brainrad-phantom"
 
@@ -40,12 +41,12 @@ def read_scan(source: Source, *, sequence: str | None = None) -> Scan:
 def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
     """The DICOM tags of one file and whether it is a phantom, without reading voxels. Nothing if it is unreadable."""
     reader = sitk.ImageFileReader()
-    reader.SetFileName(os.fspath(path))
     reader.LoadPrivateTagsOn()
     try:
+        reader.SetFileName(file_name(path))
         with quiet():
             reader.ReadImageInformation()
-    except RuntimeError:
+    except (RuntimeError, InputError):
         return {}, False
     return _tags(reader), is_phantom(reader)
 
@@ -56,16 +57,17 @@ def _tags(header: sitk.Image | sitk.ImageFileReader) -> dict[str, str]:
 
 def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
     """The image in a NIfTI, NRRD or MetaImage file, of any dimension."""
-    if not os.path.isfile(path):
+    if not os.path.exists(path):
         raise error(f"{path}: no such file.")
     kind = next((kind for kind, endings in _READERS.items() if path.name.lower().endswith(endings)), None)
-    if kind is None:
-        raise error(f"{path} is not a NIfTI, NRRD or MHA file. For a DICOM volume, give the folder of its series.")
+    if kind is None or not os.path.isfile(path):
+        advice = "For DICOM, give the series' folder." if error is ImageError else "Save it from Slicer as .seg.nrrd."
+        raise error(f"{path} is not a NIfTI, NRRD or MHA file. {advice}")
     if not os.access(path, os.R_OK):
         raise error(f"{path} cannot be read: permission denied.")
     reader = sitk.ImageFileReader()
     reader.SetImageIO(kind)
-    reader.SetFileName(os.fspath(path))
+    reader.SetFileName(file_name(path))
     try:
         with quiet():
             reader.ReadImageInformation()
@@ -74,13 +76,15 @@ def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
             image = reader.Execute()
         return verified(image, path, kind)
     except (RuntimeError, EOFError, OSError, zlib.error) as cause:
+        if "allocate" in str(cause):
+            raise LimitError(f"There is not enough memory to read {path}.") from cause
         if "orthonormal" in str(cause):
             raise error(f"{path} has sheared axes. Resample it onto a rectangular grid.") from cause
         raise error(f"{path} is damaged or incomplete. Copy or export it again.") from cause
 
 
 def is_phantom(image: sitk.Image | sitk.ImageFileReader) -> bool:
-    return any(PHANTOM_MARK in image.GetMetaData(key) for key in image.GetMetaDataKeys())
+    return any(PHANTOM_MARK in image.GetMetaData(key) for key in image.GetMetaDataKeys() if key.isascii())
 
 
 def three_dimensional(image: sitk.Image) -> sitk.Image:

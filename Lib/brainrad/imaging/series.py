@@ -13,7 +13,7 @@ from brainrad.imaging.volume import Volume
 
 _NO_AGENT = {"NO", "NONE", "N", "NA", "N/A", "0", "NO CONTRAST"}
 _BEFORE = {"PRE", "PRECONTRAST", "PREGAD"}
-_AFTER = {"POST", "POSTCONTRAST", "POSTGAD", "+C", "+ C", "CE", "GD", "GAD", "GADO", "KM"}
+_AFTER = {"POST", "POSTCONTRAST", "POSTGAD", "+C", "CE", "GD", "GAD", "GADO", "KM"}
 _EXPONENTIAL = {"EADC", "EXP", "EXPONENTIAL"}
 
 
@@ -65,9 +65,9 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
         )
     if sequence != "ADC" and "ADC" in kind:
         raise ImageError(f"By its DICOM tags, the series given as {sequence} is an ADC map.")
-    if "ADC" not in kind and (
-        (sequence == "ADC" and "TRACEW" in kind) or (sequence not in ("ADC", "DWI") and (b or 0) >= 500)
-    ):
+    # An ADC map may carry its source's b-value, so that alone does not make an image DWI.
+    acquired = "ORIGINAL" in kind and (b or 0) >= 500 and "ADC" not in kind | tags.words(known, tags.DESCRIPTION)
+    if {"DWI": False, "ADC": acquired or "TRACEW" in kind}.get(sequence, "DIFFUSION" in kind):
         raise ImageError(f"By its DICOM tags, the series given as {sequence} is diffusion-weighted (DWI).")
     if sequence != "DWI" or b is None or b == 1000:
         return []
@@ -79,11 +79,11 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
 def _contrast(known: Tags) -> bool | None:
     """Whether contrast was given, where the tags say. Some scanners name the agent on every series, some on none."""
     description, agent = tags.words(known, tags.DESCRIPTION), tags.text(known, tags.CONTRAST_AGENT)
-    if _BEFORE & description and not {"POST", "OP"} & description:
+    if _BEFORE & description and "POST" not in description:
         return False
     if agent:
         return agent not in _NO_AGENT
-    return True if _AFTER & description and "OP" not in description else None
+    return True if _AFTER & description and not _BEFORE & description else None
 
 
 def _check_contrast(scans: Mapping[str, Tags]) -> list[str]:
@@ -94,7 +94,7 @@ def _check_contrast(scans: Mapping[str, Tags]) -> list[str]:
         raise ImageError("By its DICOM tags, the series given as T1 was taken after contrast. Give it as T1CE.")
     if before:
         return ["The DICOM tags of both T1 and T1CE speak of contrast. Check that T1 was taken before it."]
-    if after is None and scans.get("T1CE"):
+    if after is None and tags.text(scans.get("T1CE", {}), tags.MODALITY):
         return ["The DICOM tags of T1CE name no contrast agent. Check that it was taken after contrast."]
     return []
 
@@ -102,11 +102,9 @@ def _check_contrast(scans: Mapping[str, Tags]) -> list[str]:
 def check_fluid(sequence: str, tissue: Floats) -> list[str]:
     """Fluid is over twice as bright as brain on ADC and T2, and under half on DWI and T1.
 
-    `tissue` is the inner head without the tumor, in order.
+    `tissue` is the inner head without the tumor, over its median.
     """
-    if len(tissue) < 500 or (brain := tissue[len(tissue) // 2]) <= 0 or tissue[len(tissue) // 10] < 0:
-        return []
-    bright, dark = np.mean(tissue > 2.001 * brain), np.mean(tissue < 0.499 * brain)
+    bright, dark = np.mean(tissue > 2.001), np.mean(tissue < 0.499)
     only_dark, mostly_bright = bright < 0.01 and dark > 0.02, bright > 0.03 and bright > dark
     if sequence == "ADC" and only_dark:
         raise ImageError("Fluid is dark on the image given as ADC, so it is DWI or exponential ADC. Give the ADC map.")

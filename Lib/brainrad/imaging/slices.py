@@ -13,13 +13,12 @@ def widest_slice(patch: Patch, spacing: Floats) -> int:
     """The slice of largest diameter. Ties go to the larger area, then the more central slice, then the lower."""
     areas = np.count_nonzero(patch.inside, axis=(1, 2))
     middle = np.average(np.arange(len(areas)), weights=areas)
-    rows = patch.inside.any(axis=2)
     left = patch.inside.argmax(axis=2) * spacing[2]
     right = (patch.inside.shape[2] - 1 - patch.inside[:, :, ::-1].argmax(axis=2)) * spacing[2]
 
     def rank(z: int) -> tuple[float, ...]:
         # The two farthest voxels are ends of rows.
-        y = np.flatnonzero(rows[z])
+        y = np.flatnonzero(patch.inside[z].any(axis=1))
         squared = (right[z, y, None] - left[z, y]) ** 2 + ((y[:, None] - y) * spacing[1]) ** 2
         return round(float(squared.max()), 6), areas[z], -abs(z - middle), -z
 

@@ -32,7 +32,9 @@ def text(tags: Tags, key: str) -> str:
 
 
 def words(tags: Tags, key: str) -> set[str]:
-    return set(re.findall(r"\+ ?C\b|[A-Z]+", text(tags, key)))
+    """The words of a tag, without such as "pre-op", which say nothing about contrast."""
+    plain = re.sub(r"(PRE|POST)[ _-]?(OP|SURG|RT|TREAT|BIOPSY)[A-Z]*", " ", text(tags, key))
+    return set(re.findall(r"\+C(?![A-Z])|[A-Z]+", plain.replace("+ ", "+")))
 
 
 def b_value(tags: Tags) -> int | None:

@@ -31,6 +31,8 @@ def transfer(
     """`region` on the grid of `target`, and warnings. `motion` takes the target's points to the region's."""
     to_region = np.linalg.solve(region.affine, target.affine if motion is None else motion @ target.affine)
     to_target = np.linalg.inv(to_region)
+    if not np.abs(to_target).max() < 1e6:
+        raise MaskError(f"The {what} lies far outside {where}. Check the position and units in its header.")
     shift = whole_voxel_shift(to_target)
     if shift is not None:
         whole = Patch(region.array, shift)
@@ -66,7 +68,7 @@ def mask_on_image(mask: Mask, image: sitk.Image) -> tuple[sitk.Image, list[str]]
     return result, warnings
 
 
-def _resample(inside: Array, to_region: Floats, start: Array, shape: Array, thin_axis: int) -> Array:
+def _resample(inside: Array, to_region: Array, start: Array, shape: Array, thin_axis: int) -> Array:
     """Nearest neighbor. A region thinner than a voxel takes, in each column, the voxel that holds most of it."""
     nearest = _sample(inside, to_region, start, shape, np.ones(3))
     if np.count_nonzero(nearest) > 1.5 * np.count_nonzero(nearest.any(axis=thin_axis)):

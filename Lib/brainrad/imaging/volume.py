@@ -25,7 +25,7 @@ def bounding_box(array: Array) -> Box | None:
     slices = np.flatnonzero(np.ascontiguousarray(array).reshape(len(array), -1).view(np.uint8).max(axis=1))
     if not slices.size:
         return None
-    plane = array[slices[0] : slices[-1] + 1].any(axis=(0, *range(3, array.ndim)))
+    plane = np.logical_or.reduce(array[slices[0] : slices[-1] + 1], axis=(0, *range(3, array.ndim)), dtype=bool)
     rows, columns = np.flatnonzero(plane.any(axis=1)), np.flatnonzero(plane.any(axis=0))
     return tuple(slice(int(i[0]), int(i[-1]) + 1) for i in (slices, rows, columns)) if rows.size else None
 
@@ -94,7 +94,7 @@ class Volume:
         order = max(itertools.permutations(range(3)), key=fit)
         array, affine = self.array.transpose(order), self.affine[:, (*order, 3)]
         for axis in np.flatnonzero(np.diag(cosines[:, order]) < 0):
-            array = np.flip(array, axis)
+            array = np.flip(array, int(axis))
             affine[:, 3] += affine[:, axis] * (array.shape[axis] - 1)
             affine[:, axis] *= -1
         return Volume(array, affine, self.owner)
@@ -131,13 +131,13 @@ class Volume:
         return image
 
 
-def whole_voxel_shift(matrix: Floats) -> Array | None:
+def whole_voxel_shift(matrix: Array) -> Array | None:
     """The shift that a matrix between two grids' indices amounts to, where their voxels coincide."""
     shift = np.rint(matrix[:3, 3])
-    same = np.abs(matrix[:3, :3] - np.eye(3)).max() < 2e-4 and np.abs(matrix[:3, 3] - shift).max() < 0.05
+    same = np.abs(matrix[:3, :3] - np.eye(3)).max() < 1e-3 and np.abs(matrix[:3, 3] - shift).max() < 0.05
     return shift.astype(int) if same else None
 
 
 def share_grid(first: Volume, second: Volume) -> bool:
     """Whether the voxels of two oriented volumes coincide, however each is cropped."""
-    return whole_voxel_shift(np.linalg.solve(first.affine, second.affine)) is not None
+    return whole_voxel_shift(np.linalg.solve(second.affine, first.affine)) is not None

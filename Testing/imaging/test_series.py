@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from brainrad.core.case import Mask, Region
+from brainrad.core.errors import ImageError
+from brainrad.features.row import measure
+from brainrad.imaging import tags
+from brainrad.imaging.case import read_case
+from brainrad.imaging.masks import read_mask
+from brainrad.imaging.place import place
+from brainrad.imaging.read import read_scan
+from brainrad.imaging.series import check_tags
+from Testing.imaging.heads import LEVELS, RATIOS, case, head, like, mask, restored, voxels
+
+AGENT, NAME, KIND, B = tags.CONTRAST_AGENT, tags.DESCRIPTION, tags.IMAGE_TYPE, tags.B_VALUE
+
+
+def test_six_right_series_raise_no_doubt():
+    assert measure(case(list(LEVELS)), RATIOS).warnings == ()
+
+
+def test_one_image_in_two_roles_is_refused_even_as_a_rescaled_reoriented_copy():
+    t1 = head("T1")
+    for copy in (t1, restored(like(voxels(t1) * np.float32(0.37), t1), (1, 2, 0), (True, False, False))):
+        with pytest.raises(ImageError, match="T1 and T1CE are the same image"):
+            measure(case({"T1": t1, "T1CE": copy}), RATIOS)
+
+
+@pytest.mark.parametrize(
+    ("scans", "cause"),
+    [
+        ({"T1CE": {AGENT: "NONE"}}, "without contrast"),
+        ({"T1CE": {NAME: "AX_T1_pre", AGENT: "Gadovist"}}, "without contrast"),
+        ({"T1": {AGENT: "Gadovist "}, "T1CE": {AGENT: ""}}, "after contrast"),
+        ({"T1": {NAME: "Ax T1 +C"}}, "after contrast"),
+        ({"DWI": {B: "0"}}, "b=0"),
+        ({"DWI": {tags.SEQUENCE_NAME: "*ep_b2000t"}}, "b=2000"),
+        ({"DWI": {KIND: "DERIVED\\PRIMARY\\DIFFUSION\\ADC", B: "1000"}}, "an ADC map"),
+        ({"ADC": {KIND: "DERIVED\\PRIMARY\\DIFFUSION\\TRACEW"}}, "diffusion-weighted"),
+        ({"ADC": {KIND: "ORIGINAL\\PRIMARY\\OTHER", B: "1000"}}, "diffusion-weighted"),
+        ({"ADC": {KIND: "DERIVED\\PRIMARY\\EADC\\EADC"}}, "exponential"),
+        ({"ADC": {NAME: "Exponential Apparent Diffusion Coefficient"}}, "exponential"),
+        ({"T2": {tags.MODALITY: "CT"}}, "not MRI"),
+    ],
+)
+def test_tags_that_show_the_wrong_series_refuse_it(scans, cause):
+    with pytest.raises(ImageError, match=cause):
+        measure(case(list(scans), tags=scans), RATIOS)
+
+
+@pytest.mark.parametrize(
+    ("scans", "doubts"),
+    [
+        ({"T1": {NAME: "T1 post-op"}, "T1CE": {NAME: "PRE-OP T1", AGENT: "Dotarem"}}, 0),
+        ({"T1": {NAME: "T1 pre gad", AGENT: "Dotarem"}, "T1CE": {NAME: "T1_post", tags.MODALITY: "MR"}}, 0),
+        ({"ADC": {KIND: "DERIVED\\SECONDARY\\PROCESSED", B: "1000"}, "DWI": {B: "1000.0"}}, 0),
+        ({"T1": {tags.MANUFACTURER: "GE", "0043|1039": "4096\\0\\0\\0", KIND: "ORIGINAL\\PRIMARY"}}, 0),
+        ({"T1": {AGENT: "Dotarem"}, "T1CE": {AGENT: "Dotarem"}}, 1),
+        ({"T1CE": {tags.MODALITY: "MR"}}, 1),
+        ({"DWI": {B: "800"}}, 1),
+    ],
+)
+def test_tags_as_scanners_write_them_at_most_warn(scans, doubts):
+    assert len(check_tags(scans)) == doubts
+
+
+def test_a_mask_of_another_patient_is_refused():
+    theirs = Region(Mask(mask(), "mask", tags={tags.PATIENT_ID: "B"}))
+    with pytest.raises(ImageError, match="T2 and the tumor mask are of different patients"):
+        measure(case(tumor=theirs, tags={"T2": {tags.PATIENT_ID: "A"}}), RATIOS)
+
+
+@pytest.mark.parametrize(("role", "given"), [("T2", "T1"), ("T1", "T2")])
+def test_t1_for_t2_is_doubted(role, given):
+    assert f"image given as {role}" in measure(case({role: head(given)}), RATIOS).warnings[0]
+
+
+def test_t1_and_t1ce_swapped_are_doubted_without_tags():
+    assert "swapped" in measure(case({"T1": head("T1CE"), "T1CE": head("T1")}), RATIOS).warnings[0]
+
+
+def test_real_adc_is_told_from_dwi_and_from_exponential_adc(data):
+    folder = data / "mri" / "diffusion"
+    adc, dwi = (read_scan(folder / f"{name}.nii.gz").image for name in ("adc", "dwi"))
+    exponential = like(np.exp(-voxels(adc)) * (voxels(adc) != 0), adc)
+    for role, image in (("ADC", dwi), ("DWI", adc), ("ADC", exponential)):
+        with pytest.raises(ImageError, match=f"Fluid is .* given as {role}"):
+            measure(case({role: image}, read_mask(folder / "seg.nii.gz").image), RATIOS)
+
+
+@pytest.mark.parametrize(
+    ("name", "segment"),
+    [("glioma-1", "1,4"), ("glioma-2", "1,4"), ("metastasis", "2"), ("clinical-geometry", "1,4"), ("diffusion", None)],
+)
+def test_right_real_series_raise_no_doubt(data, name, segment):
+    folder = data / "mri" / name
+    volumes = {path.name.split(".")[0]: path for path in folder.iterdir() if path.name != "seg.nii.gz"}
+    read = read_case(volumes, folder / "seg.nii.gz", tumor_segment=segment, align="never")
+    sites, found = place(replace(read, lesion=1), RATIOS.sequences, parenchyma=False)
+    assert len(sites) == len(volumes)
+    assert found.warnings == []
