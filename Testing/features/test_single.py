@@ -169,6 +169,7 @@ def test_memory_follows_the_region_and_not_the_volume():
 def test_a_mask_on_another_grid_is_mapped_through_space():
     flipped = sitk.DICOMOrient(MASK[2:22, 1:23, 2:11], "RAS")
     assert extract_features(IMAGE, flipped, spacing=0.8) == extract_features(IMAGE, MASK, spacing=0.8)
+    assert extract_features(IMAGE, MASK[:21, :21, :10], spacing=0.8) == extract_features(IMAGE, MASK, spacing=0.8)
     flipped.SetOrigin(np.add(flipped.GetOrigin(), (12, 0, 0)))
     with pytest.raises(MaskError, match="outside"):
         extract_features(IMAGE, flipped)

@@ -54,7 +54,7 @@ def positions(flat: Array, shape: tuple[int, ...]) -> Array:
 
 def check_size(shape: Sequence[float]) -> None:
     if math.prod(shape) > MAX_BOX_VOXELS:
-        size = " × ".join(f"{n:,.0f}" for n in shape[::-1])
+        size = " × ".join(f"{n:,.12g}" for n in shape[::-1])
         raise LimitError(
             f"The region's box would be {size} voxels; the limit is {MAX_BOX_VOXELS:,} in all. "
             "Use a coarser spacing (--spacing), or check the mask for stray voxels and the header for its unit."

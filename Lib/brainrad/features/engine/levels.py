@@ -44,7 +44,7 @@ def check_levels(values: Array, texture: Texture) -> None:
     if count == 1:
         raise ImageError(f"{found} one gray level at a bin width of {width:g}. {remedy}")
     raise LimitError(
-        f"{found} {count:,.0f} gray levels at a bin width of {width:g}; the limit is {MAX_LEVELS:,}. {remedy}"
+        f"{found} {count:,.12g} gray levels at a bin width of {width:g}; the limit is {MAX_LEVELS:,}. {remedy}"
     )
 
 
