@@ -18,6 +18,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# For macOS, give Slicer's revision: make package MACOS_REVISION=34627
+package:
+	$(PYTHON) Packaging/archive.py $(if $(MACOS_REVISION),--macos-revision $(MACOS_REVISION))
+
 # The test oracle and second engine. It builds on Python 3.11, once NumPy is there.
 pyradiomics: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet setuptools wheel
