@@ -17,8 +17,9 @@ def fit_calibration(probabilities: Floats, y: Array, *, repeats: int = 1) -> Cal
     """Platt's method for any number of classes. Each patient has `repeats` rows."""
     classes = probabilities.shape[1]
     logs = np.log(np.maximum(probabilities, Calibration.floor))
-    # Platt's softened targets keep the slope finite where the classes separate.
-    doubt = 1 / (np.bincount(y, minlength=classes)[y, None] / repeats + 2)
+    # Half a patient's worth of doubt keeps separated classes from certainty. Platt's own, one patient a class,
+    # left four-class models far less sure than they were right.
+    doubt = 0.5 / (len(y) / repeats + 1)
     targets = np.where(np.arange(classes) == y[:, None], 1 - doubt, doubt / (classes - 1))
 
     def loss(parameters: Floats) -> tuple[float, Floats]:

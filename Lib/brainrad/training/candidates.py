@@ -6,7 +6,7 @@ from brainrad.core.errors import InputError, MissingPackageError, TableError
 from brainrad.studies.search import CLASSIFIERS, KEEP_ROWS, LASSO, RIDGE, WAVELET_BANKS, Candidate, Search
 from brainrad.training.classifiers import installed
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import RAD_SCORE
+from brainrad.training.fit import RAD_SCORE, ROLES
 from brainrad.training.wavelets import can_arrange
 
 BASELINES = (Candidate("volume", "logistic"), Candidate("clinical", "logistic"))
@@ -31,8 +31,7 @@ def _can_feed(candidate: Candidate, data: Dataset) -> bool:
     if candidate.features == RAD_SCORE:
         needs = {"clinical": {"clinical"}, "radiomic": {"imaging"}, "combined": {"clinical", "imaging"}}
         return needs[candidate.classifier] <= {column.role for column in data.columns}
-    role = {"ratios": "ratio", "selected": "imaging", "all": "imaging"}.get(candidate.features, candidate.features)
-    return any(column.role == role for column in data.columns)
+    return bool(data.having(ROLES[candidate.features]).size)
 
 
 def _named(name: str, fed: list[Candidate], search: Search) -> list[Candidate]:

@@ -5,7 +5,7 @@ The label is not a covariate: it is unknown for a new patient, and would leak in
 
 import numpy as np
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
 from brainrad.models.steps import Harmonize
 
 # A site with fewer training patients stays as measured.
@@ -30,7 +30,7 @@ def _site_effect(z: Floats) -> tuple[Floats, Floats]:
     return gamma, delta
 
 
-def fit_combat(x: Floats, site: Floats, *, sites: int, columns: Floats) -> Harmonize:
+def fit_combat(x: Floats, site: Floats, *, sites: int, columns: Array) -> Harmonize:
     """The step that moves each site's `columns` (a mask) to the pooled mean and variance."""
     scale, shift = np.ones((sites, x.shape[1])), np.zeros((sites, x.shape[1]))
     members = {code: site == code for code in range(sites) if np.sum(site == code) >= SMALLEST_SITE}

@@ -84,8 +84,10 @@ def cross_validated_auc(y: Array, probabilities: Floats, folds: Array, *, inflat
 
 
 def held_out_auc(y: Array, probabilities: Floats) -> Auc | None:
-    """Of one fixed model, with DeLong's variance. None where all patients are of one class."""
+    """Of one fixed model, with DeLong's interval unless that has no width. None where all are of one class."""
     if len(np.unique(y)) < 2:
         return None
-    value = multiclass_auc(y, probabilities)
+    value, half = multiclass_auc(y, probabilities), Z95 * auc_variance(y, probabilities) ** 0.5
+    if half > 1e-6:
+        return Auc(value, max(value - half, 0.0), min(value + half, 1.0))
     return Auc(value, *wilson(value, _effective_size(y, probabilities)))

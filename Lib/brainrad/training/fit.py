@@ -13,7 +13,7 @@ from brainrad.models.steps import Project, Step
 from brainrad.stats.logistic import fit_logistic
 from brainrad.studies.search import WAVELET_BANKS, Candidate, Search
 from brainrad.training.classifiers import logistic, new_classifier
-from brainrad.training.dataset import Dataset
+from brainrad.training.dataset import Dataset, Role
 from brainrad.training.export import export
 from brainrad.training.lasso import Lasso, cross_validated_lasso
 from brainrad.training.prepare import apply_steps, fit_scale, prepare
@@ -21,6 +21,14 @@ from brainrad.training.screening import mrmr, screened_clinical, stable_columns
 from brainrad.training.wavelets import arrange, wavelet_step
 
 RAD_SCORE = "rad-score"
+# The columns that each plain kind of features needs.
+ROLES: dict[str, Role] = {
+    "ratios": "ratio",
+    "selected": "imaging",
+    "all": "imaging",
+    "clinical": "clinical",
+    "volume": "volume",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +143,7 @@ class Fitter:
     def _plain(self, features: str) -> View:
         if features in ("selected", "all"):
             return View(self.selected if features == "selected" else self.stable)
-        return View(self.data.having("ratio" if features == "ratios" else features))  # type: ignore[arg-type]
+        return View(self.data.having(ROLES[features]))
 
     @cached_property
     def _layout(self) -> Array:

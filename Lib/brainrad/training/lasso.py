@@ -105,7 +105,7 @@ def _cross_validate(z: Floats, y: Array, penalties: Floats, screen: Screen | Non
 def _first_two(z: Floats, y: Array, start: float, screen: Screen | None) -> tuple[Floats, float, float]:
     """The fit just before a third feature enters, where the first two have their most weight."""
     penalties = start * 0.98 ** np.arange(230)
-    fits = []
+    fits: list[tuple[Floats, float, float]] = []
     for penalty, (weights, intercept) in zip(penalties, _screened_path(z, y, penalties, screen), strict=True):
         if np.count_nonzero(weights) > 2:
             if not fits or np.count_nonzero(fits[-1][0]) < 2:

@@ -130,9 +130,11 @@ def _datasets(
     table: FeatureTable, frame: pd.DataFrame, roles: dict[str, Role], classes: dict[str, str]
 ) -> dict[str, Dataset]:
     train = frame[frame["split"] == "train"]
-    named = [*roles.items(), *([(volume, "volume")] if (volume := _volume(train)) else [])]
+    named = list(roles.items())
+    if volume := _volume(train):
+        named.append((volume, "volume"))
     inputs = [_input(train[name], clinical=role == "clinical") for name, role in named]
-    columns = _columns(train, inputs, [role for _, role in named])  # type: ignore[misc]
+    columns = _columns(train, inputs, [role for _, role in named])
     names = [one.name if role in ("ratio", "imaging") else "" for one, (_, role) in zip(inputs, named, strict=True)]
     if SITE in train and train[SITE].nunique() > 1:
         inputs.append(_input(train[SITE], clinical=True))

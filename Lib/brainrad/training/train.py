@@ -75,10 +75,10 @@ def _opening(run: Run, cohorts: list[Scored], sites: SiteCheck | None) -> tuple[
         result += ", which does not show that it beats chance"
     elif run.field.baselines:
         result += f", against {baseline_words(run)}"
-    tests = " and ".join(map(_tested, cohorts[1:]))
+    tests = " and ".join(map(_tested, cohorts[1:])).replace(" and the AUC was", " and")
     carries = f"On held-out patients, {tests}." if tests else _NO_EXTERNAL
     if sites and sites.confounded:
-        result, carries = f"{result}; {tests}" if tests else result, sites.verdict
+        result, carries = f"{result}; on held-out patients {tests}" if tests else result, sites.verdict
     elif sites and sites.left_out is not None and not tests:
         carries = f"At a site that was left out of training, the AUC averaged {sites.left_out:.2f}."
     return f"The {run.nested.choice.candidate.title} was trained on {patients}{chosen}.", f"{result}.", carries
@@ -104,9 +104,9 @@ def _model(run: Run, cohorts: list[Scored], opening: tuple[str, str, str], packa
     )
     with fitting():
         model = with_reference(model, run.inputs(data), data.y, run.nested.probabilities)
-    settings = {"seed": run.settings.seed, "search": run.options.search, "repeats": run.settings.search.repeats}
+    settings = {"seed": str(run.settings.seed), "search": run.options.search, "repeats": str(len(run.nested.folds))}
     settings |= {**vars(run.nested.choice.candidate), DIGEST: digest(model, frame.loc[data.patients]), **packages}
-    return replace(model, settings={name: str(value) for name, value in settings.items()})
+    return replace(model, settings=settings)
 
 
 def _gaps(run: Run, model: Model) -> tuple[str, ...]:

@@ -112,7 +112,7 @@ def validate_model(
     measured = recipe_sentences(table.recipe)
     method = (
         f"The model ({model.title}) was applied with its own preprocessing, calibration and threshold. "
-        f"{model.provenance} The AUC's 95% interval is Wilson's, with DeLong's variance."
+        f"{model.provenance} The AUC's 95% interval is DeLong's."
     )
     return Result(
         model=model,

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from brainrad import __version__
-from brainrad.cohort.columns import listed as some_of
 from brainrad.cohort.names import PERTURBED, split_reader
 from brainrad.core.recipe import Recipe, Texture
 from brainrad.models.wording import listed
@@ -63,9 +62,9 @@ def _data(run: Run) -> dict[str, str]:
     sources = [data.columns[column].source for column in data.having("ratio", "imaging")]
     said = {"features": f"There were {len(sources)} candidate imaging features."}
     if sequences := list(dict.fromkeys(s for i in sources if (s := data.inputs[i].sequence))):
-        said["sequences"] = f"They came from {listed(sequences)}."
+        said["sequences"] = f"The sequences were {listed(sequences)}."
     if clinical := [one.name for one in data.inputs if one.name in table.clinical and one.clinical]:
-        said["clinical"] = f"The clinical variables were {some_of(clinical, 20)}."
+        said["clinical"] = f"The clinical variables were {listed(clinical, 20)}."
     readings = [split_reader(name) for name in table.frame.get("reader", pd.Series()).dropna().unique()]
     if len(readers := {name for name, _ in readings} - {PERTURBED}) > 1:
         said["readers"] = f"There were {len(readers)} readers, and each patient's first reading was trained on."
@@ -102,7 +101,7 @@ def _steps(run: Run) -> dict[str, str]:
         )
     if banks := [name for name in features if name in WAVELET_BANKS]:
         said["filters"] = (
-            f"The wavelet candidates ({some_of(banks)}) summarized one level of a 2D transform of the selected "
+            f"The wavelet candidates ({listed(banks)}) summarized one level of a 2D transform of the selected "
             "features, arranged by sequence, in 36 numbers."
         )
         if len(banks) > search.banks_kept:
@@ -122,8 +121,8 @@ def _validation(run: Run) -> dict[str, str]:
         run.sample.held_out
     )
     return {
-        "algorithms": f"The candidates used {some_of(names, len(names))}.",
-        "tuning": f"{tuning} Only the LASSO's penalty was tuned.",
+        "algorithms": f"The candidates were: {listed(names, len(names))}.",
+        "tuning": f"{tuning} The classifiers' settings were not tuned.",
         "imbalance": "Classes were not reweighted or resampled.",
         "threshold": output + call,
         "partition": (

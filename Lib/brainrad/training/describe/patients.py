@@ -54,7 +54,9 @@ def describe_patients(
     notes: tuple[str, ...],
 ) -> Findings:
     """`frame` has a row for each patient who took part."""
-    flow = f"Of {len(frame) + len(left_out)} patients, {len(left_out) or 'none'} were left out."
+    flow = (
+        f"Left out: {len(left_out)} of {len(frame) + len(left_out)} patients." if left_out else "Nobody was left out."
+    )
     cohorts = {"Tested": frame}
     if "split" in frame:
         cohorts = {title: frame[frame["split"] == split] for split, title in COHORT_NAMES.items()}

@@ -14,14 +14,10 @@ from brainrad.charts.performance import Scores
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.calibration import calibration_line
 from brainrad.stats.classification import confusion, macro_scores
-from brainrad.training.estimate import TRAINING_VARIANCE, Auc, wilson
+from brainrad.stats.roc import auc
+from brainrad.training.estimate import TRAINING_VARIANCE, Auc, cross_validated_auc, wilson
 
-_TITLES = {
-    "ppv": "PPV",
-    "npv": "NPV",
-    "macro_f1": "Macro F1",
-    "brier": "Brier score",
-}
+_TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": "Brier score"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,6 +73,15 @@ class Scored:
         area, interval = (self.auc.value, (self.auc.low, self.auc.high)) if self.auc else (None, None)
         return Scores(name=self.title, y=self.y, score=self.probabilities[0, :, 1], auc=area, interval=interval)
 
+    def by_class(self) -> list[Scores]:
+        """Each class that is present against the rest, in the first repeat."""
+        each = performance.one_against_rest(self.y, self.probabilities[0], self.classes)
+        for k, one in enumerate(each if self.folds is not None else ()):
+            p = self.probabilities[..., k]
+            area = cross_validated_auc(one.y.astype(int), np.stack([1 - p, p], axis=-1), np.asarray(self.folds))
+            each[k] = replace(one, auc=area.value, interval=(area.low, area.high))
+        return [one for one in each if one.has_both_classes]
+
 
 def _cell(cohort: Scored, name: str) -> Cell:
     value, shares = cohort.figures[name], cohort.shares()
@@ -106,49 +111,56 @@ def _table(cohorts: Sequence[Scored]) -> Table:
     )
 
 
-def _noted(chart: Chart, cohort: Scored, note: str) -> Chart:
-    repeats = len(cohort.calls)
-    return replace(chart, caption=f"{chart.caption} {note.format(repeats)}".strip()) if repeats > 1 else chart
+def _noted(chart: Chart, note: str) -> Chart:
+    return replace(chart, caption=f"{chart.caption} {note}".strip())
+
+
+def _pooling(cohort: Scored) -> str:
+    if cohort.folds is None:
+        return ""
+    which = f" of the first of {len(cohort.folds)} repeats" * (len(cohort.folds) > 1)
+    return f"Cross-validated curves pool the folds{which}."
 
 
 def _curves(cohorts: Sequence[Scored]) -> list[Chart]:
-    first_repeat = "Cross-validated curves show the first of {} repeats."
-    if len(cohorts[0].classes) == 2:
+    first, note = cohorts[0], _pooling(cohorts[0])
+    if len(first.classes) == 2:
         scores = [cohort.scores() for cohort in cohorts]
-        builders = (performance.roc_chart, performance.calibration_chart, performance.decision_chart)
-        return [_noted(build(scores), cohorts[0], first_repeat) for build in builders]
-    charts = []
-    for cohort in cohorts:
-        each = performance.one_against_rest(cohort.y, cohort.probabilities[0], cohort.classes)
-        each = [one for one in each if one.has_both_classes]
-        suffix, where = "" if cohort is cohorts[0] else f"-{cohort.key}", cohort.title.lower()
-        for key, title, build in (
-            ("roc", "ROC curves", performance.roc_chart),
-            ("calibration", "Calibration", performance.calibration_chart),
-        ):
-            if each:
-                chart = build(each, key=key + suffix, title=f"{title} of each class, {where}")
-                charts.append(_noted(chart, cohort, first_repeat))
-    return charts
+        area = f" The area under that curve is {auc(first.y, scores[0].score):.2f}." if note else ""
+        return [
+            _noted(performance.roc_chart(scores), note + area),
+            _noted(performance.calibration_chart(scores), note),
+            _noted(performance.decision_chart(scores), note),
+        ]
+    builders = {
+        "roc": ("ROC curves", performance.roc_chart),
+        "calibration": ("Calibration", performance.calibration_chart),
+    }
+    return [
+        _noted(
+            build(each, key=_key(key, cohort, first), title=f"{title} of each class, {cohort.title.lower()}"),
+            _pooling(cohort),
+        )
+        for cohort in cohorts
+        if (each := cohort.by_class())
+        for key, (title, build) in builders.items()
+    ]
+
+
+def _key(key: str, cohort: Scored, first: Scored) -> str:
+    return key if cohort is first else f"{key}-{cohort.key}"
+
+
+def _confusion(cohort: Scored, key: str) -> Chart:
+    title, repeats = f"Confusion matrix, {cohort.title.lower()}", len(cohort.calls)
+    chart = performance.confusion_chart(cohort.matrix, cohort.classes, key=key, title=title)
+    return _noted(chart, f"Patients, averaged over {repeats} repeats." if repeats > 1 else "Patients.")
 
 
 def performance_charts(cohorts: Sequence[Scored]) -> tuple[Chart, ...]:
     """The table, the curves and a confusion matrix for each cohort."""
-    matrices = [
-        performance.confusion_chart(
-            cohort.matrix,
-            cohort.classes,
-            key="confusion" if cohort is cohorts[0] else f"confusion-{cohort.key}",
-            title=f"Confusion matrix, {cohort.title.lower()}",
-        )
-        for cohort in cohorts
-    ]
-    return (
-        _table(cohorts),
-        *_curves(cohorts),
-        _noted(matrices[0], cohorts[0], "The mean of {} repeats."),
-        *matrices[1:],
-    )
+    matrices = (_confusion(cohort, _key("confusion", cohort, cohorts[0])) for cohort in cohorts)
+    return (_table(cohorts), *_curves(cohorts), *matrices)
 
 
 def predictions_table(cohorts: Sequence[Scored]) -> Table:

@@ -36,10 +36,10 @@ def baseline_words(run: Run) -> str:
 
 def describe_baselines(run: Run) -> Findings:
     found = baselines(run)
-    absent = [FEATURES[name] for name in ("volume", "clinical") if name not in found]
+    absent = [FEATURES[name].removeprefix("the ") for name in ("volume", "clinical") if name not in found]
     words = f"The AUC was {run.estimate.value:.2f} for the model, against {baseline_words(run)}." if found else ""
     if absent:
-        words += f" The table does not have {' or '.join(absent)} to compare with."
+        words += f" The table has no {' and no '.join(absent)} to compare with."
     table = Table(
         key="baselines",
         title="The model beside simpler ones",
@@ -98,8 +98,8 @@ def describe_search(run: Run, model: Model) -> Findings:
         sizes, too_few = [len(one.selected) for one in selections], sum(one.too_few for one in selections)
         paragraphs.append(
             f"In the {len(sizes)} outer folds the LASSO kept a median of {np.median(sizes):g} features "
-            f"({min(sizes)} to {max(sizes)}). In {too_few or 'none'} of them its best penalty kept fewer than two, "
-            "where the first two on its path are taken."
+            f"({min(sizes)} to {max(sizes)}). Its best penalty kept fewer than two in {too_few or 'none'} of them"
+            + (", and the first two on its path were taken." if too_few else ".")
         )
         metrics["selection"] = {"folds": len(sizes), "median_features": np.median(sizes), "fewer_than_two": too_few}
     charts = (_candidates_table(run, areas),) if len(areas) > 1 else ()

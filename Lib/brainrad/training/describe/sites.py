@@ -98,6 +98,8 @@ def describe_sites(run: Run, check: SiteCheck) -> Findings:
         caption=(
             "The whole search ran on the other sites. A site of one class has no AUC, "
             "and one without which a class is too small to train on has no figures."
+            + " ComBat cannot correct a site that it has not seen."
+            * run.settings.combat
         ),
         columns=("Site left out", *(f"Patients, {label}" for label in data.classes), "AUC", "Accuracy"),
         rows=tuple(rows),
