@@ -41,7 +41,8 @@ x[c(3, 25, 26)] <- NA
 differences <- round(rnorm(15, 0.02, 0.03), 2)
 tables <- list(
   rbind(c(26, 15), c(12, 7)), rbind(c(34, 20), c(4, 2)), rbind(c(33, 17), c(1, 1), c(4, 4)),
-  rbind(c(20, 11, 9), c(8, 15, 17)), rbind(c(50, 18, 32), c(2, 5, 1), c(8, 1, 7)), rbind(c(3, 1), c(1, 3))
+  rbind(c(20, 11, 9), c(8, 15, 17)), rbind(c(50, 18, 32), c(2, 5, 1), c(8, 1, 7)), rbind(c(3, 1), c(1, 3)),
+  rbind(c(9, 12, 8), c(6, 4, 4), c(9, 9, 9), c(10, 8, 7))
 )
 counts <- function(table) {
   chi <- suppressWarnings(chisq.test(table))

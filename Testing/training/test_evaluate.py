@@ -81,5 +81,12 @@ def test_a_table_that_cannot_be_scored_is_refused_with_the_cause(frame, command,
     assert cause in error
 
 
+def test_pooled_folds_and_cohorts_are_pointed_out(frame):
+    pooled = frame.assign(fold=1, split=["train"] * 60 + ["external"] * 31)
+    cohorts, folds = brainrad.evaluate(pooled, label="Outcome", scores="model")["notes"]
+    assert "split column" in cohorts
+    assert "too narrow" in folds
+
+
 def test_predictions_of_a_synthetic_run_stay_marked(frame, command):
     assert command(frame.assign(synthetic="yes"))[1].startswith(SYNTHETIC)

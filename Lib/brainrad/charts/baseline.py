@@ -99,7 +99,7 @@ def baseline_table(
     return Table(
         key=key,
         title=title,
-        caption="Mean ± SD, or patients (% of those with a value). P-values are unadjusted; their tests read left to right.",
+        caption="Mean ± SD, or patients (% of those with a value). P-values are unadjusted; tests are in their order.",
         columns=tuple(columns),
         rows=tuple(map(tuple, rows)),
     )

@@ -10,7 +10,7 @@ from scipy.special import betainc, gammaln
 
 from brainrad.core.arrays import Array, Floats
 
-_MOST_TABLES = 1_000_000
+_MOST_FILLINGS = 1_000_000
 _SIMULATED_TABLES = 100_000
 
 
@@ -46,33 +46,41 @@ def compare_counts(table: ArrayLike) -> Comparison | None:
 
 def _fisher(counts: Array) -> Comparison:
     """The chance of a table with these margins that is no likelier than this one. SciPy's is exact only for 2 x 2."""
-    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
-    # A table's probability is proportional to exp(-rarity). The tolerance for ties is R's.
+    rows, columns = sorted((np.sort(counts.sum(axis=1)), counts.sum(axis=0)), key=len, reverse=True)
+    # A table's probability is exp(scale - rarity), its rarity the sum of its log factorials. The tolerance is R's.
+    scale = gammaln(rows + 1).sum() + gammaln(columns + 1).sum() - gammaln(rows.sum() + 1)
     observed = gammaln(counts + 1).sum() - 1e-7
-    rarity = _all_rarities(np.sort(rows), np.sort(columns))
-    if rarity is None:
+    # Listing halves and pairing them takes about the square root of the work of listing whole tables.
+    tops, bottoms = _fillings(rows[::2], columns), _fillings(rows[1::2], columns)
+    if tops is None or bottoms is None:
         tables = stats.random_table(rows, columns, seed=0).rvs(_SIMULATED_TABLES)
         rarer = np.sum(gammaln(tables + 1).sum(axis=(1, 2)) >= observed)
         return Comparison("Fisher, simulated", float((rarer + 1) / (_SIMULATED_TABLES + 1)))
-    weights = np.exp(rarity.min() - rarity)
-    return Comparison("Fisher", float(weights[rarity >= observed].sum() / weights.sum()))
+    p = 0.0
+    for room, top in tops.items():
+        bottom = bottoms[tuple(columns - room)]
+        tails = np.append(np.cumsum(np.exp(bottom[0] - bottom)[::-1])[::-1], 0)
+        p += np.exp(scale - top - bottom[0]) @ tails[np.searchsorted(bottom, observed - top)]
+    return Comparison("Fisher", min(float(p), 1.0))
 
 
-def _all_rarities(rows: Array, columns: Array) -> Floats | None:
-    """The sum of log factorials of every table with these margins, filled cell by cell. None if there are too many."""
+def _fillings(rows: Array, columns: Array) -> dict[tuple[int, ...], Floats] | None:
+    """The sorted rarities of all ways to fill these rows, by the room left in each column. None if too many."""
     room, rarity = columns[None, :], np.zeros(1)
-    for total in rows[:-1]:
+    for total in rows:
         left = np.full(len(room), total)
         for column in range(len(columns)):
             least = np.maximum(left - room[:, column + 1 :].sum(axis=1), 0)
             choices = np.minimum(left, room[:, column]) - least + 1
-            if choices.sum() > _MOST_TABLES:
+            if choices.sum() > _MOST_FILLINGS:
                 return None
             parent = np.repeat(np.arange(len(room)), choices)
             cell = np.arange(len(parent)) + (least - np.cumsum(choices) + choices)[parent]
             room, left, rarity = room[parent], left[parent] - cell, rarity[parent] + gammaln(cell + 1)
             room[:, column] -= cell
-    return rarity + gammaln(room + 1).sum(axis=1)
+    order = np.lexsort((rarity, *room.T))
+    starts = np.flatnonzero(np.diff(room[order], axis=0, prepend=-1).any(axis=1))
+    return dict(zip(map(tuple, room[order[starts]]), np.split(rarity[order], starts[1:]), strict=True))
 
 
 def pearson(x: ArrayLike) -> tuple[Floats, Floats]:

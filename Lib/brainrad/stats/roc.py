@@ -38,7 +38,7 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / (2 * len(others))
 
 
-def _placements(y: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]:
+def placements(y: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]:
     """DeLong's components for the positive and the negative patients. The mean of either is the AUC."""
     positives, negatives = _by_class(y, score)
     return _share_below(positives, negatives), 1 - _share_below(negatives, positives)
@@ -58,7 +58,7 @@ def auc(y: ArrayLike, score: ArrayLike) -> float:
 
 def auc_variance(y: ArrayLike, score: ArrayLike) -> float | None:
     """DeLong's variance. None for perfect separation, constant scores or a class of one, where it would be 0."""
-    return _variance(*_placements(y, score))
+    return _variance(*placements(y, score))
 
 
 def auc_interval(y: ArrayLike, score: ArrayLike) -> tuple[float, float] | None:
@@ -72,7 +72,7 @@ def auc_interval(y: ArrayLike, score: ArrayLike) -> tuple[float, float] | None:
 
 def delong_test(y: ArrayLike, a: ArrayLike, b: ArrayLike) -> float | None:
     """The two-sided p-value that two scores of the same patients have the same AUC."""
-    positives, negatives = (one - other for one, other in zip(_placements(y, a), _placements(y, b), strict=True))
+    positives, negatives = (one - other for one, other in zip(placements(y, a), placements(y, b), strict=True))
     if not positives.any() and not negatives.any():
         return 1.0
     variance = _variance(positives, negatives)

@@ -38,6 +38,8 @@ def evaluate(
     notes = [note for name in figures for note in _notes(name, figures[name], len(y), event)]
     if len({cell.casefold() for cell in sheet.columns.get("split", ())}) > 1:
         notes.append("The cohorts of the split column are pooled here.")
+    if "fold" in sheet.columns:
+        notes.append("Intervals and tests take the model as fixed, so for pooled folds they are too narrow.")
     return {
         "positive": event,
         "scores": figures,
