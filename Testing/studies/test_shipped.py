@@ -9,7 +9,7 @@ from scipy import stats
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import ModelError
 from brainrad.models.file import save_model
-from brainrad.models.wording import model_facts
+from brainrad.models.wording import model_facts, sure_lines
 from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
 
@@ -48,7 +48,7 @@ def test_the_range_is_hotellings_for_a_new_patient():
 def test_its_provenance_limits_and_region_are_stated():
     facts = model_facts(SHIPPED)
     assert "112 children" in facts["Trained on"]
-    assert "solid tumor" in facts["Tumor means"]
+    assert "solid tumor" in facts["Tumor region"]
     for limit in ("no external test", "4 of 11 ependymomas", "63 of 70", "ATRT"):
         assert limit in facts["Limits"]
 
@@ -70,3 +70,16 @@ def test_no_ratio_or_no_shipped_model_is_said():
         predict_values(SHIPPED, {"ADC_Tumor": 600.0})
     with pytest.raises(ModelError, match="No model ships for gbm-vs-met"):
         load_model("gbm-vs-met")
+
+
+def test_a_close_runner_up_is_in_the_verdict():
+    verdict = predict_values(SHIPPED, {"T2_Ratio": 1.8, "T1CE_Ratio": 1.1, "ADC_Ratio": 2.0}).verdict
+    assert verdict == "Most likely pilocytic astrocytoma (PA), at 46%; then brainstem glioma (BG), at 45%."
+
+
+def test_a_call_that_rests_on_the_prior_says_so():
+    lines = sure_lines(predict_values(SHIPPED, {"ADC_Ratio": 1.15}))
+    assert lines == (
+        "For EP against MB: ADC ratio.",
+        "Together the features lean toward EP. The starting odds tip it to MB.",
+    )

@@ -7,9 +7,10 @@ import numpy as np
 from brainrad.charts.chart import Bars, Cell, Chart, Plot, Series, Slices, Table
 from brainrad.charts.colors import GRAY, class_colors
 from brainrad.models.explain import Explanation
+from brainrad.models.inputs import RATIO
 from brainrad.models.prediction import Prediction
 from brainrad.models.reference import Density
-from brainrad.models.wording import span
+from brainrad.models.wording import TELLING, expected, readable, rounded, span
 
 _MOST_DENSITIES = 6
 _MOST_BARS = 10
@@ -56,18 +57,14 @@ def _density(prediction: Prediction, density: Density, value: float) -> Plot:
     low, high = min(float(visible[0]), value), max(float(visible[-1]), value)
     return Plot(
         key=f"density-{density.name}",
-        title=f"{_readable(density.name)}: {value:.3g}",
+        title=f"{readable(density.name)}: {rounded(value)}",
         caption=f"The patient among the {'lognormal fits' if model.shipped else 'kernel densities'} of each class.",
-        x_title=_readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith("_Ratio") else ""),
+        x_title=readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith(RATIO) else ""),
         y_title="Density",
         series=(*curves, mark),
         x_range=(low - 0.04 * (high - low), high + 0.04 * (high - low)),
         y_range=(0.0, _HEADROOM * top),
     )
-
-
-def _readable(name: str) -> str:
-    return name.replace("_original_", " ").replace("_Ratio", " ratio").replace("_", " ")
 
 
 def probability_bars(prediction: Prediction) -> Bars | None:
@@ -92,7 +89,7 @@ def contribution_bars(prediction: Prediction) -> Bars | None:
     if why is None or not why.contributions:
         return None
     colors = class_colors(list(prediction.model.classes))
-    bars = [(_readable(part.name), part.log_odds) for part in why.contributions]
+    bars = [(readable(part.name), part.log_odds) for part in why.contributions]
     tints = [colors[why.first if value >= 0 else why.second] for _, value in bars]
     if len(bars) > _MOST_BARS:
         rest = bars[_MOST_BARS - 1 :]
@@ -112,30 +109,33 @@ def contribution_bars(prediction: Prediction) -> Bars | None:
 def _sum_in_words(why: Explanation) -> str:
     start, added = why.start.log_odds, sum(part.log_odds for part in why.contributions)
     return (
-        f"A patient midway between {why.first} and {why.second} has log odds of {start:.2f}."
-        f" The bars add {added:.2f}, which makes this patient's {start + added:.2f}."
+        f"A patient midway between {why.first} and {why.second} has log odds of {start:.2f} for {why.first}."
+        f" The features add {added:.2f}, which makes this patient's {start + added:.2f}."
     )
 
 
 def feature_table(prediction: Prediction) -> Table:
     """The inputs that matter, with the two means behind each ratio."""
     names, values, why = telling_names(prediction), prediction.features, prediction.explanation
-    columns: dict[str, list[Cell]] = {"Feature": list(map(_readable, names)), "Value": list(map(values.get, names))}
+    columns: dict[str, list[Cell]] = {"Feature": list(map(readable, names)), "Value": list(map(values.get, names))}
     for region in ("Tumor", "Parenchyma"):
-        means = [values.get(n.replace("_Ratio", f"_{region}")) if n.endswith("_Ratio") else None for n in names]
+        means = [values.get(n.replace(RATIO, f"_{region}")) if n.endswith(RATIO) else None for n in names]
         if any(mean is not None for mean in means):
             columns[f"{region} mean"] = list(means)
     if why:
         columns["Speaks for"] = [
-            None if abs(part.log_odds) < 0.1 else why.first if part.log_odds > 0 else why.second
+            None if abs(part.log_odds) < TELLING else why.first if part.log_odds > 0 else why.second
             for part in why.contributions
         ]
         columns["Log odds"] = [part.log_odds for part in why.contributions]
     if prediction.outliers:
-        expected = {outlier.name: f"{outlier.low:.3g} to {outlier.high:.3g}" for outlier in prediction.outliers}
-        columns["Expected"] = list(map(expected.get, names))
-    title = "Intensity ratios" if all(name.endswith("_Ratio") for name in names) else "Features"
-    return Table(key="features", title=title, columns=tuple(columns), rows=tuple(zip(*columns.values(), strict=True)))
+        usual = {outlier.name: expected(outlier) for outlier in prediction.outliers}
+        columns["Expected"] = list(map(usual.get, names))
+    title = "Intensity ratios" if all(name.endswith(RATIO) for name in names) else "Features"
+    rows = tuple(zip(*columns.values(), strict=True))
+    return Table(
+        key="features", title=title, caption=_sum_in_words(why) if why else "", columns=tuple(columns), rows=rows
+    )
 
 
 def outline_slices(prediction: Prediction) -> Slices | None:

@@ -66,7 +66,7 @@ def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:
     if any(c.sequence and not c.name.endswith(_MEANS) for c in model.used):
         _check_settings(ours, theirs)
     if ours.tumor_includes != theirs.tumor_includes:
-        return (f"Tumor means {theirs.tumor_includes} in the table, but {ours.tumor_includes} to the model.",)
+        return (f"The tumor region is {theirs.tumor_includes} in the table. The model expects {ours.tumor_includes}.",)
     return ()
 
 

@@ -37,7 +37,9 @@ class Input:
             return np.nan
         with suppress(ValueError):
             if self.levels:
-                return [level.casefold() for level in self.levels].index(str(value).strip().casefold())
+                # A column of levels such as 1 and 2 is read as numbers.
+                text = f"{value:g}" if isinstance(value, float) else str(value).strip()
+                return [level.casefold() for level in self.levels].index(text.casefold())
             if math.isfinite(number := float(value)):
                 return number
         expected = "one of " + ", ".join(self.levels) if self.levels else "a number"

@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from brainrad.models.domain import Outside
+from brainrad.models.domain import Outlier, Outside
+from brainrad.models.inputs import RATIO
 from brainrad.models.model import Model
 from brainrad.models.reference import COVERAGE
 
 if TYPE_CHECKING:
     from brainrad.models.prediction import Prediction
 
+# The log odds from which a feature is said to speak for a class.
+TELLING = 0.1
+# The probability from which the verdict names the runner-up too.
+_RIVAL = 0.2
 HOLDS_ROWS = "This model keeps the feature values of training patients. Share it only as you would share their data."
 
 
@@ -26,6 +31,16 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
+def rounded(value: float) -> str:
+    """Three significant digits, with an exponent only for the very large and small."""
+    return f"{float(f'{value:.3g}'):g}"
+
+
+def readable(name: str) -> str:
+    """A column's name in words that can wrap."""
+    return name.replace("_original_", " ").replace(RATIO, " ratio").replace("_", " ")
+
+
 def class_name(model: Model, label: str) -> str:
     """The full name with its label, such as `medulloblastoma (MB)`."""
     name = model.classes[label]
@@ -34,9 +49,13 @@ def class_name(model: Model, label: str) -> str:
 
 def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> str:
     if model.threshold is None:
-        return f"Most likely {class_name(model, call)}, at {percent(probabilities[call])}."
+        rivals = [label for label, p in probabilities.items() if label != call and p >= _RIVAL]
+        labels = [call, *sorted(rivals, key=lambda label: -probabilities[label])[:1]]
+        parts = [f"{class_name(model, label)}, at {percent(probabilities[label])}" for label in labels]
+        return f"Most likely {'; then '.join(parts)}."
     positive = list(model.classes)[-1]
-    side = "at or above" if call == positive else "below"
+    close = percent(probabilities[positive]) == percent(model.threshold)
+    side = "at or above" if call == positive else "just below" if close else "below"
     return (
         f"Probability of {model.classes[positive]}: {percent(probabilities[positive])}. That is {side} the model's"
         f" threshold of {percent(model.threshold)}, so its call is {class_name(model, call)}."
@@ -44,12 +63,16 @@ def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> st
 
 
 def out_of_range(why: Outside) -> str:
-    names = [outlier.name for outlier in why.outliers]
-    return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names)}."
+    names = [readable(outlier.name) for outlier in why.outliers]
+    return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names, 3)}."
+
+
+def expected(outlier: Outlier) -> str:
+    return f"{rounded(outlier.low)} to {rounded(outlier.high)}"
 
 
 def range_advice(model: Model, why: Outside) -> str:
-    values = "; ".join(f"{o.name} is {o.value:.3g} (expected {o.low:.3g} to {o.high:.3g})" for o in why.outliers)
+    values = "; ".join(f"{o.name} is {rounded(o.value)} (expected {expected(o)})" for o in why.outliers)
     clinical = {column.name for column in model.needed_clinical}
     if why.swapped:
         advice = f"It looks as if {why.swapped} are swapped."
@@ -66,27 +89,42 @@ def span(low: float, high: float) -> str:
 
 def sure_lines(prediction: Prediction) -> tuple[str, ...]:
     """How sure a prediction is, and why it was made."""
-    lines = []
-    if prediction.plausible:
-        names = [prediction.model.classes[label] for label in prediction.plausible]
-        lines.append(f"Cannot be ruled out at {COVERAGE:.0%}: {listed(names)}.")
-    if prediction.ranges and prediction.call:
-        moved = span(*prediction.ranges[prediction.call])
-        lines.append(f"With small changes of the outlines, the probability of {prediction.call} is {moved}.")
+    lines = [plausible_line(prediction), _range_line(prediction)]
     if why := prediction.explanation:
         for label, other, sign in ((why.first, why.second, 1), (why.second, why.first, -1)):
-            names = [part.name for part in why.contributions if sign * part.log_odds >= 0.1][:3]
-            lines += [f"For {label} against {other}: {listed(names)}."] if names else []
-    return tuple(lines)
+            names = [readable(part.name) for part in why.contributions if sign * part.log_odds >= TELLING][:3]
+            lines.append(f"For {label} against {other}: {listed(names)}." if names else "")
+        if why.start.log_odds > 0 > sum(part.log_odds for part in why.contributions):
+            lines.append(f"Together the features lean toward {why.second}. The starting odds tip it to {why.first}.")
+    return tuple(filter(None, lines))
+
+
+def plausible_line(prediction: Prediction) -> str:
+    """The conformal set, where the model has one."""
+    names = [f"“{prediction.model.classes[label]}”" for label in prediction.plausible]
+    if len(names) == 1:
+        return f"At {COVERAGE:.0%} coverage, only {names[0]} cannot be ruled out."
+    return f"At {COVERAGE:.0%} coverage, {listed(names)} cannot be ruled out." if names else ""
+
+
+def _range_line(prediction: Prediction) -> str:
+    """Of the probability that the verdict gives."""
+    if not (prediction.ranges and prediction.call):
+        return ""
+    model = prediction.model
+    label = prediction.call if model.threshold is None else list(model.classes)[-1]
+    moved = span(*prediction.ranges[label])
+    return f"With small changes of the outlines, the probability of {model.classes[label]} is {moved}."
 
 
 def model_facts(model: Model) -> dict[str, str]:
     """What a reader must know wherever a model is applied, by heading."""
+    limits = dict.fromkeys([*model.limits, HOLDS_ROWS] if model.holds_rows else model.limits)
     facts = {
         "Model": model.title,
-        "Tumor means": model.recipe.tumor_includes if model.recipe else "not recorded in the model's training table",
+        "Tumor region": model.recipe.tumor_includes if model.recipe else "not recorded in the model's training table",
         "Trained on": model.provenance,
         "Validation": model.validation.summary,
-        "Limits": " ".join([*model.limits, *[HOLDS_ROWS] * (model.holds_rows and HOLDS_ROWS not in model.limits)]),
+        "Limits": " ".join(limits),
     }
     return {heading: text for heading, text in facts.items() if text}

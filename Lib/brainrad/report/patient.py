@@ -3,17 +3,17 @@
 from dataclasses import replace
 from datetime import date
 
+from brainrad.charts.chart import Panels
 from brainrad.charts.colors import class_colors
-from brainrad.charts.patient import contribution_bars, density_plots, feature_table, outline_slices
+from brainrad.charts.patient import density_plots, feature_table, outline_slices
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, span, sure_lines
+from brainrad.models.wording import class_name, model_facts, percent, plausible_line, span
 from brainrad.report.page import render
 
 _MOST_FEATURES = 6
-# The characters of running text that fit on the page at full size.
-_ROOM = 1500
+_MOST_DENSITIES = 3
 
 
 def write_patient_report(prediction: Prediction, path: PathLike, *, overwrite: bool = False) -> None:
@@ -31,7 +31,7 @@ def check_report_name(path: PathLike) -> None:
 
 def patient_page(prediction: Prediction) -> str:
     model, table = prediction.model, feature_table(prediction)
-    colors, facts, sure = class_colors(list(model.classes)), model_facts(model), sure_lines(prediction)
+    colors, facts = class_colors(list(model.classes)), model_facts(model)
     bars = [
         {
             "name": class_name(model, label),
@@ -43,13 +43,10 @@ def patient_page(prediction: Prediction) -> str:
         for label, p in sorted((prediction.probabilities or {}).items(), key=lambda item: -item[1])
     ]
     if len(table.rows) > _MOST_FEATURES:
-        caption = f"The {_MOST_FEATURES} most telling of {len(table.rows)}."
+        caption = f"The {_MOST_FEATURES} most telling of {len(table.rows)}. {table.caption}"
         table = replace(table, rows=table.rows[:_MOST_FEATURES], caption=caption)
-    pictures = [chart for chart in (contribution_bars(prediction), *density_plots(prediction)) if chart]
-    # Nothing is ever left out to fit the page: with many warnings, it prints smaller.
-    length = sum(len(text) + 60 for text in (*prediction.warnings, *sure)) + len(
-        " ".join((*prediction.notes, *facts.values()))
-    )
+    plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MOST_DENSITIES])
+    densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MOST_DENSITIES)
     return render(
         "patient.html",
         title=facts.pop("Model"),
@@ -57,10 +54,8 @@ def patient_page(prediction: Prediction) -> str:
         prediction=prediction,
         date=date.today().isoformat(),
         bars=bars,
-        sure=sure,
-        outlines=outline_slices(prediction),
-        pictures=pictures[:2],
+        plausible=plausible_line(prediction),
+        pictures=[picture for picture in (outline_slices(prediction), densities if plots else None) if picture],
         features=table,
         facts=facts,
-        zoom=round(min(1.0, (_ROOM / max(length, 1)) ** 0.25), 2),
     )
