@@ -1,0 +1,57 @@
+"""What the file behind a node says, and its node does not: DICOM tags and the phantom mark."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import SimpleITK as sitk
+import slicer
+
+from brainrad.core.case import Scan
+from brainrad.imaging.itk import quiet
+from brainrad.imaging.read import is_phantom
+from brainrad.imaging.tags import TAGS
+
+# Node attributes, for volumes that we load ourselves. Saved scenes keep them.
+_TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
+
+
+@dataclass(frozen=True)
+class Header:
+    tags: dict[str, str] = field(default_factory=dict)
+    synthetic: bool = False
+
+
+def file_of(node: Any) -> str:
+    """Where the node was loaded from or saved to, if anywhere."""
+    storage = node.GetStorageNode()
+    return (storage and storage.GetFileName() and storage.GetFullNameFromFileName()) or ""
+
+
+def header_of(node: Any) -> Header:
+    if kept := node.GetAttribute(_TAGS):
+        return Header(json.loads(kept), node.GetAttribute(_PHANTOM) == "1")
+    # The DICOM browser's volumes name their slices, also after they are saved in another format.
+    database, slices = getattr(slicer, "dicomDatabase", None), (node.GetAttribute("DICOM.instanceUIDs") or "").split()
+    path = (slices and database and database.isOpen and database.fileForInstance(slices[0])) or file_of(node)
+    return _read(path, os.path.getmtime(path)) if os.path.isfile(path) else Header()
+
+
+def keep_header(node: Any, scan: Scan) -> None:
+    node.SetAttribute(_TAGS, json.dumps(dict(scan.tags)))
+    node.SetAttribute(_PHANTOM, str(int(scan.synthetic)))
+
+
+@lru_cache(maxsize=256)
+def _read(path: str, modified: float) -> Header:
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(path)
+    reader.LoadPrivateTagsOn()
+    try:
+        with quiet():
+            reader.ReadImageInformation()
+    except RuntimeError:  # a format that only Slicer reads
+        return Header()
+    return Header({key: reader.GetMetaData(key) for key in TAGS if reader.HasMetaDataKey(key)}, is_phantom(reader))

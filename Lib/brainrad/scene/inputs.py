@@ -1,0 +1,133 @@
+"""From the nodes that a user chose to a Case. The nodes themselves are never changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of, sequence_of
+from brainrad.core.case import Align, Case, Mask, Region, Scan, Value
+from brainrad.core.errors import ImageError
+from brainrad.imaging.itk import check_size
+from brainrad.scene.grids import to_world
+from brainrad.scene.headers import header_of
+from brainrad.scene.segments import Segments, mask_image, segment_names
+from brainrad.scene.subjects import check_one_examination, reference_volume
+from brainrad.studies.study import Study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """Nodes by role. A region's role is "tumor" or "parenchyma", or "tumor_ADC" where it serves one sequence."""
+
+    volumes: Mapping[str, Any] = field(default_factory=dict)
+    regions: Mapping[str, Segments] = field(default_factory=dict)
+    clinical: Mapping[str, Value] = field(default_factory=dict)
+    drawn_on: str | None = None
+    align: Align = "auto"
+    lesion: int | None = None
+
+    @property
+    def segmentations(self) -> list[Any]:
+        return list(dict.fromkeys(segments.node for segments in self.regions.values()))
+
+    @property
+    def synthetic(self) -> bool:
+        return any(header_of(node).synthetic for node in self.volumes.values())
+
+
+def regions_of(study: Study) -> tuple[str, ...]:
+    return (TUMOR, PARENCHYMA) if study.recipe.ratios else (TUMOR,)
+
+
+def match_regions(study: Study, node: Any) -> dict[str, Segments]:
+    """The segments whose names say their role. A lone segment is the tumor unless its name says otherwise."""
+    names = segment_names(node)
+    positions = match_segments(names.values())
+    unnamed = [p for p, name in enumerate(names.values()) if region_of(name) is None and name.startswith("Segment")]
+    if len(names) - len(positions) == len(unnamed) == 1:
+        positions.setdefault(TUMOR, unnamed[0])
+    return {role: Segments(node, (list(names)[p],)) for role, p in positions.items() if role in regions_of(study)}
+
+
+def to_case(study: Study, inputs: Inputs) -> Case:
+    """A copy of all that is needed, so that another thread may measure it while the user goes on working."""
+    for sequence, node in inputs.volumes.items():
+        _check_volume(node, sequence)
+    check_one_examination(inputs.volumes.values(), inputs.segmentations)
+    volumes = {**_drawing_volumes(study, inputs), **inputs.volumes}
+    masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
+    return Case(
+        scans={sequence: _scan(node) for sequence, node in volumes.items()},
+        tumor=_region(masks, TUMOR) or Region(),
+        parenchyma=_region(masks, PARENCHYMA),
+        clinical=inputs.clinical,
+        drawn_on=inputs.drawn_on,
+        align=inputs.align,
+        lesion=inputs.lesion,
+    )
+
+
+def doubts(study: Study, inputs: Inputs) -> tuple[str, ...]:
+    """Warnings that only the scene can give."""
+    if inputs.align == "never" or inputs.drawn_on:
+        return ()
+    known = [None, *inputs.volumes.values(), *_drawing_volumes(study, inputs).values()]
+    shared = [segments.node for role, segments in inputs.regions.items() if "_" not in role]
+    if all(reference_volume(node) in known for node in shared):
+        return ()
+    return ("The segments were drawn on a volume that is not among those chosen, so motion from it is unchecked.",)
+
+
+def _drawing_volumes(study: Study, inputs: Inputs) -> dict[str, Any]:
+    """A volume that the tumor was drawn on and that the study does not measure. Alignment needs it."""
+    node = TUMOR in inputs.regions and reference_volume(inputs.regions[TUMOR].node)
+    if not node or node in inputs.volumes.values() or node.GetClassName() != "vtkMRMLScalarVolumeNode":
+        return {}
+    sequence = sequence_of(node.GetName())
+    wanted = sequence and sequence not in study.recipe.sequences and inputs.align == "auto" and not inputs.drawn_on
+    return {sequence: node} if sequence and wanted and node.GetImageData() else {}
+
+
+def _check_volume(node: Any, sequence: str) -> None:
+    # Vector, diffusion and labelmap nodes all derive from the scalar one.
+    if not (hasattr(node, "IsA") and node.IsA("vtkMRMLScalarVolumeNode")):
+        raise ImageError(f"{sequence} must be a volume node, but is {type(node).__name__}.")
+    given, image = f"{node.GetName()}, given as {sequence},", node.GetImageData()
+    if node.IsA("vtkMRMLLabelMapVolumeNode"):
+        raise ImageError(f"{given} is a labelmap. Give the scan itself.")
+    if not image or not image.GetNumberOfPoints():
+        raise ImageError(f"{given} is empty.")
+    if (
+        node.IsA("vtkMRMLDiffusionImageVolumeNode")
+        or not image.GetPointData().GetScalars()
+        or image.GetNumberOfScalarComponents() > 1
+    ):
+        raise ImageError(
+            f"{given} holds several values a voxel (RGB, or several volumes). Give one gray-scale 3D volume: "
+            "for diffusion, the b=1000 trace image as DWI and the ADC map as ADC."
+        )
+    check_size(image.GetDimensions(), node.GetName())
+
+
+def _scan(node: Any) -> Scan:
+    matrix, header = vtkMatrix4x4(), header_of(node)
+    node.GetIJKToRASMatrix(matrix)
+    return Scan(to_world(node.GetImageData(), matrix, node), node.GetName(), header.tags, header.synthetic)
+
+
+def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:
+    reference = reference_volume(segments.node)
+    return Mask(
+        mask_image(segments),
+        segments.node.GetName(),
+        segments.names,
+        reference=next((sequence for sequence, node in volumes.items() if node is reference), None),
+        tags=header_of(reference).tags if reference else {},
+    )
+
+
+def _region(masks: Mapping[str, Mask], region: str) -> Region | None:
+    own = {role.partition("_")[2]: mask for role, mask in masks.items() if role.startswith(f"{region}_")}
+    return Region(masks.get(region), own) if own or region in masks else None

@@ -1,0 +1,46 @@
+"""Slice views above and one wide chart below. This loads at start-up, so it imports nothing slow."""
+
+from typing import Any
+
+PICTURE_TAG = "brainradpicture"
+# Saved scenes hold these numbers.
+PLOT, TABLE, PICTURE = 74301, 74302, 74303
+
+_SLICE = """<item><view class="vtkMRMLSliceNode" singletontag="{0}">
+  <property name="orientation" action="default">{1}</property>
+  <property name="viewlabel" action="default">{0:.1}</property>
+  <property name="viewcolor" action="default">{2}</property>
+</view></item>"""
+_SLICES = (("Red", "Axial", "#F34A33"), ("Green", "Coronal", "#6EB04B"), ("Yellow", "Sagittal", "#EDD54C"))
+_VIEW = '<view class="vtkMRML{0}ViewNode" singletontag="{0}View1">'
+_VIEW += '<property name="viewlabel" action="default">{0:.1}</property></view>'
+_LOWER = {PLOT: _VIEW.format("Plot"), TABLE: _VIEW.format("Table"), PICTURE: f"<{PICTURE_TAG}></{PICTURE_TAG}>"}
+
+
+def add_layouts(scene: Any) -> Any:
+    """Make the layouts known, and return the layout node. Without a main window there is none."""
+    node = scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+    slices = "".join(_SLICE.format(*view) for view in _SLICES)
+    for number, lower in _LOWER.items():
+        if node and not node.IsLayoutDescription(number):
+            node.AddLayoutDescription(
+                number,
+                f'<layout type="vertical" split="true"><item splitSize="380"><layout type="horizontal">{slices}'
+                f'</layout></item><item splitSize="620">{lower}</item></layout>',
+            )
+    return node
+
+
+def use_layout(scene: Any, number: int) -> None:
+    if node := add_layouts(scene):
+        node.SetViewArrangement(number)
+
+
+def show_node(scene: Any, node: Any) -> None:
+    """Put a chart node in the plot view, or a table node in the table view."""
+    plot = node.IsA("vtkMRMLPlotChartNode")
+    use_layout(scene, PLOT if plot else TABLE)
+    if plot and (view := scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")):
+        view.SetPlotChartNodeID(node.GetID())
+    if not plot and (view := scene.GetSingletonNode("TableView1", "vtkMRMLTableViewNode")):
+        view.SetTableNodeID(node.GetID())

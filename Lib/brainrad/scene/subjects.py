@@ -1,0 +1,127 @@
+"""Which nodes belong to one examination. With two patients in a scene, nothing is matched across them."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from brainrad.cohort import names
+from brainrad.core.errors import InputError
+from brainrad.imaging import tags
+from brainrad.scene.headers import file_of, header_of
+
+_BIDS_FOLDERS = ("anat", "dwi")
+
+
+@dataclass(frozen=True)
+class Home:
+    """Where a node comes from, as far as anything tells. An empty field is unknown."""
+
+    # Items of the subject hierarchy.
+    subject: int = 0
+    study: int = 0
+    folder: int = 0
+    # For nodes at its top: the DICOM study, or else the file's directory and an id that leads the name.
+    uid: str = ""
+    directory: str = ""
+    prefix: str = ""
+
+    @property
+    def is_loose(self) -> bool:
+        return not (self.subject or self.study or self.uid)
+
+    def allows(self, other: "Home") -> bool:
+        return all(a == b for a, b in zip(astuple(self), astuple(other), strict=True) if a and b)
+
+
+def reference_volume(segmentation: Any) -> Any:
+    return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+
+
+def home_of(node: Any) -> Home:
+    hierarchy = node.GetScene().GetSubjectHierarchyNode()
+    item = hierarchy.GetItemByDataNode(node)
+    subject, study, folder = (
+        item and hierarchy.GetItemAncestorAtLevel(item, level) for level in ("Patient", "Study", "Folder")
+    )
+    if subject or study or folder:
+        return Home(subject, study, 0 if subject or study else folder)
+    is_segmentation = node.IsA("vtkMRMLSegmentationNode")
+    if is_segmentation and (reference := reference_volume(node)):
+        return home_of(reference)
+    if not is_segmentation and (uid := tags.text(header_of(node).tags, tags.STUDY)):
+        return Home(uid=uid)
+    directory = Path(file_of(node)).parent
+    directory = directory.parent if directory.name in _BIDS_FOLDERS else directory
+    return Home(directory=str(directory) if file_of(node) else "", prefix=_prefix(node.GetName()))
+
+
+def _prefix(name: str) -> str:
+    """The "case 12" of Case_12_T2 or Case_12_seg."""
+    lead = itertools.takewhile(lambda w: not (names.sequences_in(w) or names.is_mask(w)), names.words(name).split())
+    prefix = " ".join(lead)
+    return prefix if any(map(str.isdigit, prefix)) else ""
+
+
+def named_volumes(scene: Any) -> list[tuple[str, Any]]:
+    """The gray-scale volumes whose names say which sequence they are."""
+    nodes = [
+        scene.GetNthNodeByClass(i, "vtkMRMLVolumeNode")
+        for i in range(scene.GetNumberOfNodesByClass("vtkMRMLVolumeNode"))
+    ]
+    nodes = [
+        node for node in nodes if node.GetClassName() == "vtkMRMLScalarVolumeNode" and not node.GetHideFromEditors()
+    ]
+    matches = names.match_sequences(node.GetName() for node in nodes)
+    return [(sequence, nodes[position]) for sequence, positions in matches.items() for position in positions]
+
+
+def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> dict[str, Any]:
+    """The volumes, by sequence, that certainly belong with `anchor`, a segmentation or a volume."""
+    groups: dict[Home, list[tuple[str, Any]]] = {}
+    for sequence, node in named_volumes(scene):
+        groups.setdefault(home_of(node), []).append((sequence, node))
+    own = home_of(anchor) if anchor else Home()
+    homes = [own] if anchor and own in groups and own != Home() else [home for home in groups if own.allows(home)]
+    if len(homes) != 1:
+        return {}
+    found = [sequence for sequence, _ in groups[homes[0]]]
+    # One DICOM study may well have two T2s. Among loose files, they are the sign of a second patient.
+    if homes[0].is_loose and len(set(found)) < len(found):
+        return {}
+    return {name: node for name, node in groups[homes[0]] if name in sequences and found.count(name) == 1}
+
+
+def match_segmentation(scene: Any, volumes: Iterable[Any]) -> Any:
+    """The one segmentation that belongs with `volumes`, if there is just one."""
+    kind, homes = "vtkMRMLSegmentationNode", [home_of(volume) for volume in volumes]
+    nodes = [scene.GetNthNodeByClass(i, kind) for i in range(scene.GetNumberOfNodesByClass(kind))]
+    nodes = [node for node in nodes if not node.GetHideFromEditors() and all(map(home_of(node).allows, homes))]
+    return nodes[0] if len(nodes) == 1 else None
+
+
+def check_one_examination(volumes: Iterable[Any], segmentations: Iterable[Any]) -> None:
+    """Refuse nodes of different subjects or studies, and a mask on a volume when its own is loaded beside it."""
+    volumes, segmentations = list(volumes), list(segmentations)
+    references = filter(None, map(reference_volume, segmentations))
+    homes = {node: home_of(node) for node in (*volumes, *segmentations, *references)}
+    remedy = "If they do belong together, put them under one study in the Data module."
+    for (a, first), (b, second) in itertools.combinations(homes.items(), 2):
+        for field, kind in (("subject", "subjects"), ("study", "studies"), ("uid", "DICOM studies")):
+            if len({getattr(first, field), getattr(second, field)} - {0, ""}) == 2:
+                raise InputError(f"{a.GetName()} and {b.GetName()} belong to different {kind}. {remedy}")
+    for mask, volume in itertools.product(segmentations, volumes):
+        if homes[mask] not in (Home(), homes[volume]):
+            for sequence, other in named_volumes(volume.GetScene()):
+                if sequence == names.sequence_of(volume.GetName()) and home_of(other) == homes[mask]:
+                    raise InputError(
+                        f"{mask.GetName()} came with {other.GetName()}, so {volume.GetName()} may be another "
+                        f"patient's. {remedy}"
+                    )
+
+
+def patient_name(node: Any) -> str:
+    """The node's subject in the Data module, if it has one."""
+    subject = home_of(node).subject
+    return node.GetScene().GetSubjectHierarchyNode().GetItemName(subject) if subject else ""
