@@ -17,7 +17,9 @@ STEPS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
 def _levels(seed, shape=(3, 19, 22)):
     """Gray levels from 1, with 0 outside the region."""
     rng = np.random.default_rng(seed)
-    return (rng.integers(1, 3 + seed, shape) * (rng.random(shape) < 0.8)).astype(np.int16)
+    levels = rng.integers(1, 3 + seed, shape) * (rng.random(shape) < 0.8)
+    # A gap that is narrower or wider than the offsets.
+    return np.insert(levels, [10] * 2 * seed, 0, axis=1).astype(np.int16)
 
 
 def _features(levels):

@@ -44,6 +44,18 @@ def grown(box: Box, margin: int, shape: Sequence[int]) -> Box:
     return tuple(slice(max(s.start - margin, 0), min(s.stop + margin, n)) for s, n in zip(box, shape, strict=True))
 
 
+def occupied(inside: Array) -> list[Array]:
+    """For each axis, which of its planes hold any of the region."""
+    shadow = inside.any(axis=0)
+    return [inside.reshape(len(inside), -1).any(axis=1), shadow.any(axis=1), shadow.any(axis=0)]
+
+
+def only_planes(inside: Array, planes: Sequence[Array]) -> Array:
+    for axis, kept in enumerate(planes):
+        inside = inside if kept.all() else inside.compress(kept, axis=axis)
+    return inside
+
+
 def positions(flat: Array, shape: tuple[int, ...]) -> Array:
     """`np.unravel_index` as one array of 3 rows, and several times faster."""
     x = flat.astype(np.int32)

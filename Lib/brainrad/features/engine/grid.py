@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from brainrad.core.arrays import Array
+from brainrad.features.engine.boxes import occupied, only_planes
 
 Direction = tuple[int, ...]
 NEIGHBORS: tuple[Direction, ...] = tuple(d for d in product((-1, 0, 1), repeat=3) if any(d))
@@ -16,7 +17,9 @@ class Grid:
     """A region's gray levels, with 0 outside it. No step of up to `reach` voxels within a slice wraps around."""
 
     def __init__(self, levels: Array, inside: Array, *, reach: int = 1) -> None:
-        padded = np.pad(inside, ((1, 1), (reach, reach), (reach, reach)))
+        # A gap between islands needs to be no wider than a step.
+        near = [np.convolve(used, np.ones(reach + 1))[: len(used)] > 0 for used in occupied(inside)]
+        padded = np.pad(only_planes(inside, near), ((1, 1), (reach, reach), (reach, reach)))
         self.shape = padded.shape
         self.inside = padded.ravel()
         # The region's voxels: their places in the flat array, and their levels.

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.boxes import positions
+from brainrad.features.engine.boxes import occupied, only_planes, positions
 
 _POLE = np.sqrt(3) - 2
 # A voxel's weight falls by _POLE a step, to 2e-14 at this distance.
@@ -66,16 +66,16 @@ def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside:
     rows = [_prefilter(size)[_mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     coefficients = _by_axis(rows, samples)
     # Planes between a region's islands are left out.
-    indices = positions(np.flatnonzero(inside), inside.shape)
-    used = [np.bincount(along) > 0 for along in indices]
+    used = occupied(inside)
     places = [along[kept] for along, kept in zip(places, used, strict=True)]
-    voxels = np.flatnonzero(inside[used[0]][:, used[1]].compress(used[2], axis=2))
+    voxels = np.flatnonzero(only_planes(inside, used))
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
     values = _by_axis(bases, coefficients).take(voxels)
     if np.abs(skew).max() > 1e-14:
         # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
         rough = coefficients.astype(np.float32)
-        for axis, drift in enumerate(skew @ indices.astype(float)):
+        drifts = skew @ positions(np.flatnonzero(inside), inside.shape).astype(float)
+        for axis, drift in enumerate(drifts):
             slopes = bases.copy()
             slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
             values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough).take(voxels)

@@ -8,7 +8,6 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import Texture
-from brainrad.features.engine.boxes import positions
 from brainrad.features.engine.cutout import Cutout
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm
@@ -28,11 +27,11 @@ def _averaged(formulas: Mapping[str, Callable[[Terms], Floats]], terms: Terms) -
     return dict(zip(formulas, np.mean([formula(terms) for formula in formulas.values()], axis=1), strict=True))
 
 
-def _share_a_line(grid: Grid, direction: Direction) -> bool:
+def _share_a_line(inside: Array, direction: Direction) -> bool:
     """Whether any two voxels lie on one line in `direction`. PyRadiomics counts runs only in such directions."""
-    places = positions(grid.voxels, grid.shape)
+    places = np.argwhere(inside).T
     feet = places - np.outer(direction, places[direction.index(1)])
-    return np.unique(feet, axis=1).shape[1] < len(grid.voxels)
+    return np.unique(feet, axis=1).shape[1] < places.shape[1]
 
 
 def standard_features(
@@ -43,7 +42,7 @@ def standard_features(
     paired = pairs.sum(axis=(1, 2)) > 0
     if not paired.any():
         raise MaskError("No two voxels of the region touch, so it has no texture.")
-    lined = [has_pair or _share_a_line(grid, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]
+    lined = [has_pair or _share_a_line(cutout.inside, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]
     families = {
         "shape": shape(cutout.inside, cutout.spacing),
         "firstorder": first_order_features(cutout.values, grid.counts, cutout.spacing.prod()),
