@@ -46,8 +46,8 @@ def grown(box: Box, margin: int, shape: Sequence[int]) -> Box:
 
 def occupied(inside: Array) -> list[Array]:
     """For each axis, which of its planes hold any of the region."""
-    shadow = inside.any(axis=0)
-    return [inside.reshape(len(inside), -1).any(axis=1), shadow.any(axis=1), shadow.any(axis=0)]
+    shadow = np.logical_or.reduce(inside)
+    return [np.logical_or.reduce(inside, axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0)]
 
 
 def only_planes(inside: Array, planes: Sequence[Array]) -> Array:
