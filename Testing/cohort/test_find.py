@@ -175,6 +175,12 @@ def test_pyradiomics_batch_file_is_a_sheet_of_paths(tmp_path):
     assert (set(entry.files), entry.values, entry.options) == ({"T1", "T2", "tumor"}, {}, {"tumor_segment": "2"})
 
 
+def test_a_label_for_all_does_not_replace_a_patients_own(tmp_path):
+    (touch(tmp_path, "a/t2.nii", "b/t2.nii") / "labels.csv").write_text("patient,label\na,MET\nb,\n")
+    entries = find_cohort("gbm-vs-met", tmp_path, values={"Label": "GBM"}).entries
+    assert [entry.values["label"] for entry in entries] == ["MET", "GBM"]
+
+
 def test_those_in_only_the_folder_or_only_the_labels_are_named(tmp_path):
     touch(tmp_path, "a/t2.nii", "b/t2.nii")
     (tmp_path / "Labels.csv").write_text("patient,label\na,GBM\nc,MET\n")

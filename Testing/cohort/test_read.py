@@ -130,6 +130,16 @@ def test_unnamed_numbers_are_imaging_beside_known_clinical_ones(saved):
     assert (table.imaging, table.clinical, table.frame["label"].tolist()) == (("f1", "f2"), ("age",), ["a", "b"])
 
 
+def test_a_first_column_of_ids_is_the_patient_under_any_name(saved):
+    with pytest.raises(TableError, match="patient 5 is a duplicate"):
+        read_table(saved("record_id,f1\n5,0.1\n5,0.2\n"))
+
+
+def test_tables_without_ids_are_never_joined_by_row_order():
+    with pytest.raises(TableError, match="nor any patient"):
+        read_table(pd.DataFrame({"f1": [0.5, 1.5]}), pd.DataFrame({"label": ["a", "b"]}))
+
+
 def test_a_column_that_is_not_there_is_named(saved):
     with pytest.raises(TableError, match=r"no column 'dx'\. It has patient, label, age, sex"):
         read_table(saved(CLEAN), label_column="dx")

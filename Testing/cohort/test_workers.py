@@ -46,7 +46,7 @@ def test_a_dask_cluster_gives_the_local_table(tmp_path):
     cohort = write_patients(tmp_path, 3)
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     options["worker_dashboard_address"] = "127.0.0.1:0"
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
         with workers(scheduler=cluster.scheduler_address):
             assert run_all(lambda _: os.getpid(), [0]) != [os.getpid()]
         table = extract("gbm-vs-met", cohort, align="never", scheduler=cluster.scheduler_address)

@@ -1,7 +1,8 @@
 """Measure a cohort into a feature table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -76,26 +77,27 @@ def extract(
         check_target(out, overwrite=overwrite)
     if outlines:
         check_outlines(outlines, overwrite=overwrite)
-    options = {"tumor_segment": tumor_segment, "parenchyma_segment": parenchyma_segment, "drawn_on": drawn_on}
-    common = {
-        name: str(value) for name, value in {**options, "align": align, "lesion": lesion}.items() if value is not None
-    }
+    options = {"tumor_segment": tumor_segment, "parenchyma_segment": parenchyma_segment, "lesion": lesion}
+    options |= {"drawn_on": drawn_on, "align": align}
+    common = {name: str(value) for name, value in options.items() if value is not None}
     folder = Path(out).absolute().parent / CACHE_FOLDER if out and cache else None
-    job = Job(entry=Entry(patient=""), recipe=recipe, stability=stability, outlines=bool(outlines), cache=folder)
+    job = partial(Job, recipe=recipe, stability=stability, outlines=bool(outlines), cache=folder)
     entries = [replace(entry, options={**common, **entry.options}) for entry in found.entries]
     with workers(jobs if scheduler else min(jobs or joblib.cpu_count(), max(len(entries), 2)), scheduler):
         measured, left_out = _measure_all(entries, job, progress)
-    table = save_rows(_rows(measured, recipe), _stamp(measured, recipe, left_out), out, overwrite=overwrite)
+    stamp = Stamp(recipe, any(results[0].synthetic for _, results in measured), left_out)
+    table = save_rows(_rows(measured, recipe), stamp, out, overwrite=overwrite)
     if outlines:
         save_outlines(contact_sheet([(e.name, results[0]) for e, results in measured]), outlines, overwrite=overwrite)
     return replace(table, notes=(*found.notes, *table.notes, *_twins(measured)))
 
 
-def _measure_all(entries: Sequence[Entry], job: Job, progress: Progress) -> tuple[Measured, dict[str, str]]:
+def _measure_all(
+    entries: Sequence[Entry], job: Callable[..., Job], progress: Progress
+) -> tuple[Measured, dict[str, str]]:
     left_out = {entry.name: " ".join(problems) for entry in entries if (problems := entry.problems)}
     ready = [entry for entry in entries if entry.name not in left_out]
-    jobs = [replace(job, entry=entry) for entry in ready]
-    results = run_all(run_job, jobs, "Extracting", progress, on_crash=_crashed)
+    results = run_all(run_job, [job(entry=entry) for entry in ready], "Extracting", progress, on_crash=_crashed)
     measured = []
     for entry, result in zip(ready, results, strict=True):
         if isinstance(result, str):
@@ -112,22 +114,15 @@ def _crashed(job: Job) -> str:
     return "Its worker process died twice, from a damaged file or for lack of memory."
 
 
-def _stamp(measured: Measured, recipe: Recipe, left_out: dict[str, str]) -> Stamp:
-    return Stamp(recipe, any(results[0].synthetic for _, results in measured), left_out)
-
-
 def _rows(measured: Measured, recipe: Recipe) -> list[Row]:
     used = [sequence for sequence in recipe.sequences if any(sequence in entry.files for entry, _ in measured)]
     has_readers = any(entry.reader or len(results) > 1 for entry, results in measured)
     rows: list[Row] = []
     changed: dict[str, list[Row]] = {}
     for entry, (result, *others) in measured:
-        lacking = [
-            f"There is no {sequence}, so its features are empty." for sequence in used if sequence not in entry.files
-        ]
-        known = {"patient": entry.patient, **entry.values} | (
-            {"reader": entry.reader or UNNAMED} if has_readers else {}
-        )
+        lacking = [f"There is no {name}, so its features are empty." for name in used if name not in entry.files]
+        reader = {"reader": entry.reader or UNNAMED} if has_readers else {}
+        known = {"patient": entry.patient, **reader, **entry.values}
         rows.append({**known, **measured_cells(replace(result, warnings=(*result.warnings, *lacking)))})
         # Only the masks of a patient's first reading are changed.
         readings = enumerate(others, 1)

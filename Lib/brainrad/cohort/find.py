@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from brainrad.cohort.cohort import OPTIONS, Cohort
+from brainrad.cohort.cohort import OPTIONS, Cohort, Entry
 from brainrad.cohort.columns import RESERVED, listed, standard_name
 from brainrad.cohort.facts import with_facts
 from brainrad.cohort.folders import folder_entries
@@ -17,6 +17,8 @@ from brainrad.core.files import PathLike
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
 
+_NO_LABELS = "No patient has a label, which training needs: give --labels, --label COL or --set label=VALUE."
+
 
 def find_cohort(
     study: str | Study,
@@ -28,14 +30,14 @@ def find_cohort(
     values: Mapping[str, Value] | None = None,
     drawn_on: str | None = None,
 ) -> Cohort:
-    """The cohort in a folder or a spreadsheet of paths. `values`, such as a label or a site, go to every patient."""
+    """The cohort in a folder or a spreadsheet of paths. `values`, such as a label, go to all who have none."""
     study = find_study(study)
     # The scan that the masks were drawn on is needed to align the others, even where it is not measured.
     sequences = dict.fromkeys([*study.recipe.sequences, *([drawn_on.upper()] if drawn_on else [])])
     wanted = (*sequences, TUMOR, *([PARENCHYMA] if study.recipe.ratios else []))
     named = {role: name for role, name in (("patient", id_column), ("label", label_column)) if name}
     if isinstance(source, Cohort):
-        entries, notes = list(source.entries), list(source.notes)
+        entries, notes = list(source.entries), [note for note in source.notes if note != _NO_LABELS]
     elif isinstance(source, Sheet):
         entries, notes = sheet_entries(source, Path.cwd(), wanted, {} if labels else named)
     elif (path := Path(source).absolute()).is_dir():
@@ -56,8 +58,15 @@ def find_cohort(
     }
     if not common.keys().isdisjoint(("patient", "reader", *OPTIONS)):
         raise InputError(f"Only a label, site, split or clinical variable can be set for all, not {listed(common)}.")
-    entries = [replace(entry, values={**entry.values, **common}) for entry in entries]
+    entries = [_with_defaults(entry, common) for entry in entries]
+    if not any(entry.values.get("label") for entry in entries):
+        notes.append(_NO_LABELS)
     return Cohort(entries=tuple(entries), wanted=wanted, notes=tuple(notes))
+
+
+def _with_defaults(entry: Entry, common: dict[str, Value]) -> Entry:
+    gaps = {name: value for name, value in common.items() if entry.values.get(name) is None}
+    return replace(entry, values={**entry.values, **gaps})
 
 
 def _label_sheet(folder: Path) -> Path | None:

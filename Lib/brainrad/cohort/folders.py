@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from brainrad.cohort import names
@@ -73,7 +74,7 @@ def _images(root: Path) -> Iterator[Path]:
 
 def _first_dicom(paths: Sequence[Path]) -> Path | None:
     likely = (path for path in paths if re.fullmatch(r"|\.(dcm|dicom|ima|\d+)", path.suffix.lower()))
-    for path, _ in zip((path for path in likely if path.name != "DICOMDIR" and path.is_file()), range(3), strict=False):
+    for path in islice((path for path in likely if path.name != "DICOMDIR" and path.is_file()), 3):
         try:
             with open(path, "rb") as file:
                 if file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm":
@@ -98,8 +99,10 @@ def _series_description(folder: Path) -> str:
 def _flat_patient(image: Path) -> str:
     """p01, for p01_t1.nii.gz and p01_seg.nii.gz."""
     parts = re.split(r"(?=[-_ .])", names.IMAGE_SUFFIX.sub("", image.name))
-    said = (position for position, part in enumerate(parts) if names.sequences_in(part) or names.is_mask(part))
-    return "".join(parts[: next(said, 0)])
+    if names.sequences_in(parts[0]) or names.is_mask(parts[0]):
+        return ""
+    said = [bool(names.sequences_in(part) or names.is_mask(part) or names.reader_in(part)) for part in parts[1:]]
+    return "".join(parts[: 1 + said.index(True)]) if any(said) else ""
 
 
 def _bids_patients(root: Path, images: list[Path]) -> dict[str, list[Path]]:

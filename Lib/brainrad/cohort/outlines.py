@@ -5,12 +5,13 @@ from pathlib import Path
 
 from brainrad.charts.chart import Slices
 from brainrad.charts.store import save_charts
+from brainrad.cohort.names import TUMOR
 from brainrad.core.errors import OutputError
 from brainrad.core.files import PathLike, check_free, new_file
-from brainrad.core.measurement import Measurement
+from brainrad.core.measurement import Measurement, Outline
 
-_COLUMNS = 8
-_TILES_A_PAGE = 96
+_MOST_COLUMNS = 8
+_TILES_A_PAGE = 120
 
 
 def check_outlines(path: PathLike, *, overwrite: bool) -> None:
@@ -21,7 +22,9 @@ def check_outlines(path: PathLike, *, overwrite: bool) -> None:
 
 def contact_sheet(measured: Sequence[tuple[str, Measurement]]) -> tuple[Slices, ...]:
     """Pages of thumbnails, each labelled with its patient."""
-    tiles = [(name, outline) for name, measurement in measured for outline in measurement.outlines]
+    tiles = [(name, outline) for name, result in measured for outline in sorted(result.outlines, key=_tumor_first)]
+    # A patient's sequences stay together in a row.
+    sequences = len({outline.sequence for _, outline in tiles}) or 1
     pages = [tiles[start : start + _TILES_A_PAGE] for start in range(0, len(tiles), _TILES_A_PAGE)]
     return tuple(
         Slices(
@@ -29,11 +32,15 @@ def contact_sheet(measured: Sequence[tuple[str, Measurement]]) -> tuple[Slices, 
             title="Outlines" if len(pages) == 1 else f"Outlines, page {number} of {len(pages)}",
             outlines=tuple(outline for _, outline in page),
             labels=tuple(f"{name}\n{outline.sequence} {outline.region}" for name, outline in page),
-            columns=_COLUMNS,
+            columns=_MOST_COLUMNS // sequences * sequences,
             synthetic=any(measurement.synthetic for _, measurement in measured),
         )
         for number, page in enumerate(pages, 1)
     )
+
+
+def _tumor_first(outline: Outline) -> bool:
+    return outline.region != TUMOR
 
 
 def save_outlines(pages: Sequence[Slices], path: PathLike, *, overwrite: bool) -> None:

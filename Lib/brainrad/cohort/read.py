@@ -10,6 +10,7 @@ from brainrad.cohort import columns, values
 from brainrad.cohort.columns import RESERVED, listed
 from brainrad.cohort.foreign import by_patient
 from brainrad.cohort.merge import Part, merge
+from brainrad.cohort.names import has_word, words
 from brainrad.cohort.records import read_records, set_aside_notes
 from brainrad.cohort.sheet import Sheet, cell_text, make_sheet, read_sheet
 from brainrad.cohort.stamp import Stamp, stamp_columns, take_stamp
@@ -31,7 +32,9 @@ def read_table(*sources: Source, id_column: str | None = None, label_column: str
     for name in wanted.values():
         if not any(_has(sheet, name) for sheet in sheets):
             columns.find_column(sheets[0].columns, name, sheets[0].name)  # says what there is
-    return _table(merge([_part(sheet, wanted, alone=len(sheets) == 1) for sheet in sheets]))
+    # Rows without ids never match those of another table.
+    rows = ["row"] if len(sheets) == 1 else [f"table {number} row" for number in range(1, len(sheets) + 1)]
+    return _table(merge([_part(sheet, wanted, row) for sheet, row in zip(sheets, rows, strict=True)]))
 
 
 def _has(sheet: Sheet, name: str) -> bool:
@@ -55,7 +58,7 @@ def as_sheet(source: Source) -> Sheet:
     return make_sheet("the DataFrame", [(line, [*map(cell_text, row)]) for line, row in enumerate(rows, 1)])
 
 
-def _part(sheet: Sheet, wanted: dict[str, str], *, alone: bool) -> Part:
+def _part(sheet: Sheet, wanted: dict[str, str], row: str) -> Part:
     stamp, sheet = take_stamp(sheet)
     chosen = {
         role: columns.find_column(sheet.columns, name, sheet.name) for role, name in wanted.items() if _has(sheet, name)
@@ -69,8 +72,7 @@ def _part(sheet: Sheet, wanted: dict[str, str], *, alone: bool) -> Part:
             set_aside.pop(name, None)
             typed["patient"] = sheet.columns[name]
         else:
-            prefix = "" if alone else f"{sheet.name} "
-            typed["patient"] = [f"{prefix}row {row}" for row in range(1, len(sheet.lines) + 1)]
+            typed["patient"] = [f"{row} {number}" for number in range(1, len(sheet.lines) + 1)]
             notes.append(f"{sheet.name} has no patient column, so each row counts as another patient.")
     _check_patients(sheet, typed["patient"], typed.get("reader"))
     notes += set_aside_notes(set_aside)
@@ -78,12 +80,14 @@ def _part(sheet: Sheet, wanted: dict[str, str], *, alone: bool) -> Part:
 
 
 def _first_column_of_names(sheet: Sheet, chosen: dict[str, str]) -> str | None:
-    """The first column, where it holds another word in each row."""
+    """The first column, where it is named like record_id or holds names, and not merely row numbers."""
     name, cells = next(iter(sheet.columns.items()), ("", []))
-    taken = columns.reserved_columns(sheet.columns, sheet.name, chosen).values()
-    is_named = columns.kind_by_name(name) == "an identifier" or values.is_free_text(cells)
-    has_letters = all(any(letter.isalpha() and letter not in "eE" for letter in cell) for cell in cells)
-    return name if is_named and has_letters and name not in taken else None
+    if not all(cells) or name in columns.reserved_columns(sheet.columns, sheet.name, chosen).values():
+        return None
+    are_names = columns.kind_by_name(name) == "an identifier" or values.is_free_text(cells)
+    are_words = all(any(letter.isalpha() and letter not in "eE" for letter in cell) for cell in cells)
+    is_id = has_word("id", words(name)) and not columns.is_radiomic(name)
+    return name if is_id or (are_names and are_words) else None
 
 
 def _check_patients(sheet: Sheet, patients: Sequence[str], readers: Sequence[str | None] | None) -> None:
@@ -105,14 +109,11 @@ def _table(part: Part) -> FeatureTable:
     found = columns.imaging_columns(numeric, coded, ours=recipe is not None)
     imaging = [name for name in features if name in found]
     notes = list(part.notes)
-    if recipe and (
-        added := [name for name in imaging if not name.startswith(tuple(f"{s}_" for s in recipe.sequences))]
-    ):
+    added = [name for name in imaging if recipe and name.partition("_")[0] not in recipe.sequences]
+    if added:
         recipe = None
         notes.append(f"The recipe does not measure {listed(added)}, so a model from this table applies to tables only.")
-    frame = _with_one_spelling(
-        frame, [name for name in (*RESERVED, *features) if name in frame and name not in numeric]
-    )
+    frame = _with_one_spelling(frame, {*RESERVED, *features}.intersection(frame).difference(numeric))
     if any(map(columns.is_radiomic, imaging)):
         unmeasured = frame[imaging].isna().all(axis=1)
         left_out = dict.fromkeys(frame["patient"][unmeasured], "The table has no imaging features.") | dict(left_out)
@@ -136,7 +137,7 @@ def _is_coded(cells: np.ndarray) -> bool:
     return len(levels) <= min(5, len(cells) / 2) and bool((levels == levels.round()).all())
 
 
-def _with_one_spelling(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _with_one_spelling(frame: pd.DataFrame, names: set[str]) -> pd.DataFrame:
     frame = frame.copy()
     for name in names:
         cells = [cell if isinstance(cell, str) else None for cell in frame[name]]

@@ -1,7 +1,6 @@
 """A study's recipe, as the options of an extraction change it."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import get_args
 
 from brainrad.core.errors import InputError
@@ -29,16 +28,15 @@ def chosen_recipe(
     if recipe.radiomics is None and (radiomics or engine or params):
         recipe = replace(recipe, radiomics=GBM_VS_MET.recipe.radiomics)
     if params:
-        recipe = replace(recipe, engine="pyradiomics", params=_checked_params(Path(params)))
+        recipe = replace(recipe, engine="pyradiomics", params=_checked_params(params))
     return replace(recipe, engine=engine or recipe.engine, tumor_includes=tumor_includes or recipe.tumor_includes)
 
 
-def _checked_params(path: Path) -> str:
+def _checked_params(path: PathLike) -> str:
+    # Slow to import, and a parallel run needs them only in its workers.
     from brainrad.features.pyradiomics import settings_of
+    from brainrad.features.single import read_params
 
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}.") from error
+    text = read_params(path)
     settings_of(text)
     return text

@@ -26,6 +26,7 @@ MAX_COLUMNS = 16_384  # as in Excel
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz")
 
 _SEPARATORS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")  # io.StringIO would take four bytes a character
 _TOP = 30  # the rows among which the header is sought
 _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
 
@@ -124,10 +125,13 @@ def _text_lines(name: str, data: bytes) -> list[Line]:
         raise TableError(f"{name} is damaged or is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
     top = text[:2_000_000].splitlines()[:_TOP]
     separator = max(_SEPARATORS, key=lambda separator: _regularity(top, separator))
-    _check_size(name, cells=max(text.count(separator), text.count("\n"), text.count("\r")))
+    cells = max(text.count(separator), text.count("\n"), text.count("\r"))
+    _check_size(name, cells=cells, columns=_regularity(top, separator)[1])
     text = re.sub(rf'(?<!")" +(?=[{separator}\r\n])', '"', text)
     # Unless it is strict, a quote that is never closed swallows the rows below.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (line[0] for line in _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:

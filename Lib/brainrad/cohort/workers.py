@@ -1,12 +1,16 @@
 """Run many tasks on local processes or on an existing Dask cluster."""
 
+import ctypes
 import os
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import cache
-from typing import TypeVar
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -19,7 +23,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
-CRASHED = "A worker process died twice on the same task, most likely for lack of memory. Try fewer --jobs."
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
@@ -27,9 +32,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     """Where `run_all` runs inside this block: `jobs` processes (default: every core), or the cluster."""
     if jobs is not None and scheduler is not None:
         raise InputError("Give a number of jobs or a scheduler, not both.")
-    with (
-        _cluster(scheduler) if scheduler else joblib.parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1)
-    ):
+    local = partial(joblib.parallel_config, "loky", n_jobs=jobs or -1, inner_max_num_threads=1)
+    with _cluster(scheduler) if scheduler else local():
         yield
 
 
@@ -40,7 +44,7 @@ def _cluster(address: str) -> Iterator[None]:
     except ImportError as error:
         raise MissingPackageError("--scheduler needs Dask, which is not installed: pip install distributed") from error
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}. Give its address as tcp://HOST:PORT.") from error
     with client:
@@ -52,8 +56,11 @@ def _cluster(address: str) -> Iterator[None]:
         versions = client.run(lambda: __import__("brainrad").__version__, on_error="return")
         if any(version != __version__ for version in versions.values()):
             raise InputError(f"Every worker of the Dask cluster needs brainrad {__version__} installed.")
-        with joblib.parallel_config("dask", n_jobs=-1):
+        token = _client.set(client)
+        try:
             yield
+        finally:
+            _client.reset(token)
 
 
 def run_all(
@@ -78,7 +85,7 @@ def run_all(
                 suspects = 2 * joblib.effective_n_jobs(None)
                 continue
             if on_crash is None:
-                raise LimitError(CRASHED) from error
+                raise LimitError("A worker died twice, most likely for lack of memory. Try fewer --jobs.") from error
             results[pending[0]] = on_crash(tasks[pending[0]])
             progress(stage, len(results), len(tasks))
         suspects = max(suspects - 1, 0)
@@ -90,16 +97,32 @@ class _WorkerDiedError(Exception):
 
 
 def _run(function: Callable[[Task], Result], tasks: dict[int, Task]) -> Iterator[tuple[int, Result]]:
-    parallel = joblib.Parallel(return_as="generator_unordered")
-    is_local = isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend)
-    parent = os.getpid() if is_local else None
+    """Positions and results, as they come in."""
+    if (client := _client.get()) is not None:
+        yield from _run_on_cluster(client, [partial(_call, function, at, task, None) for at, task in tasks.items()])
+        return
+    calls = (joblib.delayed(_call)(function, at, task, os.getpid()) for at, task in tasks.items())
     try:
-        yield from parallel(joblib.delayed(_call)(function, position, task, parent) for position, task in tasks.items())
-    except Exception as error:
-        # Dask's is known by name, as Dask may not be installed.
-        if isinstance(error, TerminatedWorkerError) or type(error).__name__ == "KilledWorker":
-            raise _WorkerDiedError from error
-        raise
+        yield from joblib.Parallel(return_as="generator_unordered")(calls)
+    except TerminatedWorkerError as error:
+        raise _WorkerDiedError from error
+
+
+def _run_on_cluster(client: Any, calls: list[Callable[[], Result]]) -> Iterator[Result]:
+    """Not through joblib, which would run here, and not there, where the cluster has one thread."""
+    from distributed import KilledWorker, as_completed
+
+    futures = [client.submit(call, pure=False) for call in calls]
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            yield future.result()
+    except KilledWorker as error:
+        raise _WorkerDiedError from error
+    except CancelledError as error:
+        raise InputError("The Dask cluster went away. Start it and run again.") from error
+    finally:
+        for future in futures:
+            future.release()
 
 
 def _call(function: Callable[[Task], Result], position: int, task: Task, parent: int | None) -> tuple[int, Result]:
@@ -111,6 +134,10 @@ def _call(function: Callable[[Task], Result], position: int, task: Task, parent:
 @cache
 def _become_worker(parent: int) -> None:
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = "1"  # joblib limits the other thread pools
+    if platform.libc_ver()[0] == "glibc":
+        # Reuse the memory of one volume for the next. Getting it afresh from the system took a sixth of the time.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
     if os.name == "posix":  # on Windows, signal 0 is Ctrl+C
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
