@@ -66,7 +66,7 @@ def test_a_missing_slice_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["explicit", "implicit", "compressed"])
-@pytest.mark.parametrize("kept", [0.07, 0.5, 0.95])
+@pytest.mark.parametrize("kept", [0.15, 0.5, 0.95])
 def test_a_cut_off_slice_is_refused(tmp_path, capfd, kept, encoding):
     image = head("T2", GRID)[:, :, 5:9]
     path = write_series(image, tmp_path, implicit=encoding == "implicit")[-1]
