@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST_ARGS ?= -n auto --dist loadfile
+PEERS := pictologics flash-radiomics h5py SimpleITK pykwalify scikit-image scikit-learn trimesh
 
 .PHONY: demo test lint package bench pyradiomics
 
@@ -21,6 +22,14 @@ lint: $(VENV)/.installed-dev
 # For macOS, give Slicer's revision: make package MACOS_REVISION=34627
 package:
 	$(PYTHON) Packaging/archive.py $(if $(MACOS_REVISION),--macos-revision $(MACOS_REVISION))
+
+# Peers need Pythons of their own. One that cannot be set up is named as missing in the table.
+# For some groups only: make bench BENCH="engine alignment"
+bench: $(VENV)/.installed-dev
+	-$(MAKE) --silent pyradiomics PYTHON=python3.11 VENV=.venv-pyradiomics
+	-python3.12 -m venv .venv-peers && .venv-peers/bin/python -m pip install --quiet $(PEERS)
+	BRAINRAD_PEER_PYTHONS=$(CURDIR)/.venv-pyradiomics/bin/python:$(CURDIR)/.venv-peers/bin/python \
+	  $(BIN)/python -m Benchmarks $(BENCH)
 
 # The test oracle and second engine. It builds on Python 3.11, once NumPy is there.
 pyradiomics: $(VENV)/.installed-dev

@@ -15,6 +15,8 @@ def _first_time(reference, moving, mask):
 
 
 def rows():
+    if not DATA.is_dir():
+        return
     for case, what, segment in (("glioma-1", "nothing moved", "1,4"), ("clinical-geometry", "moved 27 mm", "1,4")):
         folder = DATA / "mri" / case
         images = [read_scan(folder / f"{name}.nii.gz").image for name in ("t1ce", "flair")]
