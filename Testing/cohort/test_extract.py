@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import SimpleITK as sitk
 
 from brainrad.charts.store import load_charts
 from brainrad.cli.main import main
@@ -19,6 +20,7 @@ from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from Testing.cohort.toys import write_mask, write_patients, write_scan
+from Testing.imaging.test_dicom import write_series
 from Testing.real_data import ROOT
 
 
@@ -89,6 +91,13 @@ def test_a_missing_sequence_is_empty_and_warned_of(cohort):
     frame = run(cohort).frame
     assert frame["FLAIR_original_glcm_Contrast"].isna().tolist() == [False, True]
     assert "There is no FLAIR" in frame["diagnostics_warnings"][1]
+
+
+def test_a_dicom_series_gives_the_features_of_its_nifti_file(cohort):
+    from_files = run(cohort)
+    write_series(sitk.ReadImage(cohort / "000/t2.nii.gz"), cohort / "000/AX T2")
+    (cohort / "000/t2.nii.gz").unlink()
+    pd.testing.assert_frame_equal(run(cohort).frame, from_files.frame)
 
 
 def test_each_patient_may_have_their_own_segment(cohort):

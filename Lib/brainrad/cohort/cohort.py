@@ -1,5 +1,6 @@
 """A cohort as plain data: which file plays which role for each patient."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -47,7 +48,7 @@ class Entry:
                 names = [path.name for path in paths]
                 names = names if len(set(names)) == len(names) else list(map(str, paths))
                 problems.append(f"{role} could be {' or '.join(names)}. Choose one.")
-            elif not paths[0].exists():
+            elif not os.path.exists(paths[0]):
                 problems.append(f"The {role} file {paths[0]} does not exist.")
         among = f" among {', '.join(path.name for path in self.unused[:8])}" if self.unused else ""
         if not set(self.candidates) & set(SEQUENCES):
