@@ -39,7 +39,7 @@ def ensure_training_packages(parent: qt.QWidget | None = None, *, boosting: bool
 
 def declined() -> str:
     """What to show where `ensure_training_packages` returned False."""
-    return _("Cohorts, training and reports need packages that are not ready. Prediction works without them.")
+    return _("The packages that this needs are not ready. Prediction works without them.")
 
 
 def _box(parent: qt.QWidget | None, icon: int, text: str) -> qt.QMessageBox:
@@ -64,7 +64,7 @@ def _question(missing: dict[str, str | None]) -> str:
     absent = ", ".join(name for name, version in missing.items() if version is None)
     old = ", ".join(f"{name} {version}" for name, version in missing.items() if version)
     paragraphs = (
-        _("Cohorts, training and reports need Python packages that Slicer does not include. Prediction does not."),
+        _("This needs Python packages that Slicer does not include. Prediction works without them."),
         absent and _("To install: {packages}.").format(packages=absent),
         old and _("Too old, to update: {packages}.").format(packages=old),
         _(

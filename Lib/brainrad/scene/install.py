@@ -30,7 +30,7 @@ OLDEST = {
 # Plain xgboost brings a large NVIDIA library, and xgboost-cpu is not built for macOS.
 BOOSTING_PACKAGES = {"xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu", "catboost": "catboost"}
 # Slicer bundles none of these, and updating a training package may need newer ones.
-_THEIR_PARTS = ("contourpy", "cycler", "fonttools", "kiwisolver", "markupsafe", "narwhals", "threadpoolctl", "tzdata")
+_THEIR_PARTS = "cloudpickle contourpy cycler fonttools kiwisolver markupsafe narwhals threadpoolctl tzdata"
 # What pip says, and what it means. The first that fits is given.
 _CAUSES = {
     r"No space left|not enough space": "The disk is full.",
@@ -89,7 +89,7 @@ def requirements() -> list[str]:
 
 def pins() -> list[str]:
     """Every other installed package at its present version: Slicer's own, and those of other extensions."""
-    free = {canonicalize_name(name) for name in (*TRAINING_PACKAGES.values(), *_THEIR_PARTS)}
+    free = {canonicalize_name(name) for name in (*TRAINING_PACKAGES.values(), *_THEIR_PARTS.split())}
     versions: dict[str, str] = {}
     for found in metadata.distributions():
         # An interrupted pip leaves folders without metadata. Of two copies, the first is the one imported.
