@@ -7,16 +7,29 @@ from brainrad.studies.study import Study
 
 _RECIPE = Recipe(sequences=SEQUENCES, tumor_includes="solid tumor, without cysts or edema", ratios=True)
 
-_FAST = ("lda", "logistic", "linear-svm", "svm", "random-forest", "decision-tree", "gradient-boosting", "xgboost")
+PAPER_CLASSIFIERS = (
+    "logistic",
+    "linear-svm",
+    "svm",
+    "random-forest",
+    "decision-tree",
+    "gradient-boosting",
+    "xgboost",
+    "catboost",
+)
+_ALL = ("lda", *PAPER_CLASSIFIERS)
+_FAST = tuple(name for name in _ALL if name != "catboost")
 
 POSTERIOR_FOSSA = Study(
     name="posterior-fossa",
     title="Posterior fossa tumor type",
     citation="Tanyel et al., Cancers 2023, doi:10.3390/cancers15164015",
     classes={"MB": "medulloblastoma", "EP": "ependymoma", "PA": "pilocytic astrocytoma", "BG": "brainstem glioma"},
+    aliases={"mbl": "MB", "epn": "EP", "jpa": "PA", "juvenile pilocytic astrocytoma": "PA", "bsg": "BG"},
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
     quick=Search(candidates=(*grid(("ratios", "selected"), _FAST), LASSO)),
-    full=Search(candidates=(*grid(("ratios", "selected"), (*_FAST, "catboost")), LASSO)),
+    full=Search(candidates=(*grid(("ratios", "selected"), _ALL), LASSO)),
     ships_model=True,
+    analysis="posterior_fossa",
 )
