@@ -20,6 +20,8 @@ from brainrad.core.files import new_file
 from brainrad.core.measurement import Measurement
 from brainrad.core.plain import from_plain, to_plain
 
+# Beside the output, since it holds thumbnails of patients, and so belongs where the user keeps such things.
+CACHE_FOLDER = ".brainrad-cache"
 # These headers keep their voxels in other files, whose changes the key would miss.
 _DETACHED = (".nhdr", ".mhd")
 

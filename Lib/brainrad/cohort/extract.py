@@ -7,6 +7,7 @@ from pathlib import Path
 
 import joblib
 
+from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.cases import Job, run_job
 from brainrad.cohort.cohort import Cohort, Entry
 from brainrad.cohort.columns import listed
@@ -28,9 +29,6 @@ from brainrad.core.progress import Progress, quiet
 from brainrad.core.recipe import Engine, Recipe
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
-
-# Beside the table, since it holds thumbnails of patients, and so belongs where the user keeps such things.
-CACHE_FOLDER = ".brainrad-cache"
 
 Measured = list[tuple[Entry, tuple[Measurement, ...]]]
 
