@@ -1,6 +1,6 @@
 """Is the reported AUC unbiased for the saved model, and does its interval cover it?
 
-python -m Benchmarks.simulations.coverage [--pipeline lasso|STUDY] [--cohorts 100] [--keep FOLDER]
+python -m Benchmarks.simulations.coverage [--pipeline lasso|STUDY] [--cohorts 100] [--auc 0.5 ...] [--keep FOLDER]
 """
 
 import argparse
@@ -44,17 +44,19 @@ def one_cohort(seed, *, pipeline, true_auc, keep):
 
 
 def summary(results, inflation):
-    """The estimates' mean, their bias, and their intervals' coverage and mean width."""
+    """The estimates' mean, their bias with its standard error, and their intervals' coverage and mean width."""
     estimates = [cross_validated_auc(r["y"], r["probabilities"], r["folds"], inflation=inflation) for r in results]
     value, low, high = np.array([(one.value, one.low, one.high) for one in estimates]).T
     fresh = np.array([result["fresh"] for result in results])
-    return value.mean(), (value - fresh).mean(), np.mean((low <= fresh) & (fresh <= high)), (high - low).mean()
+    bias = f"{np.mean(value - fresh):+.3f} ± {np.std(value - fresh, ddof=1) / np.sqrt(len(fresh)):.3f}"
+    return value.mean(), bias, np.mean((low <= fresh) & (fresh <= high)), (high - low).mean()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pipeline", choices=PIPELINES, default="lasso")
     parser.add_argument("--cohorts", type=int, default=100)
+    parser.add_argument("--auc", type=float, nargs="+", default=(0.5, 0.65, 0.8), help="the best possible AUCs")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--keep", type=Path, help="a folder in which results are saved and reused")
     args = parser.parse_args()
@@ -62,13 +64,13 @@ def main():
         args.keep.mkdir(parents=True, exist_ok=True)
     print("| True AUC | Reported | Reported - fresh | Coverage | Width | Coverage with DeLong's variance |")
     print("|---" * 6 + "|")
-    for true_auc in (0.5, 0.65, 0.8):
+    for true_auc in args.auc:
         with workers(args.jobs):
             job = partial(one_cohort, pipeline=args.pipeline, true_auc=true_auc, keep=args.keep)
             results = run_all(job, range(args.cohorts))
         value, bias, coverage, width = summary(results, TRAINING_VARIANCE)
         plain = summary(results, 1.0)[2]
-        print(f"| {true_auc} | {value:.3f} | {bias:+.3f} | {coverage:.0%} | {width:.3f} | {plain:.0%} |", flush=True)
+        print(f"| {true_auc} | {value:.3f} | {bias} | {coverage:.0%} | {width:.3f} | {plain:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def test_missing_values_are_filled_from_the_training_patients_alone():
     preparation = prepare(data.take(np.arange(10, 50)))
     filled = preparation.apply(data.x[-1:])[0] * preparation.scale.sd + preparation.scale.mean
     assert data.columns[-1].name == "sex = m"
-    assert filled[[0, -1]] == pytest.approx([np.median(data.x[10:50, 0]), 5 / 40])
+    assert filled[[0, -1]] == pytest.approx([np.sort(data.x[10:50, 0])[18:22].mean(), 5 / 40])
 
 
 def reread(source, reader, noisy, patients=30):

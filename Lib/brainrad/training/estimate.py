@@ -7,7 +7,7 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.normal import Z95
-from brainrad.stats.roc import multiclass_auc
+from brainrad.stats.roc import multiclass_auc, placements
 
 # In cross-validation each patient counts twice, once scored and once trained on, and DeLong's variance sees only the
 # first. For a linear classifier on noise the two parts are equal, and otherwise the second is smaller.
@@ -38,19 +38,15 @@ def grouped_auc(y: Array, probabilities: Floats, groups: Array) -> float | None:
     return float(np.average(areas, weights=weights)) if areas else None
 
 
-def _share_below(values: Floats, others: Floats) -> Floats:
-    others = np.sort(others)
-    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (2 * len(others))
-
-
 def auc_variance(y: Array, probabilities: Floats) -> float:
     """DeLong's, of the mean AUC over the pairs of classes: each patient's part in it is summed over their pairs."""
     members = {k: y == k for k in np.unique(y)}
     parts = np.zeros(len(y))
     for one, other in permutations(members, 2):
-        own, rest = probabilities[members[one], one], probabilities[members[other], one]
-        parts[members[one]] += _share_below(own, rest)
-        parts[members[other]] -= _share_below(rest, own)
+        pair = members[one] | members[other]
+        own, rest = placements(members[one][pair], probabilities[pair, one])
+        parts[members[one]] += own
+        parts[members[other]] += rest
     if min(rows.sum() for rows in members.values()) < 2:
         return 0.0
     pairs = len(members) * (len(members) - 1)

@@ -51,7 +51,9 @@ class Preparation:
 def _typical(x: Floats, indicator: Array) -> Floats:
     """The median of a number and the share of a level; zero for a column that is missing throughout."""
     ordered, present = np.sort(x, axis=0), np.maximum((~np.isnan(x)).sum(axis=0), 1)
-    median = np.take_along_axis(ordered, np.array([(present - 1) // 2, present // 2]), axis=0).mean(axis=0)
+    # With its neighbors, since the median itself is one patient's value, which a model must not hold.
+    middle = np.clip((present + np.array([[-3], [-1], [0], [2]])) // 2, 0, present - 1)
+    median = np.take_along_axis(ordered, middle, axis=0).mean(axis=0)
     return np.nan_to_num(np.where(indicator, np.nansum(x, axis=0) / present, median))
 
 
