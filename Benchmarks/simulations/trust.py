@@ -1,27 +1,28 @@
 """How often the conformal sets hold the truth, and how often patients are called out of range.
 
-The cohorts are drawn from the posterior fossa group statistics. Each trains a linear discriminant, calibrated on
-five folds, which keeps 200 of them cheap. The real tables train a logistic regression on six features.
+The cohorts are drawn from the posterior fossa group statistics. Each goes through `train`, with a search of three
+fast classifiers to keep 200 of them cheap. The real tables train a logistic regression on six features.
 """
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import StratifiedKFold
 
+from brainrad.cohort.table import FeatureTable
 from brainrad.models.domain import outside
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.steps import Impute, Scale, Select
+from brainrad.report.runs import train
 from brainrad.samples.ratios import draw_ratios, statistics
 from brainrad.studies.patient import predict_values
+from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
+from brainrad.studies.search import Search, grid
 from brainrad.studies.shipped import load_model
-from brainrad.training.calibration import fit_calibration
-from brainrad.training.deploy import with_reference
 from brainrad.training.export import export
 from Testing.models.estimators import model_of
 from Testing.real_data import DATA
@@ -41,12 +42,12 @@ def draw(rng, cohorts=1):
     return np.array([draw_ratios(rng, statistics()["classes"][k]) for k in y]), y
 
 
-def trained(x, y):
-    shipped, lda = load_model("posterior-fossa"), LinearDiscriminantAnalysis()
-    scores = cross_val_predict(lda, np.log(x), y, cv=5, method="predict_proba")
-    calibration = fit_calibration(scores, y)
-    pipeline = replace(shipped.pipeline, predictor=export(lda.fit(np.log(x), y)), calibration=calibration)
-    return with_reference(replace(shipped, pipeline=pipeline, shipped=False), x, y, calibration.apply(scores))
+def trained(x, y, classifiers=("lda", "logistic", "decision-tree"), repeats=3):
+    names = tuple(f"{sequence}_Ratio" for sequence in statistics()["sequences"])
+    frame = pd.DataFrame(x, columns=names)
+    frame = frame.assign(patient=frame.index.astype(str), label=np.take(statistics()["classes"], y).tolist())
+    study = replace(POSTERIOR_FOSSA, quick=Search(candidates=grid(["ratios"], classifiers), repeats=repeats))
+    return train(study, FeatureTable(frame=frame, imaging=names, synthetic=True), jobs=1).model
 
 
 def share_outside(model, x):
@@ -66,14 +67,14 @@ def turned_away(path):
     frame = pd.read_csv(path).drop(columns="ID")
     y = frame.pop("Target").to_numpy(int)
     x, count = frame.to_numpy(float), 0
-    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
-        fill, sd = np.nanmean(x[train], axis=0), np.nanstd(x[train], axis=0)
+    for fit, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
+        fill, sd = np.nanmean(x[fit], axis=0), np.nanstd(x[fit], axis=0)
         steps = (Impute(fill), Select(np.flatnonzero(sd)), Scale(fill[sd > 0], sd[sd > 0]))
         pipeline = Pipeline(inputs=tuple(map(Input, frame)), steps=steps, predictor=None)
-        z = pipeline.transform(x[train])
-        best = SelectKBest(k=6).fit(z, y[train]).get_support(indices=True)
-        predictor = export(LogisticRegression().fit(z[:, best], y[train]))
-        model = model_of(replace(pipeline, steps=(*steps, Select(best)), predictor=predictor), x[train], y[train])
+        z = pipeline.transform(x[fit])
+        best = SelectKBest(k=6).fit(z, y[fit]).get_support(indices=True)
+        predictor = export(LogisticRegression().fit(z[:, best], y[fit]))
+        model = model_of(replace(pipeline, steps=(*steps, Select(best)), predictor=predictor), x[fit], y[fit])
         count += round(share_outside(model, x[test]) * len(test))
     return count, len(y)
 

@@ -74,10 +74,10 @@ def test_the_text_says_what_the_model_is_and_how_it_did_on_these_sequences(comma
         assert part in text
 
 
-def test_a_sequence_takes_its_own_mask(command, case, files, images, tmp_path):
+def test_a_sequence_takes_its_own_mask(command, case, images, tmp_path):
     smaller = sitk.BinaryErode(case.tumor.shared.image, (4, 4, 0))
     sitk.WriteImage(smaller, tmp_path / "own.nrrd")
-    masks = ["--tumor", f"adc={tmp_path / 'own.nrrd'}", "--parenchyma", files["seg"]]
+    masks = ["--tumor", f"adc={tmp_path / 'own.nrrd'}"]
     own = json.loads(command("posterior-fossa", *images, *masks, "--json"))["features"]
     shared = predict("posterior-fossa", case).features
     assert own["T2_Tumor"] == pytest.approx(shared["T2_Tumor"])

@@ -18,7 +18,7 @@ from brainrad.models.predictors import Linear
 from brainrad.models.steps import Impute, Log, Select
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
-from brainrad.studies.patient import predict, predict_measured, predict_values, with_ranges
+from brainrad.studies.patient import predict, predict_measured, predict_values, with_ranges, with_rows
 from brainrad.studies.shipped import load_model
 from brainrad.training.export import export
 from Testing.models.estimators import cohort, estimator, model_of
@@ -148,6 +148,11 @@ def test_ranges_span_the_changed_outlines_and_survive_a_scene(case):
     back = from_plain(Prediction, json.loads(json.dumps(to_plain(prediction), allow_nan=False)))
     assert to_plain(back) == to_plain(prediction)
     assert back.explanation == prediction.explanation
+
+
+def test_a_call_that_an_outline_can_turn_is_warned_of(model):
+    assert with_rows(apply(model), [{"T1CE_a": 0.2}]).warnings == ()
+    assert "turns the call into tumor B" in with_rows(apply(model), [{"T1CE_a": 0.2}, {"T1CE_a": 1}]).warnings[0]
 
 
 def test_a_phantom_trained_model_calls_the_real_gliomas_out_of_range(data):

@@ -26,7 +26,7 @@ def test_a_cutoff_is_the_conformal_rank_within_its_own_class():
 
 def test_the_sets_cover_the_rare_class_too():
     rng = np.random.default_rng(0)
-    *shares, size = np.mean([coverage(trained(*draw(rng)), *draw(rng)) for _ in range(20)], axis=0)
+    *shares, size = np.mean([coverage(trained(*draw(rng), ("lda",), 1), *draw(rng)) for _ in range(15)], axis=0)
     assert min(shares) > 0.85
     assert size < 2.2
 

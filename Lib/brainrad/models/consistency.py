@@ -1,8 +1,12 @@
 """Whether the parts of a model fit together."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
+from brainrad.models.pipeline import Pipeline
 from brainrad.models.shapes import indices, numbers, positive, require
 from brainrad.models.steps import (
     WAVELET_OUTPUTS,
@@ -26,10 +30,10 @@ def check_model(model: Model) -> None:
     require(names and len(set(names)) == len(names), "its inputs are not distinct")
     require(model.threshold is None or (classes == 2 and 0 <= model.threshold <= 1), "its threshold is impossible")
     width = len(names)
-    for step in pipeline.steps:
+    for position, step in enumerate(pipeline.steps):
         width = _width_after(step, width)
         if isinstance(step, Harmonize):
-            require(len(step.scale) == len(pipeline.inputs[-1].levels), "its sites and their corrections differ")
+            _check_site(replace(pipeline, steps=pipeline.steps[:position]), len(step.scale))
     pipeline.predictor.check(width, classes)
     if pipeline.calibration:
         numbers(pipeline.calibration.intercepts, classes)
@@ -40,6 +44,13 @@ def check_model(model: Model) -> None:
         probe = model.reference.typical(range(classes)) if model.reference else np.full(len(names), 0.5)
         probabilities = pipeline.probabilities(probe[None])
     require((probabilities >= 0).all() and abs(probabilities.sum() - 1) < 1e-6, "it does not give probabilities")
+
+
+def _check_site(before: Pipeline, sites: int) -> None:
+    """The last input must be the site, and reach ComBat unchanged."""
+    site, marked = before.inputs[-1], np.arange(len(before.inputs), dtype=float)[None] + 2.5
+    require(site.name == SITE and len(site.levels) == sites, "its sites and their corrections differ")
+    require(before.transform(marked)[0, -1] == marked[0, -1], "its site does not reach its correction")
 
 
 def _width_after(step: Step, width: int) -> int:

@@ -1,6 +1,6 @@
 """From a model and one patient to a prediction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -93,25 +93,34 @@ def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool
 
 def with_ranges(prediction: Prediction, case: Case) -> Prediction:
     """`prediction` with the span of each probability when the outlines of `case` change by about a millimeter."""
+    if prediction.probabilities is None:
+        return prediction
+    return with_rows(prediction, perturbed_rows(prediction.model, case))
+
+
+def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
+    """The features that the model uses, measured with each small change of the outlines."""
     from brainrad.features.row import perturbed
 
+    recipe, sequences = recipe_of(model), {column.sequence for column in model.used}
+    # Only the sequences that can change the probabilities are measured again.
+    recipe = replace(recipe, sequences=tuple(s for s in recipe.sequences if s in sequences) or recipe.sequences)
+    names = [column.name for column in model.used]
+    return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe))
+
+
+def with_rows(prediction: Prediction, rows: Iterable[Mapping[str, float]]) -> Prediction:
+    """`with_ranges` for rows that are already measured, so that a change of age costs nothing."""
     if prediction.probabilities is None:
         return prediction
     model = prediction.model
-    tried = [prediction.probabilities]
-    tried += [_by_class(model, {**prediction.features, **row}) for row in perturbed(case, _used_recipe(model))]
+    tried = [prediction.probabilities, *(_by_class(model, {**prediction.features, **row}) for row in rows)]
     if len(tried) == 1:
         return replace(prediction, warnings=(*prediction.warnings, "The outlines are too small to try changes on."))
     ranges = {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in model.classes}
     others = [model.classes[call] for call in sorted({_call(model, p) for p in tried}) if call != prediction.call]
     fragile = [f"A small change of the outlines turns the call into {' or '.join(others)}."] if others else []
     return replace(prediction, ranges=ranges, warnings=tuple(dict.fromkeys([*prediction.warnings, *fragile])))
-
-
-def _used_recipe(model: Model) -> Recipe:
-    """The model's recipe without the sequences that cannot change its probabilities."""
-    recipe, used = recipe_of(model), {column.sequence for column in model.used}
-    return replace(recipe, sequences=tuple(s for s in recipe.sequences if s in used) or recipe.sequences[:1])
 
 
 def _by_class(model: Model, values: Mapping[str, Value]) -> dict[str, float]:
