@@ -108,6 +108,8 @@ class Table(Figure):
 
     columns: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
+    # A report then only links to its file, so that it can be shared without naming patients.
+    names_patients: bool = False
 
 
 Chart = Plot | Bars | Heatmap | Panels | Nomogram | Slices | Table

@@ -6,6 +6,7 @@ import numpy as np
 
 from brainrad.charts.chart import Bars, Cell, Chart, Plot, Series, Slices, Table
 from brainrad.charts.colors import GRAY, class_colors
+from brainrad.charts.nomogram import patient_nomogram
 from brainrad.models.explain import Explanation
 from brainrad.models.inputs import RATIO
 from brainrad.models.prediction import Prediction
@@ -19,8 +20,9 @@ _HEADROOM = 1.35
 
 
 def patient_charts(prediction: Prediction) -> tuple[Chart, ...]:
-    """The patient on each density, the most telling first; then probabilities, reasons, features and outlines."""
+    """The nomogram and each density, the most telling first; then probabilities, reasons, features and outlines."""
     charts = (
+        patient_nomogram(prediction),
         *density_plots(prediction),
         probability_bars(prediction),
         contribution_bars(prediction),

@@ -27,6 +27,8 @@ def record(prediction: Prediction) -> dict[str, Any]:
         "ranges": prediction.ranges or None,
         "outliers": [asdict(outlier) for outlier in prediction.outliers],
         "explanation": why and asdict(why),
+        **({"nomogram": prediction.nomogram and asdict(prediction.nomogram)} if model.nomogram else {}),
+        **({"published_rad_score": prediction.published and asdict(prediction.published)} if model.published else {}),
         "features": {
             n: None if isinstance(v, float) and not math.isfinite(v) else v for n, v in prediction.features.items()
         },
@@ -86,9 +88,10 @@ def patient_text(prediction: Prediction) -> str:
 def table_text(predictions: list[Prediction]) -> str:
     model = predictions[0].model
     common = [w for w in predictions[0].warnings if all(w in p.warnings for p in predictions)]
-    rows = [["patient", *model.classes, "call"]]
+    rows = [["patient", *model.classes, *["published percentile"] * bool(model.published), "call"]]
     for p in predictions:
         cells = [percent(p.probabilities[label]) if p.probabilities else "-" for label in model.classes]
+        cells += [f"{p.published.percentile:.0f}" if p.published else "-"] * bool(model.published)
         others = [label for label in p.plausible if label != p.call]
         call = p.call or ("out of range" if p.outliers else "not scored")
         rows.append([str(p.patient), *cells, call + (f" (not ruled out: {', '.join(others)})" if others else "")])

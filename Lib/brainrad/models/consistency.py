@@ -6,6 +6,7 @@ import numpy as np
 
 from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
+from brainrad.models.nomogram import Points
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.shapes import indices, numbers, positive, require
 from brainrad.models.steps import (
@@ -40,6 +41,10 @@ def check_model(model: Model) -> None:
         require(np.isfinite(pipeline.calibration.slope) and pipeline.calibration.floor > 0, "its calibration is faulty")
     if model.reference:
         model.reference.check(names, classes)
+    if model.nomogram:
+        Points(model.nomogram, pipeline).check()
+    if model.published:
+        model.published.check()
     with np.errstate(all="ignore"):
         probe = model.reference.typical(range(classes)) if model.reference else np.full(len(names), 0.5)
         probabilities = pipeline.probabilities(probe[None])

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from brainrad.core.recipe import Recipe
 from brainrad.models.inputs import Input
+from brainrad.models.nomogram import Axis
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Neighbors, PairwiseSVM
+from brainrad.models.published import PublishedScore
 from brainrad.models.reference import Reference
 
 
@@ -45,6 +47,10 @@ class Model:
     reference: Reference | None = None
     # The shipped model is rebuilt from group statistics for the sequences that each patient has.
     shipped: bool = False
+    # Of a logistic model on a rad-score and clinical values.
+    nomogram: tuple[Axis, ...] = ()
+    # The CSF paper's own rad-score, on this cohort's scale. It plays no part in the probabilities.
+    published: PublishedScore | None = None
 
     @property
     def used(self) -> tuple[Input, ...]:

@@ -9,7 +9,9 @@ from brainrad.core.measurement import Outline
 from brainrad.models.domain import Outlier
 from brainrad.models.explain import Explanation, explain
 from brainrad.models.model import Model
-from brainrad.models.rows import encode_row
+from brainrad.models.nomogram import Points, Reading
+from brainrad.models.published import Standing
+from brainrad.models.rows import completed, encode_row
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +37,20 @@ class Prediction:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     patient: str | None = None
     synthetic: bool = False
+
+    @cached_property
+    def nomogram(self) -> Reading | None:
+        """The patient's points, where the model has a nomogram."""
+        model = self.model
+        if self.probabilities is None or not model.nomogram:
+            return None
+        return Points(model.nomogram, model.pipeline).read(completed(model, encode_row(model, self.features)))
+
+    @cached_property
+    def published(self) -> Standing | None:
+        """The patient's published rad-score, where the model has a scale for it and the patient is in range."""
+        scale = self.model.published
+        return scale.standing(self.features) if scale and self.probabilities else None
 
     @cached_property
     def explanation(self) -> Explanation | None:

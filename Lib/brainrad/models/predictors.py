@@ -19,6 +19,10 @@ def softmax(scores: Floats) -> Floats:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def expit(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
 def _squared_distances(x: Floats, rows: Floats) -> Floats:
     return np.array([((rows - row) ** 2).sum(axis=1) for row in x]).reshape(len(x), len(rows))
 

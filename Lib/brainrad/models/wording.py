@@ -96,7 +96,30 @@ def sure_lines(prediction: Prediction) -> tuple[str, ...]:
             lines.append(f"For {label} against {other}: {listed(names)}." if names else "")
         if why.start.log_odds > 0 > sum(part.log_odds for part in why.contributions):
             lines.append(f"Together the features lean toward {why.second}. The starting odds tip it to {why.first}.")
-    return tuple(filter(None, lines))
+    return tuple(filter(None, [*lines, _points_line(prediction), published_line(prediction)]))
+
+
+def _points_line(prediction: Prediction) -> str:
+    if (reading := prediction.nomogram) is None:
+        return ""
+    parts = [f"{points:z.1f} for {readable(name)}" for name, points in reading.points.items()]
+    return f"Nomogram: {reading.total:z.1f} points in total, from {listed(parts, len(parts))}."
+
+
+def published_line(prediction: Prediction) -> str:
+    """A rank, and a risk only where local outcomes gave the score one."""
+    model, standing = prediction.model, prediction.published
+    if standing is None or model.published is None:
+        return ""
+    rank = f"higher than about {standing.percentile:.0f}% of the {sum(model.counts)} training patients"
+    risk = "It gives no risk, since it did not rise with dissemination in them"
+    if standing.risk is not None:
+        outcome = list(model.classes.values())[-1]
+        risk = f"Recalibrated on them, it alone would put the probability of {outcome} at {percent(standing.risk)}"
+    if model.published.auc is not None and model.published.auc_ci:
+        low, high = model.published.auc_ci
+        risk += f" (cross-validated AUC {model.published.auc:.2f}, 95% CI {low:.2f} to {high:.2f})"
+    return f"Published rad-score, which this model does not use: {standing.score:z.2f}, {rank}. {risk}."
 
 
 def plausible_line(prediction: Prediction) -> str:

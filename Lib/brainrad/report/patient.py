@@ -5,11 +5,12 @@ from datetime import date
 
 from brainrad.charts.chart import Panels
 from brainrad.charts.colors import class_colors
+from brainrad.charts.nomogram import patient_nomogram
 from brainrad.charts.patient import density_plots, feature_table, outline_slices
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, plausible_line, span
+from brainrad.models.wording import class_name, model_facts, percent, plausible_line, published_line, span
 from brainrad.report.page import render
 
 _MOST_FEATURES = 6
@@ -47,6 +48,8 @@ def patient_page(prediction: Prediction) -> str:
         table = replace(table, rows=table.rows[:_MOST_FEATURES], caption=caption)
     plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MOST_DENSITIES])
     densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MOST_DENSITIES)
+    # The page has room for one of the two.
+    figure = patient_nomogram(prediction) or (densities if plots else None)
     return render(
         "patient.html",
         title=facts.pop("Model"),
@@ -55,7 +58,9 @@ def patient_page(prediction: Prediction) -> str:
         date=date.today().isoformat(),
         bars=bars,
         plausible=plausible_line(prediction),
-        pictures=[picture for picture in (outline_slices(prediction), densities if plots else None) if picture],
+        published=published_line(prediction),
+        beside=bool(prediction.nomogram) and len(prediction.outlines) == 1,
+        pictures=[picture for picture in (outline_slices(prediction), figure) if picture],
         features=table,
         facts=facts,
     )

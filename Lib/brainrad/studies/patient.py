@@ -11,7 +11,7 @@ from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
 from brainrad.models.domain import outside
-from brainrad.models.inputs import SITE
+from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.models.rows import check_gaps, encode_row, require_inputs, row_probabilities
@@ -56,6 +56,7 @@ def measure_for(model: Model, case: Case) -> Measurement:
 def predict_measured(model: Model, measurement: Measurement, clinical: Mapping[str, Value] | None = None) -> Prediction:
     """Apply the model to features that are already measured, which is quick enough to follow a change of age."""
     taken = _clinical(model, clinical or {})
+    _check_plausible(model, clinical or {})
     prediction = predict_values(model, {**measurement.features, **taken}, synthetic=measurement.synthetic)
     names = {name.casefold() for name in taken}
     unused = [name for name, value in (clinical or {}).items() if value is not None and name.casefold() not in names]
@@ -157,10 +158,11 @@ def _clinical(model: Model, given: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def _check_plausible(model: Model, values: Mapping[str, Value]) -> None:
+    """Also a value that the model does not use, since it may be a sign of another patient's record."""
     known = {limits.name: limits for limits in STUDIES[model.study].clinical} if model.study in STUDIES else {}
-    for column in model.needed_clinical:
-        limits = None if column.levels else known.get(column.name.casefold())
-        if limits and not limits.low <= (value := column.code(values[column.name])) <= limits.high:
+    for name, given in values.items():
+        limits = known.get(name.casefold())
+        if limits and ((value := Input(name).code(given)) < limits.low or value > limits.high):
             raise InputError(
-                f"{column.name} is in {limits.unit}, from {limits.low:g} to {limits.high:g}, and cannot be {value:g}."
+                f"{name} is in {limits.unit}, from {limits.low:g} to {limits.high:g}, and cannot be {value:g}."
             )

@@ -36,7 +36,9 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
     ratios = np.array([column.name.endswith(RATIO) for column in inputs])
     known = np.ma.masked_invalid(x)
     varies = numeric & np.ma.filled(known.std(axis=0) > 1e-9 * np.abs(known).max(axis=0), False)
-    logged = varies & _better_logged(known, ratios)
+    # As a logarithm, an infant's age would be far from that of a child of one.
+    clinical = np.array([column.clinical for column in inputs])
+    logged = varies & ~clinical & _better_logged(known, ratios)
     values = to_axis(x, logged)
     means, sds = _moments(values, y, len(model.classes))
     sds[~varies] = 1.0
