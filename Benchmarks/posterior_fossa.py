@@ -95,4 +95,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    print(json.dumps(plain_loop(pd.read_csv(sys.argv[1], float_precision="round_trip"))))
+    print(json.dumps(plain_loop(pd.read_csv(sys.argv[1]))))

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from brainrad.charts.chart import Chart
 from brainrad.core.progress import Progress
 from brainrad.models.model import Model
@@ -10,6 +12,7 @@ from brainrad.models.wording import listed
 from brainrad.studies.posterior_fossa import PAPER_CLASSIFIERS
 from brainrad.studies.search import CLASSIFIERS
 from brainrad.training.classifiers import installed
+from brainrad.training.describe.methods import versions
 from brainrad.training.findings import Findings
 from brainrad.training.papers.posterior_fossa.explore import explore, overlaps
 from brainrad.training.papers.posterior_fossa.importance import describe_deployed, describe_importance
@@ -29,21 +32,25 @@ _NO_RATIOS = "The paper's analysis was left out: it needs ratio columns such as 
 
 
 def _method(run: Run, measures: Measures, classifiers: tuple[str, ...]) -> str:
-    features = "The log ratios were z-scored on each split's training patients."
+    steps = ["The log ratios were z-scored on each split's training patients."]
     if run.options.paper:
         kinds = "ratios" if all(name.endswith("_Ratio") for name in measures.names) else "ratios and raw means"
-        features = f"As in the paper, the {len(measures.names)} {kinds} were z-scored on the whole training cohort."
+        steps = [f"As in the paper, the {kinds} were z-scored on the whole training cohort."]
+        steps += ["A missing value was given the mean."] * bool(np.isnan(measures.values).any())
+    names = listed([CLASSIFIERS[name] for name in classifiers], most=len(classifiers))
+    states = ", ".join(map(str, random_states(run.settings.seed)))
+    if "catboost" in classifiers:
+        steps.append(f"CatBoost was version {versions(classifiers)['CatBoost']}.")
     return (
-        f"{len(classifiers)} classifiers at their libraries' defaults ({listed([CLASSIFIERS[c] for c in classifiers])}) "
-        f"were compared on each pair of tumor types and on all together, over {SPLITS} stratified splits that tested "
-        f"{TEST_SHARE:.0%} of the patients (random states {', '.join(map(str, random_states(run.settings.seed)))}). "
-        f"{features}"
+        f"The paper's classifiers ({names}), at their libraries' defaults, were compared on each pair of tumor types "
+        f"and on all together, over {SPLITS} stratified splits that tested {TEST_SHARE:.0%} of the patients "
+        f"(random states {states}). {' '.join(steps)}"
     )
 
 
 def _marked(chart: Chart) -> Chart:
     """A table or figure that is copied out of the report keeps its warning."""
-    return replace(chart, title=f"{chart.title} (paper's steps, optimistic)")
+    return replace(chart, key=f"{chart.key}-optimistic", title=f"{chart.title} (optimistic)")
 
 
 def _describe_tasks(run: Run, measures: Measures, tasks: list[Task], absent: list[str]) -> Findings:

@@ -1,6 +1,5 @@
 """The features before any model: densities, their overlap, scatter plots and correlations."""
 
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -58,8 +57,9 @@ def _scatter_matrices(data: Dataset, measures: Measures, densities: list[Plot]) 
                 None if across > up else densities[up] if across == up else _scatter(data, measures, across, up)
                 for up, across in product(columns, repeat=2)
             )
-            panels = Panels(key=f"scatter-{words}", title=f"The {words} in pairs", plots=plots, columns=len(columns))
-            matrices.append(replace(panels, caption="A point is a patient. The densities are on the diagonal."))
+            key, title = f"scatter-{kind.lower()}", f"The {words} in pairs"
+            caption = "A point is a patient. The densities are on the diagonal."
+            matrices.append(Panels(key=key, title=title, caption=caption, plots=plots, columns=len(columns)))
     return matrices
 
 
@@ -100,7 +100,7 @@ def explore(data: Dataset, measures: Measures, shared: Floats) -> Findings:
         Panels(
             key="densities",
             title="Each feature's density by tumor type",
-            caption="Gaussian kernel estimates with Scott's bandwidth. Each has an area of 1, whatever its class's size.",
+            caption="Gaussian kernel estimates with Scott's bandwidth. Each has an area of 1.",
             plots=tuple(densities),
             columns=min(len(densities), 3),
         ),

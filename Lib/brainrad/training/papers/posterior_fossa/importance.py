@@ -5,7 +5,6 @@ from itertools import cycle
 import numpy as np
 from scipy.stats import rankdata
 
-from brainrad.charts.cells import number
 from brainrad.charts.chart import Bars, Chart, Heatmap, Panels, Plot, Series, Table
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Floats
@@ -56,6 +55,10 @@ def spearman(a: Floats, b: Floats) -> float:
     return float(pearson(rankdata(pairs[np.isfinite(pairs).all(axis=1)], axis=0))[0][0, 1])
 
 
+def _signed(rho: float) -> str:
+    return "undefined" if np.isnan(rho) else f"{rho:z.2f}".replace("-", "−")
+
+
 def _own_chart(names: tuple[str, ...], tasks: list[Task], classifier: str, means: Floats) -> Heatmap:
     return Heatmap(
         key=f"importance-{classifier}",
@@ -104,7 +107,7 @@ def _permutation_chart(names: tuple[str, ...], task: Task) -> Heatmap:
 def _thesis_plot(pairs: list[Task], shared: Floats, classifier: str, means: Floats) -> Plot:
     return Plot(
         key=f"thesis-{classifier}",
-        title=f"{titled(classifier)}: Spearman's ρ = {spearman(shared, means):.2f}".replace("-", "−"),
+        title=f"{titled(classifier)}: Spearman's ρ = {_signed(spearman(shared, means))}",
         x_title="Overlap of the densities",
         y_title="Importance",
         x_range=(0.0, 1.0),
@@ -149,8 +152,8 @@ def describe_importance(names: tuple[str, ...], tasks: list[Task], shared: Float
     rho, thesis = _thesis(tasks, shared, means)
     words = (
         "The paper's thesis is that the less a feature's densities overlap, the more a model leans on it. Spearman's ρ "
-        f"of overlap and importance is {listed([f'{number(rho[name])} for {CLASSIFIERS[name]}' for name in own])}, "
-        "where −1 would be full agreement. Both come from the same patients, so ρ is below 0 even on noise: it "
+        f"of overlap and importance is {listed([f'{_signed(rho[name])} for {CLASSIFIERS[name]}' for name in own])}, "
+        "where −1 would be full agreement. Both come from the same patients, so ρ tends to be below 0 even on noise: it "
         "explains the models, and does not show that they are right."
     )
     charts = (
