@@ -1,10 +1,16 @@
 """charts.json: a run's charts, which open with NumPy alone."""
 
+import base64
+import io
 import json
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from brainrad.charts.chart import Chart
+from brainrad.core.arrays import Array
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
 from brainrad.core.plain import from_plain, to_plain
@@ -12,9 +18,20 @@ from brainrad.core.plain import from_plain, to_plain
 FORMAT = 1
 
 
+def pack(array: Array) -> str:
+    """An array as text. As lists of numbers, a cohort's thumbnails would take hundreds of megabytes."""
+    data = io.BytesIO()
+    np.save(data, array, allow_pickle=False)
+    return base64.b64encode(zlib.compress(data.getvalue(), 1)).decode()
+
+
+def unpack(text: str) -> Array:
+    return np.load(io.BytesIO(zlib.decompress(base64.b64decode(text))), allow_pickle=False)
+
+
 def save_charts(charts: Iterable[Chart], path: PathLike, *, overwrite: bool = False) -> None:
     with new_file(path, overwrite=overwrite) as file:
-        text = json.dumps({"format": FORMAT, "charts": to_plain(list(charts))}, separators=(",", ":"))
+        text = json.dumps({"format": FORMAT, "charts": to_plain(list(charts), pack)}, separators=(",", ":"))
         file.write_text(text, encoding="utf-8")
 
 
@@ -23,8 +40,8 @@ def load_charts(path: PathLike) -> tuple[Chart, ...]:
         stored = json.loads(Path(path).read_bytes())
         if stored["format"] > FORMAT:
             raise InputError(f"{path} was written by a newer release. Update BrainTumorRadiomics to open it.")
-        return from_plain(tuple[Chart, ...], stored["charts"])
+        return from_plain(tuple[Chart, ...], stored["charts"], unpack)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged, or is not a file of charts: {error}.") from error
