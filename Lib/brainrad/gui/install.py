@@ -79,7 +79,7 @@ def _ask(parent: qt.QWidget | None, boosting: bool) -> tuple[bool, str | None]:
     """Whether to add XGBoost and CatBoost, and the folder of wheels if the user chose one."""
     missing = missing_packages(boosting=boosting)
     box = _box(parent, qt.QMessageBox.Question, _question(missing))
-    extras = qt.QCheckBox(_("Also XGBoost and CatBoost, two more classifiers (about 120 MB more)"), box)
+    extras = qt.QCheckBox(_("Also XGBoost and CatBoost, two more classifiers (about 110 MB more)"), box)
     if sys.platform == "darwin":
         extras.toolTip = _("On macOS, XGBoost also needs the OpenMP library, libomp.")
     box.setCheckBox(extras)
