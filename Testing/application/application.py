@@ -1,7 +1,7 @@
 """The real Slicer, with a clean profile and a screen of its own, running functions that we name.
 
-    with Application(folder) as slicer:
-        slicer.call("Testing.application.inside.patient:some_function", argument=1)
+with Application(folder) as slicer:
+    slicer.call("Testing.application.inside.patient:some_function", argument=1)
 """
 
 import json
@@ -49,8 +49,9 @@ class Application:
     def __init__(self, home, *, modules=CHECKOUT, packages=None, arguments=(), environment=None):
         self.home = Path(home)
         self._mail = self.home / f"mail-{time.time_ns()}"
-        self._temporary = self._mail / "tmp"
-        self._temporary.mkdir(parents=True)
+        self._temporary = self.home / "tmp"
+        for folder in (self._mail, self._temporary):
+            folder.mkdir(parents=True, exist_ok=True)
         self._seen = 0
         settings = self.home / ".config" / "slicer.org" / "Slicer.ini"
         if not settings.exists():
@@ -89,10 +90,12 @@ class Application:
 
     def new_errors(self):
         """The errors that Slicer's log has gained. Python's uncaught exceptions arrive there too."""
-        (log,) = self._temporary.glob("*/Slicer_*.log")
+        log = max(self._temporary.glob("*/Slicer_*.log"))
         entries = re.split(r"^(?=\[[A-Z]+\]\[)", log.read_text(errors="replace"), flags=re.MULTILINE)
         entries, self._seen = entries[self._seen :], len(entries)
-        return [entry.strip() for entry in entries if entry.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+        errors = [entry.strip() for entry in entries if entry.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
+        # Slicer itself sometimes logs an empty one as it starts.
+        return [error for error in errors if not error.endswith(" -")]
 
     def said(self):
         return self.output.read_text(errors="replace")

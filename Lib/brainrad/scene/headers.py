@@ -6,13 +6,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-import SimpleITK as sitk
 import slicer
 
 from brainrad.core.case import Scan
-from brainrad.imaging.itk import quiet
-from brainrad.imaging.read import is_phantom
-from brainrad.imaging.tags import TAGS
+from brainrad.imaging.read import read_header
 
 # Node attributes, for volumes that we load ourselves. Saved scenes keep them.
 _TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
@@ -46,12 +43,4 @@ def keep_header(node: Any, scan: Scan) -> None:
 
 @lru_cache(maxsize=256)
 def _read(path: str, modified: float) -> Header:
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(path)
-    reader.LoadPrivateTagsOn()
-    try:
-        with quiet():
-            reader.ReadImageInformation()
-    except RuntimeError:  # a format that only Slicer reads
-        return Header()
-    return Header({key: reader.GetMetaData(key) for key in TAGS if reader.HasMetaDataKey(key)}, is_phantom(reader))
+    return Header(*read_header(path))

@@ -81,17 +81,18 @@ class StudyLogic:
         """
         from brainrad.charts.patient import patient_charts
         from brainrad.models.prediction import Prediction
+        from brainrad.scene.outputs import ALL_FEATURES, PATIENT, all_features
         from brainrad.scene.plots import is_plottable
 
         if not isinstance(result, Prediction):
-            return self.outputs.show(result)
+            return self.outputs.show(f"run/{result.key}", result)
         charts = {one.key: one for one in patient_charts(result)}
         key = chart or next((key for key in charts if is_plottable(charts[key])), "features")
         if key not in charts:
             raise InputError(f"This prediction has no chart {key!r}. Choose from {', '.join(charts)}.")
-        self.outputs.remove()
-        self.outputs.add_features(result.features, synthetic=result.synthetic)
-        return self.outputs.show(charts[key])
+        self.outputs.remove(PATIENT)
+        self.outputs.add(ALL_FEATURES, all_features(result.features, synthetic=result.synthetic))
+        return self.outputs.show(PATIENT + key, charts[key])
 
     def extract(
         self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = quiet, **options: object
@@ -140,6 +141,7 @@ class StudyLogic:
         with tempfile.TemporaryDirectory() as folder:
             worker = Worker(command(name, first, *(as_file(one, folder) for one in sources), out=out, **options))
             worker.wait(progress)
+        worker.check()
         for line in worker.messages:
             _log.log(logging.WARNING if line.startswith(("Left out", "Check", "Warning")) else logging.INFO, "%s", line)
         return out

@@ -4,24 +4,40 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from brainrad.charts.chart import Bars, Chart, Plot
+from brainrad.charts.chart import Bars, Chart, Plot, Table
 from brainrad.core.errors import InputError
 from brainrad.scene.layouts import show_node
-from brainrad.scene.plots import as_table, is_plottable, plot_nodes, table_node, table_nodes
+from brainrad.scene.plots import as_table, is_plottable, listing_node, plot_nodes
 from brainrad.studies.study import Study
 
 # Attributes of the folder and of its nodes. Saved scenes keep them.
 _STUDY, _KEY = "BrainTumorRadiomics.Study", "BrainTumorRadiomics.Chart"
 _STALE = "Out of date: "
-ALL_FEATURES = "all-features"
+# The keys of one patient's charts start with this.
+PATIENT = "patient/"
+ALL_FEATURES = f"{PATIENT}all-features"
+
+
+def all_features(features: Mapping[str, Any], *, synthetic: bool) -> Table:
+    """Every number of a patient. Its node keeps their full precision."""
+    rows = tuple((name, value) for name, value in features.items() if isinstance(value, int | float))
+    return Table(key="all-features", title="All features", columns=("Feature", "Value"), rows=rows, synthetic=synthetic)
 
 
 def children(hierarchy: Any, item: int, *, recursive: bool = False) -> list[int]:
     found: list[int] = []
     hierarchy.GetItemChildren(item, found, recursive)
     return found
+
+
+def remove_node(scene: Any, node: Any) -> None:
+    """With its item and storage node, which only the application would remove by itself."""
+    hierarchy, storage = scene.GetSubjectHierarchyNode(), node.IsA("vtkMRMLStorableNode") and node.GetStorageNode()
+    scene.RemoveNode(node)
+    if item := hierarchy.GetItemByDataNode(node):
+        hierarchy.RemoveItem(item, False, False)
+    if storage and storage.GetScene():
+        scene.RemoveNode(storage)
 
 
 @dataclass(frozen=True)
@@ -31,27 +47,22 @@ class Outputs:
     scene: Any
     study: Study
 
-    def show(self, chart: Chart, *, key: str | None = None) -> Any:
+    def show(self, key: str, chart: Chart) -> Any:
         """Draw `chart` in a plot view or else list it in a table view, and return its node."""
-        self.remove(key or chart.key)
+        node = self.add(key, chart)
+        show_node(self.scene, node)
+        return node
+
+    def add(self, key: str, chart: Chart) -> Any:
+        self.remove(key)
         if isinstance(chart, Plot | Bars) and is_plottable(chart):
             nodes = plot_nodes(self.scene, chart)
         elif table := as_table(chart):
-            nodes = table_nodes(self.scene, table)
+            nodes = [listing_node(self.scene, table, exact=key == ALL_FEATURES)]
         else:
             raise InputError(f"{chart.title} is a picture, which only the panel and the reports can show.")
-        self._keep(nodes, key or chart.key)
-        show_node(self.scene, nodes[0])
+        self._keep(nodes, key)
         return nodes[0]
-
-    def add_features(self, features: Mapping[str, Any], *, synthetic: bool) -> Any:
-        """Every measured number, at full precision."""
-        self.remove(ALL_FEATURES)
-        numbers = {name: value for name, value in features.items() if isinstance(value, int | float)}
-        columns = {"Feature": list(numbers), "Value": np.array(list(numbers.values()))}
-        node = table_node(self.scene, "All features" + " (synthetic)" * synthetic, columns)
-        self._keep([node], ALL_FEATURES)
-        return node
 
     def nodes(self, prefix: str = "") -> list[Any]:
         """Those of the charts whose key starts with `prefix`."""
@@ -60,18 +71,18 @@ class Outputs:
         nodes = filter(None, map(hierarchy.GetItemDataNode, items))
         return [node for node in nodes if (key := node.GetAttribute(_KEY)) and key.startswith(prefix)]
 
-    def remove(self, key: str | None = None) -> None:
-        """Remove one chart's nodes, or all."""
-        for node in self.nodes():
-            if key in (None, node.GetAttribute(_KEY)):
-                storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
-                self.scene.RemoveNode(node)
-                if storage and storage.GetScene():
-                    self.scene.RemoveNode(storage)
+    def owns(self, node: Any) -> bool:
+        return bool(node.GetAttribute(_KEY))
 
-    def mark(self, *, stale: bool, but: str) -> None:
-        """Say in their names and titles that nodes are out of date, except those whose key starts with `but`."""
-        for node in set(self.nodes()) - set(self.nodes(but)):
+    def remove(self, key: str) -> None:
+        """Remove one chart's nodes or, where `key` ends in a slash, those of all charts under it."""
+        for node in self.nodes(key):
+            if key.endswith("/") or key == node.GetAttribute(_KEY):
+                remove_node(self.scene, node)
+
+    def mark(self, prefix: str, *, stale: bool) -> None:
+        """Say in their names and titles whether nodes are out of date."""
+        for node in self.nodes(prefix):
             if not node.IsA("vtkMRMLPlotSeriesNode"):
                 node.SetName(_STALE * stale + node.GetName().removeprefix(_STALE))
             if node.IsA("vtkMRMLPlotChartNode"):

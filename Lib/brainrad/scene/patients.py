@@ -17,7 +17,7 @@ from brainrad.samples.patients import phantom_patient
 from brainrad.scene.grids import from_image
 from brainrad.scene.headers import keep_header
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
-from brainrad.scene.outputs import children
+from brainrad.scene.outputs import children, remove_node
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, find_segments
 from brainrad.studies.study import Study
@@ -44,9 +44,10 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
 
 
-def add_entry(scene: Any, study: Study, entry: Entry) -> tuple[Inputs, list[str]]:
+def add_entry(scene: Any, study: Study, entry: Entry, defaults: Mapping[str, str]) -> tuple[Inputs, list[str]]:
     """As much of a patient as can be read, since problems are a reason to look, and why the rest cannot."""
     _remove_opened(scene)
+    options = {**defaults, **entry.options}
     scans, masks, problems = {}, {}, []
     for role, path in entry.files.items():
         try:
@@ -65,11 +66,11 @@ def add_entry(scene: Any, study: Study, entry: Entry) -> tuple[Inputs, list[str]
     files = {role: nodes[path] for role, path in masks.items()}
     inputs = Inputs(
         volumes=volumes,
-        regions=_regions(study, files, entry.options),
+        regions=_regions(study, files, options),
         clinical=entry.values,
-        drawn_on=entry.options.get("drawn_on", "").upper() or None,
-        align="never" if entry.options.get("align", "").lower() == "never" else "auto",
-        lesion=int(lesion) if (lesion := entry.options.get("lesion", "").removesuffix(".0")).isdecimal() else None,
+        drawn_on=options.get("drawn_on", "").upper() or None,
+        align="never" if options.get("align", "").lower() == "never" else "auto",
+        lesion=int(lesion) if (lesion := options.get("lesion", "").removesuffix(".0")).isdecimal() else None,
     )
     return inputs, problems
 
@@ -123,7 +124,7 @@ def _remove_opened(scene: Any) -> None:
         nodes = list(filter(None, map(hierarchy.GetItemDataNode, children(hierarchy, subject, recursive=True))))
         if nodes and all(node.GetAttribute(_OPENED) and not _is_edited(node) for node in nodes):
             for node in nodes:
-                scene.RemoveNode(node)
+                remove_node(scene, node)
             hierarchy.RemoveItem(subject)
 
 

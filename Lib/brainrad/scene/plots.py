@@ -49,13 +49,16 @@ def title_of(chart: Chart) -> str:
     return f"{chart.title} (synthetic)" if chart.synthetic else chart.title
 
 
-def table_nodes(scene: Any, table: Table) -> list[Any]:
-    columns: dict[str, Sequence[str]] = {}
+def listing_node(scene: Any, table: Table, *, exact: bool) -> Any:
+    """Rounded for reading or, if `exact`, with numbers as numbers after the first column."""
+    columns: dict[str, Sequence[str] | Floats] = {}
+    rows = table.rows if exact else shown_rows(table)
     for position, name in enumerate(table.columns):
-        columns[name + " " * sum(other.rstrip() == name for other in columns)] = [
-            row[position] for row in shown_rows(table)
-        ]
-    return [table_node(scene, title_of(table), columns)]
+        cells: list[Any] = [row[position] for row in rows]
+        # A table node drops the first of two columns of one name.
+        name += " " * table.columns[:position].count(name)
+        columns[name] = np.array(cells) if exact and position else cells
+    return table_node(scene, title_of(table), columns)
 
 
 def table_node(scene: Any, name: str, columns: Mapping[str, Sequence[str] | Floats]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import SimpleITK as sitk
 import slicer
+from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.core.errors import MaskError
@@ -80,7 +81,7 @@ def _contents(node: Any) -> str:
 
 def is_empty(segments: Segments) -> bool:
     """Whether nothing has been drawn yet."""
-    segmentation = _as_labelmaps(segments)
+    segmentation = _with_labelmaps(segments.node).GetSegmentation()
     for segment in map(segmentation.GetSegment, segments.ids):
         labelmap = segment.GetRepresentation(_LABELMAP)
         if labelmap and not labelmap.IsEmpty() and (voxels(labelmap) == segment.GetLabelValue()).any():
@@ -92,16 +93,19 @@ def mask_image(segments: Segments) -> sitk.Image:
     """All of the segments, on the lattice that they were drawn on, wherever they reach."""
     if is_empty(segments):
         raise MaskError(f"Nothing is drawn in {' and '.join(segments.names)} of {segments.node.GetName()}.")
-    segmentation = _as_labelmaps(segments)
+    node = _with_labelmaps(segments.node)
+    segmentation = node.GetSegmentation()
     drawn = [labelmap for labelmap in _labelmaps(segmentation, segments.ids) if not labelmap.IsEmpty()]
     # Left to itself, Slicer would resample onto the reference volume's grid.
     geometry, merged = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData()
-    matrix, extent, ids = vtkMatrix4x4(), [0] * 6, list(segments.ids)
+    matrix, extent, ids = vtkMatrix4x4(), [0] * 6, vtkStringArray()
+    for key in segments.ids:
+        ids.InsertNextValue(key)
     min(drawn, key=lambda labelmap: math.prod(labelmap.GetSpacing())).GetImageToWorldMatrix(matrix)
     geometry.SetImageToWorldMatrix(matrix)
     segmentation.DetermineCommonLabelmapExtent(extent, geometry, ids, True, True)  # what is drawn, and a margin
     geometry.SetExtent(extent)
-    segmentation.GenerateMergedLabelmap(merged, segmentation.EXTENT_UNION_OF_SEGMENTS, geometry, ids)
+    node.GenerateMergedLabelmapForAllSegments(merged, segmentation.EXTENT_UNION_OF_SEGMENTS, geometry, ids)
     return to_world(merged, matrix, segments.node, labels=True)
 
 
@@ -109,13 +113,12 @@ def _labelmaps(segmentation: Any, ids: Sequence[str]) -> list[Any]:
     return list(filter(None, (segmentation.GetSegment(key).GetRepresentation(_LABELMAP) for key in ids)))
 
 
-def _as_labelmaps(segments: Segments) -> Any:
-    """The node's vtkSegmentation or, where it holds only surfaces or contours, a converted copy."""
-    segmentation = segments.node.GetSegmentation()
-    if segmentation.ContainsRepresentation(_LABELMAP):
-        return segmentation
-    copy = slicer.vtkSegmentation()
-    copy.DeepCopy(segmentation)
-    if not copy.CreateRepresentation(_LABELMAP):
-        raise MaskError(f"Slicer cannot turn {segments.node.GetName()} into voxels.")
+def _with_labelmaps(node: Any) -> Any:
+    """The node or, where it holds only surfaces or contours, a converted copy outside the scene."""
+    if node.GetSegmentation().ContainsRepresentation(_LABELMAP):
+        return node
+    copy = slicer.vtkMRMLSegmentationNode()
+    copy.GetSegmentation().DeepCopy(node.GetSegmentation())
+    if not copy.GetSegmentation().CreateRepresentation(_LABELMAP):
+        raise MaskError(f"Slicer cannot turn {node.GetName()} into voxels.")
     return copy

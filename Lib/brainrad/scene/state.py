@@ -1,40 +1,21 @@
 """A panel's settings and result, kept in the scene."""
 
-import base64
-import io
 import json
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from brainrad.core.arrays import Array
+from brainrad.charts.store import pack, unpack
 from brainrad.core.case import Align, Value
 from brainrad.core.errors import InputError
-from brainrad.core.measurement import Measurement
 from brainrad.core.plain import from_plain, to_plain
-from brainrad.core.recipe import Recipe
-from brainrad.models.prediction import Prediction
+from brainrad.scene.applied import Applied
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.segments import Segments, segment_names
 
 FORMAT = 1
 _CLASS = "vtkMRMLScriptedModuleNode"
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Applied:
-    """What Apply gave. It holds its model, so that it reopens on a computer that has no such file."""
-
-    measurement: Measurement
-    recipe: Recipe
-    # Of the case that was measured.
-    fingerprint: int
-    # The model's name or path, and its prediction. Without a model, only features were measured.
-    model: str = ""
-    prediction: Prediction | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +92,7 @@ class State:
         return node
 
     def _write(self, name: str, value: object) -> None:
-        stored = {"format": FORMAT, "value": to_plain(value, _pack)}
+        stored = {"format": FORMAT, "value": to_plain(value, pack)}
         self._node(add=True).SetParameter(name, json.dumps(stored, separators=(",", ":")))
 
     def _read(self, name: str, annotation: Any) -> Any:
@@ -121,16 +102,6 @@ class State:
             stored = json.loads(text)
             if stored["format"] > FORMAT:
                 raise InputError("A newer release saved this scene. Update BrainTumorRadiomics to see its results.")
-            return from_plain(annotation, stored["value"], _unpack)
+            return from_plain(annotation, stored["value"], unpack)
         except (ValueError, KeyError, TypeError, EOFError, zlib.error) as error:
             raise InputError(f"The settings and results in this scene are damaged: {error}.") from error
-
-
-def _pack(array: Array) -> str:
-    data = io.BytesIO()
-    np.save(data, array, allow_pickle=False)
-    return base64.b64encode(zlib.compress(data.getvalue(), 1)).decode()
-
-
-def _unpack(text: str) -> Array:
-    return np.load(io.BytesIO(zlib.decompress(base64.b64decode(text))), allow_pickle=False)

@@ -81,7 +81,9 @@ class Worker:
         if refusal := re.search(r"^brainrad(?: \w+: error)?: (.*)", said, re.MULTILINE | re.DOTALL):
             raise WorkerError(refusal[1])
         last = "\n".join(self.messages[-12:])
-        raise WorkerError(f"The worker stopped with status {self.status}. It may have run out of memory.\n{last}".strip())
+        raise WorkerError(
+            f"The worker stopped with status {self.status}. It may have run out of memory.\n{last}".strip()
+        )
 
     def wait(self, progress: Progress = quiet) -> None:
         """Block until the end. An interruption, or an error in `progress`, ends the command."""
@@ -89,10 +91,9 @@ class Worker:
             while not self.poll():
                 if self.progress[2]:
                     progress(*self.progress[:3])
-                time.sleep(0.1)
+                time.sleep(0.05)
         finally:
             self.kill()
-        self.check()
 
     def cancel(self) -> None:
         """Ask every process to stop. `poll` ends those that do not."""

@@ -1,0 +1,44 @@
+"""Glioblastoma against metastasis: the Slicer module."""
+
+import sys
+from pathlib import Path
+
+from slicer.i18n import tr as _
+
+# Installed, the library lies beside this file. In a source checkout it is in Lib.
+_LIBRARY = Path(__file__).resolve().parents[1] / "Lib"
+if (_LIBRARY / "brainrad").is_dir() and str(_LIBRARY) not in sys.path:
+    sys.path.insert(0, str(_LIBRARY))
+
+from brainrad.gui.module import StudyModule, StudyTest, StudyWidget  # noqa: E402
+from brainrad.scene.logic import StudyLogic  # noqa: E402
+
+
+class GBMvsMET(StudyModule):
+    def __init__(self, parent):
+        super().__init__(
+            parent,
+            title=_("Glioblastoma vs Metastasis"),
+            about=_(
+                "Tells glioblastoma from a brain metastasis by the radiomic features of T1, T1CE, T2 and FLAIR. "
+                "No model ships: train one on your own cohort, or open a colleague's. "
+                "Outline the tumor core, without edema."
+            ),
+            paper="Bijari et al., BioMed Research International 2022, doi:10.1155/2022/2016006",
+            sample="GBMvsMETPhantom",
+        )
+
+
+class GBMvsMETLogic(StudyLogic):
+    study_name = "gbm-vs-met"
+
+
+class GBMvsMETWidget(StudyWidget):
+    logic_class = GBMvsMETLogic
+
+
+class GBMvsMETTest(StudyTest):
+    def test_a_phantom_gives_107_features_for_each_sequence(self):
+        features = self.apply_to_phantom().measurement.features
+        self.assertEqual(len(features), 4 * 107)
+        self.assertGreater(features["T1CE_original_shape_MeshVolume"], 0)

@@ -1,0 +1,160 @@
+"""The selectors of the Patient tab. They show a Selection, and pass the user's choices to it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from brainrad.cohort.names import PARENCHYMA, TUMOR
+from brainrad.gui.segment_box import SegmentBox
+from brainrad.gui.widgets import button, combo, form, grid, label, node_combo, row, section, tip
+from brainrad.imaging.parenchyma import PLACEMENT
+from brainrad.scene.inputs import regions_of
+from brainrad.scene.selection import Selection
+
+
+class InputsForm:
+    def __init__(self, selection: Selection, changed: Callable[[], object]) -> None:
+        self._selection, self._changed = selection, changed
+        self._sequences, self._regions = selection.study.recipe.sequences, regions_of(selection.study)
+        self._titles = {TUMOR: _("Tumor:"), PARENCHYMA: _("Parenchyma:")}
+        self.volumes: dict[str, Any] = {}
+        self.segments: dict[str, SegmentBox] = {}
+        self.draw: dict[str, Any] = {}
+        self.widget = grid()
+        self._add_volumes()
+        self._add_regions()
+        self.more = self._more()
+
+    def add_row(self, title: str, widget: Any) -> Any:
+        """A row across both columns of volumes. Returns its heading."""
+        layout, heading = self.widget.layout(), qt.QLabel(title)
+        heading.setTextFormat(qt.Qt.PlainText)
+        line = layout.rowCount()
+        layout.addWidget(heading, line, 0)
+        layout.addWidget(widget, line, 1, 1, 3)
+        return heading
+
+    def show(self, *, includes: str, lesions: int) -> None:
+        """`includes` is what the model means by tumor, and `lesions` how many the last measurement found."""
+        selection, inputs = self._selection, self._selection.inputs
+        for sequence, box in self.volumes.items():
+            box.setCurrentNode(inputs.volumes.get(sequence))
+        self.segmentation.setCurrentNode(selection.segmentation)
+        every = [
+            node for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if not node.GetHideFromEditors()
+        ]
+        for role, box in self.segments.items():
+            own = [selection.segmentation] if selection.segmentation else []
+            box.show(own if role in self._regions else every, inputs.regions.get(role))
+        for region, draw in self.draw.items():
+            draw.text = _("Edit") if region in inputs.regions else _("Draw")
+            draw.enabled = bool(inputs.volumes)
+        self.includes.text = _("Outline: {what}.").format(what=includes)
+        self.placement.visible = (
+            PARENCHYMA in self._regions and bool(inputs.volumes) and not selection.is_drawn(PARENCHYMA)
+        )
+        _fill(self.drawn_on, {None: _("Automatic")} | {name: name for name in inputs.volumes}, inputs.drawn_on)
+        self.align.checked = inputs.align == "auto"
+        numbered = {
+            n: _("Lesion {number}, by size").format(number=n) for n in range(1, max(lesions, inputs.lesion or 0) + 1)
+        }
+        _fill(self.lesion, {None: _("The largest"), **numbered, 0: _("All as one")}, inputs.lesion)
+        self.lesion.visible = self._lesion_title.visible = lesions > 1 or inputs.lesion is not None
+
+    def _add_volumes(self) -> None:
+        layout = self.widget.layout()
+        for index, sequence in enumerate(self._sequences):
+            tooltip = _("The {sequence} volume, or None. Volumes of one examination are matched by name.")
+            box = self.volumes[sequence] = node_combo(
+                self._selection.scene, "vtkMRMLScalarVolumeNode", tooltip.format(sequence=sequence)
+            )
+            box.connect(
+                "nodeActivated(vtkMRMLNode*)", partial(self._choose, partial(self._selection.choose_volume, sequence))
+            )
+            layout.addWidget(qt.QLabel(f"{sequence}:"), index // 2, index % 2 * 2)
+            layout.addWidget(box, index // 2, index % 2 * 2 + 1, 1, 1 if len(self._sequences) > 1 else 3)
+        layout.setColumnStretch(1, 1)
+        layout.setColumnStretch(3, 1)
+
+    def _add_regions(self) -> None:
+        self.segmentation = node_combo(
+            self._selection.scene, "vtkMRMLSegmentationNode", _("The patient's segmentation.")
+        )
+        self.segmentation.connect(
+            "nodeActivated(vtkMRMLNode*)", partial(self._choose, self._selection.choose_segmentation)
+        )
+        self.add_row(_("Segmentation:"), self.segmentation)
+        self.includes, self.placement = label(), label(PLACEMENT)
+        for region in self._regions:
+            tooltip = PLACEMENT if region == PARENCHYMA else _("The segment, or segments, that make up the tumor.")
+            self.draw[region] = button(
+                "", _("Open the Segment Editor with this segment ready."), partial(self._edit, region)
+            )
+            self.add_row(self._titles[region], row(self._segment_box(region, _("None"), tooltip), self.draw[region]))
+            layout = self.widget.layout()
+            layout.addWidget(self.includes if region == TUMOR else self.placement, layout.rowCount(), 1, 1, 3)
+        if PARENCHYMA not in self._regions:
+            self.placement.setParent(self.widget)
+        self.lesion = combo(_("The tumor segment holds separate lesions. Choose which to measure."))
+        self.lesion.connect("activated(int)", lambda index: self._set(lesion=self.lesion.itemData(index)))
+        self._lesion_title = self.add_row(_("Lesion:"), self.lesion)
+
+    def _more(self) -> Any:
+        self.drawn_on = combo(_("The sequence that the segments were drawn on. The others are aligned to it."))
+        self.drawn_on.connect("activated(int)", lambda index: self._set(drawn_on=self.drawn_on.itemData(index)))
+        self.align = qt.QCheckBox(_("Correct for motion"))
+        self.align.toolTip = tip(
+            _("Where the patient moved between sequences, move the outline to match. No node is changed.")
+        )
+        self.align.connect("clicked(bool)", lambda on: self._set(align="auto" if on else "never"))
+        rows = form()
+        rows.layout().addRow(_("Drawn on:"), row(self.drawn_on, self.align))
+        for region in self._regions if len(self._sequences) > 1 else ():
+            for sequence in self._sequences:
+                tooltip = _("A segment drawn on {sequence} itself, which is then not aligned.").format(
+                    sequence=sequence
+                )
+                box = self._segment_box(f"{region}_{sequence}", _("The common segment"), tooltip)
+                rows.layout().addRow(f"{sequence} – {self._titles[region]}", box)
+        return section(_("Alignment and own segments") if len(self._sequences) > 1 else _("Alignment"), rows)
+
+    def _segment_box(self, role: str, nothing: str, tooltip: str) -> Any:
+        self.segments[role] = SegmentBox(
+            nothing, tooltip, partial(self._choose, partial(self._selection.choose_segments, role))
+        )
+        return self.segments[role].widget
+
+    def _choose(self, choose: Callable[[Any], None], value: Any) -> None:
+        choose(value)
+        self._changed()
+
+    def _set(self, **settings: Any) -> None:
+        self._selection.inputs = replace(self._selection.inputs, **settings)
+        self._changed()
+
+    def _edit(self, region: str) -> None:
+        segments = self._selection.segment_to_draw(region)
+        volume = self._selection.drawing_volume()
+        self._changed()
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(segments.node)
+        editor.setSourceVolumeNode(volume)
+        editor.setCurrentSegmentID(segments.ids[0])
+        editor.setActiveEffectByName("Paint")
+        slicer.util.setSliceViewerLayers(background=volume, rotateToVolumePlane=True)
+        if region == PARENCHYMA:
+            slicer.util.showStatusMessage(PLACEMENT, 60_000)
+
+
+def _fill(box: Any, options: dict[Any, str], current: object) -> None:
+    if [box.itemText(index) for index in range(box.count)] != list(options.values()):
+        box.clear()
+        for value, text in options.items():
+            box.addItem(text, value)
+    box.currentIndex = list(options).index(current)

@@ -1,0 +1,92 @@
+"""What makes a study a Slicer module. This loads at start-up, so it imports no third-party package."""
+
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+from brainrad.core.notices import RESEARCH_ONLY
+from brainrad.gui.views import picture_view
+from brainrad.scene.logic import StudyLogic
+
+_SELF_TEST_SECONDS = 120
+
+
+class StudyModule(ScriptedLoadableModule):
+    def __init__(self, parent: Any, *, title: str, about: str, paper: str, sample: str) -> None:
+        super().__init__(parent)
+        parent.title, parent.categories = title, [_("Brain Tumor Radiomics")]
+        parent.dependencies = ["SampleData", "SegmentEditor"]
+        parent.contributors = ["The BrainTumorRadiomics contributors"]
+        steps = _(
+            "<p><b>Patient</b>: choose the volumes and segments, and press Apply. "
+            "<b>Cohort</b>: measure a folder of patients, then train or validate a model. "
+            "<b>Charts</b>: every chart of the patient and of the last run.</p>"
+            "<p>To practice, load a phantom patient or use the sample cohort. Both are synthetic.</p>"
+        )
+        parent.helpText = f"<p>{about}</p>{steps}<p>{RESEARCH_ONLY}</p>"
+        parent.acknowledgementText = _("After {paper}. Its authors have no part in this module.").format(paper=paper)
+        slicer.app.connect("startupCompleted()", partial(self._started, sample))
+
+    def _started(self, sample: str) -> None:
+        from SampleData import SampleDataLogic
+
+        picture_view()
+        SampleDataLogic.registerCustomSampleDataSource(
+            category=_("Brain Tumor Radiomics (synthetic phantoms)"),
+            sampleName=sample,
+            uris=[],
+            fileNames=[],
+            thumbnailFileName=str(Path(self.resourcePath("Icons")) / f"{self.moduleName}.png"),
+            customDownloader=lambda _source: slicer.util.getModuleWidget(self.moduleName).panel.patient.load_phantom(),
+        )
+
+
+class StudyWidget(ScriptedLoadableModuleWidget):
+    logic_class: type[StudyLogic]
+    panel: Any = None
+
+    def setup(self) -> None:
+        from brainrad.gui.panel import Panel
+
+        super().setup()
+        self.logic = self.logic_class()
+        self.panel = Panel(self.logic)
+        self.layout.setContentsMargins(4, 2, 4, 2)
+        self.layout.addWidget(self.panel.widget)
+        self.layout.addStretch(1)
+
+    def enter(self) -> None:
+        # Volumes may have been renamed or moved to another subject meanwhile.
+        self.panel.patient.refresh()
+
+    def cleanup(self) -> None:
+        if self.panel:
+            self.panel.close()
+            self.panel = None
+
+
+class StudyTest(ScriptedLoadableModuleTest):
+    """The self-test. It adds a phantom to the scene, and needs no package that Slicer lacks."""
+
+    def apply_to_phantom(self, model: str = "") -> Any:
+        """Press Apply on a phantom patient, and return what it gave."""
+        panel = slicer.util.getModuleWidget(type(self).__name__.removesuffix("Test")).panel
+        panel.patient.load_phantom()
+        panel.patient.models.pick(model)
+        panel.patient.apply.click()
+        deadline = time.monotonic() + _SELF_TEST_SECONDS
+        while panel.busy and time.monotonic() < deadline:
+            slicer.app.processEvents()
+            time.sleep(0.01)
+        self.assertIsNotNone(panel.patient.applied, panel.patient.error.text or panel.patient.status.text)
+        self.assertTrue(panel.patient.applied.measurement.synthetic)
+        return panel.patient.applied

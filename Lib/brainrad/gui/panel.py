@@ -1,0 +1,145 @@
+"""The panel that the three modules share, and what keeps it in line with the scene."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from brainrad.core.errors import BrainradError
+from brainrad.core.notices import RESEARCH_ONLY
+from brainrad.gui.charts_tab import ChartsTab
+from brainrad.gui.cohort_tab import CohortTab
+from brainrad.gui.patient_tab import PatientTab
+from brainrad.gui.widgets import ERROR, column, label
+from brainrad.scene.applied import Applied
+from brainrad.scene.inputs import Inputs
+from brainrad.scene.logic import StudyLogic
+from brainrad.scene.state import State
+
+
+class Panel:
+    def __init__(self, logic: StudyLogic) -> None:
+        self._scene, self._state = logic.scene, State(logic.scene, logic.study.name)
+        # Nothing is saved while the tabs are being built or restored.
+        self._settled = False
+        self._saved: Applied | None = None
+        self._was_current = False
+        self._watched: dict[Any, int] = {}
+        self.charts = ChartsTab(logic.outputs, self._save)
+        self.patient = PatientTab(logic, self.charts, self._patient_changed)
+        self.cohort = CohortTab(logic, self.patient, self.charts, self._save)
+        # A QTabWidget would make every tab as tall as the tallest.
+        self.tabs, self._pages = qt.QTabBar(), (self.patient.widget, self.cohort.widget, self.charts.widget)
+        for title in (_("Patient"), _("Cohort"), _("Charts")):
+            self.tabs.addTab(title)
+        self.tabs.connect("currentChanged(int)", self._turn)
+        notice = label(RESEARCH_ONLY)
+        notice.enabled, notice.alignment = False, qt.Qt.AlignCenter
+        self.widget = column(self.tabs, *self._pages, notice)
+        # Events come in bursts, and in the middle of changes.
+        self._soon = qt.QTimer()
+        self._soon.setSingleShot(True)
+        self._soon.setInterval(30)
+        self._soon.connect("timeout()", self._refresh)
+        self._observers = self._observe_scene()
+        self._turn(0)
+        self._restore()
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is still to arrive."""
+        patient, cohort = self.patient, self.cohort
+        tasks = [patient.measuring, patient.ranging, patient.writing, self.charts.drawing, self.charts.saving]
+        tasks += [cohort.loading, cohort.reviewing, cohort.source.finding, cohort.adder.adding]
+        return self._soon.active or cohort.job.worker is not None or any(task.busy for task in tasks)
+
+    def close(self) -> None:
+        """End every job and observer. Slicer calls this on reloading the module and on quitting."""
+        self._settled = False
+        self._soon.stop()
+        for tag in self._observers:
+            self._scene.RemoveObserver(tag)
+        self._watch([])
+        for tab in (self.cohort, self.patient, self.charts):
+            tab.close()
+
+    def _observe_scene(self) -> list[int]:
+        scene = self._scene
+        actions: dict[int, Callable[[], object]] = {
+            scene.NodeAddedEvent: self._soon.start,
+            scene.NodeRemovedEvent: self._soon.start,
+            scene.EndBatchProcessEvent: self._soon.start,
+            scene.StartCloseEvent: self._closing,
+            scene.EndCloseEvent: self._restore,
+            scene.StartImportEvent: self._importing,
+            scene.EndImportEvent: self._restore,
+            scene.StartSaveEvent: self._saving,
+            scene.EndSaveEvent: self._scene_saved,
+        }
+        return [scene.AddObserver(event, partial(_call, action)) for event, action in actions.items()]
+
+    def _watch(self, nodes: list[Any]) -> None:
+        for node in set(self._watched) - set(nodes):
+            node.RemoveObserver(self._watched.pop(node))
+        for node in set(nodes) - set(self._watched):
+            self._watched[node] = node.AddObserver("AnyEvent", partial(_call, self._soon.start))
+
+    def _turn(self, index: int) -> None:
+        for position, page in enumerate(self._pages):
+            page.visible = position == index
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self._settled and not self._scene.IsBatchProcessing():
+            self.patient.refresh()
+
+    def _patient_changed(self) -> None:
+        selection = self.patient.selection
+        nodes = [*selection.inputs.volumes.values(), *selection.inputs.segmentations, selection.segmentation]
+        self._watch(list(filter(None, nodes)))
+        self.cohort.refresh()
+
+    def _save(self) -> None:
+        if not self._settled:
+            return
+        self._state.save_inputs(self.patient.selection.inputs)
+        self._state.save_fields(self.cohort.saved() | {"model": self.patient.models.key, "chart": self.charts.current})
+        if self.patient.applied is not self._saved:
+            self._saved = self.patient.applied
+            self._state.save_applied(self._saved)
+
+    def _closing(self) -> None:
+        self._settled = False
+        self.cohort.job.stop()
+        self.patient.forget()
+
+    def _importing(self) -> None:
+        self._settled = False
+
+    def _restore(self) -> None:
+        inputs, fields, applied, error = Inputs(), {}, None, ""
+        try:
+            inputs, fields, applied = self._state.inputs() or inputs, dict(self._state.fields()), self._state.applied()
+        except BrainradError as cause:
+            error = str(cause)
+        self.charts.current = fields.get("chart", "")
+        self.cohort.restore(fields)
+        self.patient.restore(inputs, fields.get("model"), applied)
+        self.patient.error.say(error, ERROR)
+        self.charts.redraw_picture()
+        self._saved, self._settled = applied, True
+
+    def _saving(self) -> None:
+        self._refresh()
+        self._was_current = not self.patient.stale
+
+    def _scene_saved(self) -> None:
+        if self._was_current:
+            self.patient.restamp()
+        self._soon.start()
+
+
+def _call(action: Callable[[], object], _caller: object, _event: object) -> None:
+    action()

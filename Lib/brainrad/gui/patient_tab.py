@@ -1,0 +1,249 @@
+"""One patient: from the selectors through Apply to the result."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import qt
+from slicer.i18n import tr as _
+
+from brainrad.charts.chart import Nomogram
+from brainrad.core.case import Case
+from brainrad.core.errors import BrainradError
+from brainrad.core.measurement import Outline
+from brainrad.gui.charts_tab import ChartsTab
+from brainrad.gui.clinical_form import ClinicalForm
+from brainrad.gui.dialogs import packages_ready, save_as
+from brainrad.gui.inputs_form import InputsForm
+from brainrad.gui.model_list import ModelList
+from brainrad.gui.result_view import ResultView
+from brainrad.gui.tasks import Background
+from brainrad.gui.views import look_at
+from brainrad.gui.widgets import Notice, button, column, reveal, row
+from brainrad.models.prediction import Prediction
+from brainrad.models.rows import require_inputs
+from brainrad.scene.applied import Applied, apply
+from brainrad.scene.changes import fingerprint, stamp
+from brainrad.scene.grids import to_ras
+from brainrad.scene.inputs import Inputs, doubts, to_case
+from brainrad.scene.logic import StudyLogic
+from brainrad.scene.outputs import ALL_FEATURES, PATIENT
+from brainrad.scene.patients import add_phantom
+from brainrad.scene.selection import Selection
+from brainrad.scene.subjects import patient_name
+from brainrad.studies.patient import perturbed_rows, recipe_of
+
+
+class PatientTab:
+    def __init__(self, logic: StudyLogic, charts: ChartsTab, changed: Callable[[], object]) -> None:
+        self._logic, self._charts, self._changed = logic, charts, changed
+        self.selection = Selection(logic.scene, logic.study)
+        self.applied: Applied | None = None
+        self.stale = False
+        # Of the inputs that `applied` belongs to.
+        self._stamp: object = None
+        self.status, self.error = Notice(), Notice()
+        self.measuring, self.ranging = Background(self._failed), Background(self._failed)
+        self.writing = Background(self.error.fail, draws=True)
+        self.form = InputsForm(self.selection, self._edited)
+        self.models = ModelList(logic, self.error, self._edited)
+        self.form.add_row(_("Model:"), self.models.widget)
+        self.clinical = ClinicalForm(logic.study, self._entered)
+        self.result = ResultView(self._jump)
+        self.apply = button(_("Apply"), _("Measure the patient and apply the model."), self._apply)
+        self.sample = button(
+            _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
+        )
+        self.features = button(
+            _("Export features..."), _("Save this patient's features as a table of one row."), self._export
+        )
+        self.report = button(
+            _("Export report..."), _("Save a printable page with the result and the outlines."), self._report
+        )
+        self._busy = qt.QProgressBar()
+        self._busy.setRange(0, 0)
+        self._exports = row(self.features, self.report)
+        self.widget = column(
+            *(self.form.widget, self.clinical.widget, self.form.more, self.apply, self._busy, self.status.widget),
+            *(self.sample, self.error.widget, self.result.widget, self._exports),
+        )
+
+    @property
+    def inputs(self) -> Inputs:
+        return replace(self.selection.inputs, clinical=self.clinical.values())
+
+    def refresh(self) -> None:
+        """Bring everything in line with the scene."""
+        self.selection.refresh()
+        self.models.suit(self.selection.inputs)
+        missing = self._show_inputs()
+        stale = self.applied is not None and not self._follow(self.applied)
+        if stale != self.stale:
+            self.stale = stale
+            self.result.mark(stale=stale)
+            self._charts.mark(stale=stale)
+        self.apply.enabled = not missing and not self.measuring.busy
+        self._busy.visible = self.measuring.busy
+        self.status.say(missing)
+        self.sample.visible = not self.selection.inputs.volumes
+        self._exports.visible, self._exports.enabled = self.applied is not None, not stale
+        self.report.visible = bool(self.applied and self.applied.prediction)
+        self._changed()
+
+    def adopt(self, inputs: Inputs) -> None:
+        """Take up a patient who has just been loaded."""
+        self.forget()
+        self._logic.outputs.remove(PATIENT)
+        self.selection.adopt(inputs)
+        self.refresh()
+        look_at(self.selection.drawing_volume(), self.selection.center())
+
+    def load_phantom(self) -> None:
+        self.adopt(add_phantom(self._logic.scene, self._logic.study))
+
+    def restore(self, inputs: Inputs, model: str | None, applied: Applied | None) -> None:
+        """Take up a saved scene. Its result is current if the voxels and outlines are those that were measured."""
+        self.forget()
+        self.selection.adopt(inputs)
+        self.selection.settle()
+        kept = {applied.model: applied.prediction.model} if applied and applied.prediction else {}
+        self.models.restore(model, inputs, kept)
+        if applied:
+            self._present(applied)
+            try:
+                same = fingerprint(to_case(self._logic.study, inputs)) == applied.fingerprint
+            except BrainradError:
+                same = False
+            self._stamp = stamp(inputs) if same else None
+        self.refresh()
+        self._charts.mark(stale=self.stale)
+
+    def restamp(self) -> None:
+        """Saving a scene repacks its segments, which changes no outline."""
+        self._stamp = stamp(self.inputs)
+
+    def forget(self) -> None:
+        self.measuring.drop()
+        self.ranging.drop()
+        self.error.say("")
+        self._present(None)
+
+    def close(self) -> None:
+        for task in (self.measuring, self.ranging, self.writing):
+            task.close()
+
+    def _show_inputs(self) -> str:
+        """Returns what Apply still lacks."""
+        model, problem = None, self.selection.missing()
+        try:
+            model = self.models.model
+            self.clinical.show(model, self.selection.inputs.clinical)
+            if model:
+                recipe_of(model)
+                require_inputs(model, sequences=self.inputs.volumes, clinical=self.inputs.clinical)
+        except BrainradError as error:
+            problem = problem or str(error)
+        recipe = (model and model.recipe) or self._logic.study.recipe
+        lesions = self.applied.measurement.diagnostics.get("lesions", 1) if self.applied else 1
+        self.form.show(includes=recipe.tumor_includes, lesions=int(lesions))
+        return problem
+
+    def _follow(self, applied: Applied) -> bool:
+        """Whether the result belongs to the inputs, after following any change of the clinical values."""
+        inputs = self.inputs
+        if stamp(inputs) != self._stamp or self.models.key != applied.model:
+            return False
+        if inputs.clinical != applied.clinical:
+            try:
+                self._present(applied.revised(clinical=inputs.clinical), redraw=True)
+            except BrainradError as error:
+                self.error.say(str(error) if inputs.clinical else "")
+                return False
+        return True
+
+    def _edited(self) -> None:
+        self.error.say("")
+        self.refresh()
+
+    def _entered(self, name: str, text: str) -> None:
+        inputs = self.selection.inputs
+        self.selection.inputs = replace(inputs, clinical={**inputs.clinical, name: text})
+        self._edited()
+
+    def _apply(self) -> None:
+        self.error.say("")
+        self.selection.confirm()
+        self.refresh()
+        with self.error.catching():
+            study, inputs, model, key = self._logic.study, self.inputs, self.models.model, self.models.key
+            case, warnings, then = to_case(study, inputs), doubts(study, inputs), stamp(inputs)
+            self.measuring.run(
+                lambda: apply(study, case, model=model, key=key, doubts=warnings),
+                lambda applied: self._measured(applied, case, then),
+            )
+        self.refresh()
+
+    def _failed(self, error: Exception) -> None:
+        self.refresh()
+        self.error.fail(error)
+
+    def _measured(self, applied: Applied, case: Case, then: object) -> None:
+        self._stamp = then
+        self.ranging.drop()
+        self._present(applied, redraw=True, first=True)
+        self.refresh()
+        drawn_on = applied.measurement.diagnostics.get("drawn_on")
+        tumors = [outline for outline in applied.measurement.outlines if outline.region == "tumor"]
+        self._jump(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
+        reveal(self.result.head)
+        if prediction := applied.prediction:
+            self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._ranged)
+
+    def _ranged(self, rows: tuple[dict[str, float], ...]) -> None:
+        if self.applied:
+            self._present(self.applied.revised(perturbed=rows))
+            self._changed()
+
+    def _present(self, applied: Applied | None, *, redraw: bool = False, first: bool = False) -> None:
+        """Show a result in the panel and offer its charts. `redraw` also replaces its nodes."""
+        self.applied = applied
+        charts, following = applied.charts() if applied else (), self._charts.on_screen()
+        self.result.show(applied)
+        self._charts.offer(PATIENT, charts)
+        if not (applied and redraw):
+            return
+        self._logic.outputs.remove(PATIENT)
+        self._logic.outputs.add(ALL_FEATURES, self._charts.charts[ALL_FEATURES])
+        current = self._charts.current
+        if first or (current.startswith(PATIENT) and following):
+            default = next((chart for chart in charts if isinstance(chart, Nomogram)), charts[0])
+            self._charts.show(current if current in self._charts.charts and not first else PATIENT + default.key)
+
+    def _jump(self, outline: Outline) -> None:
+        look_at(self.selection.inputs.volumes.get(outline.sequence), to_ras(outline.center))
+
+    def _patient(self) -> str:
+        return patient_name(next(iter(self.selection.inputs.volumes.values())))
+
+    def _export(self) -> None:
+        applied, kinds = self.applied, {".csv": _("Comma-separated table")}
+        if applied and (path := save_as(self.widget, _("Export features"), "features.csv", kinds)):
+            with self.error.catching():
+                applied.export(path, self._patient() or path.stem)
+                self._saved(path)
+
+    def _report(self) -> None:
+        if self.applied and self.applied.prediction and packages_ready(self.error):
+            prediction = replace(self.applied.prediction, patient=self._patient() or None)
+            if path := save_as(self.widget, _("Export report"), "report.html", {".html": _("Web page")}):
+                self.writing.run(lambda: _write_report(prediction, path), lambda _none: self._saved(path))
+
+    def _saved(self, path: Path) -> None:
+        self.error.say(_("Saved {path}.").format(path=path))
+        reveal(self.error.widget)
+
+
+def _write_report(prediction: Prediction, path: Path) -> None:
+    from brainrad.report.patient import write_patient_report
+
+    write_patient_report(prediction, path, overwrite=True)

@@ -1,0 +1,119 @@
+"""What Apply gave: the verdict, the probabilities, the outlines and the model's facts."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import qt
+from slicer.i18n import tr as _
+
+from brainrad.charts.colors import class_colors
+from brainrad.core.measurement import Outline
+from brainrad.core.notices import SYNTHETIC
+from brainrad.gui.thumbnails import thumbnail
+from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, tip
+from brainrad.models.prediction import Prediction
+from brainrad.models.wording import class_name, model_facts, percent, span, sure_lines
+from brainrad.scene.applied import Applied
+
+_THUMBNAIL, _THUMBNAILS_A_ROW = 124, 3
+
+
+class ResultView:
+    def __init__(self, jump: Callable[[Outline], object]) -> None:
+        self._jump = jump
+        self._outlines: Sequence[Outline] = ()
+        self.stale, self.synthetic, self.warnings = Notice(WARNING), Notice(), Notice(WARNING)
+        self.verdict, self.sure, self.notes = label(bold=True), label(), label()
+        self.bars, self.thumbnails, self.facts = grid(), grid(), grid()
+        self._answer = column(self.verdict, self.bars, self.sure)
+        # What must be in sight after Apply.
+        self.head = column(self.stale.widget, self.synthetic.widget, self._answer, self.warnings.widget)
+        self.widget = column(self.head, self.thumbnails, self.notes, self.facts)
+        self.widget.hide()
+
+    def show(self, applied: Applied | None) -> None:
+        self.widget.visible = applied is not None
+        if applied is None:
+            return
+        prediction = applied.prediction
+        result = prediction or applied.measurement
+        self.synthetic.say(SYNTHETIC if result.synthetic else "")
+        self.warnings.say("\n".join(f"• {warning}" for warning in result.warnings))
+        if prediction:
+            self.verdict.text, lines = prediction.verdict, sure_lines(prediction)
+            facts = model_facts(prediction.model)
+        else:
+            self.verdict.text = _("{count} features measured.").format(count=len(result.features))
+            lines = (
+                _("A prediction needs a model. Train one on the Cohort tab, or open a colleague's .brainrad file."),
+            )
+            facts = {}
+        _put(self.sure, lines)
+        _put(self.notes, result.notes)
+        self._show_bars(prediction)
+        self._show_outlines(applied.measurement.outlines)
+        clear(self.facts)
+        for line, (heading, text) in enumerate(facts.items()):
+            title = qt.QLabel(f"{heading}:")
+            self.facts.layout().addWidget(title, line, 0, qt.Qt.AlignTop)
+            self.facts.layout().addWidget(label(text), line, 1)
+        self.facts.layout().setColumnStretch(1, 1)
+
+    def mark(self, *, stale: bool) -> None:
+        self.stale.say(_("Out of date: the inputs have changed since this result.") if stale else "")
+        self._answer.enabled = self.thumbnails.enabled = not stale
+
+    def _show_bars(self, prediction: Prediction | None) -> None:
+        clear(self.bars)
+        probabilities = (prediction and prediction.probabilities) or {}
+        self.bars.visible = bool(probabilities)
+        if not prediction:
+            return
+        colors, layout = class_colors(list(prediction.model.classes)), self.bars.layout()
+        for line, name in enumerate(sorted(probabilities, key=probabilities.__getitem__, reverse=True)):
+            bar = qt.QProgressBar()
+            bar.setRange(0, 1000)
+            bar.value, bar.textVisible, bar.maximumHeight = round(1000 * probabilities[name]), False, 12
+            bar.styleSheet = (
+                "QProgressBar { border: none; background: rgba(128, 128, 128, 50) }"
+                f"QProgressBar::chunk {{ background: {colors[name]} }}"
+                "QProgressBar::chunk:disabled { background: gray }"
+            )
+            title, share = label(class_name(prediction.model, name)), label(percent(probabilities[name]), bold=True)
+            moved = label(f"({span(*prediction.ranges[name])})" if prediction.ranges else "")
+            moved.toolTip = tip(_("The range under changes of the outlines by about a millimeter."))
+            share.alignment = qt.Qt.AlignRight | qt.Qt.AlignVCenter
+            for place, cell in enumerate((title, bar, share, moved)):
+                if cell is not bar:
+                    cell.wordWrap = False
+                    cell.minimumWidth = min(cell.sizeHint.width(), 190)
+                layout.addWidget(cell, line, place)
+        layout.setColumnStretch(1, 1)
+
+    def _show_outlines(self, outlines: Sequence[Outline]) -> None:
+        if outlines is self._outlines:
+            return
+        self._outlines = outlines
+        clear(self.thumbnails)
+        for index, outline in enumerate(sorted(outlines, key=lambda outline: outline.region != "tumor")):
+            self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_A_ROW))
+        self.thumbnails.layout().setColumnStretch(_THUMBNAILS_A_ROW, 1)
+
+    def _tile(self, outline: Outline) -> Any:
+        tile = qt.QToolButton()
+        moved = "\n" + _("moved {mm} mm").format(mm=round(outline.moved_mm)) if outline.moved_mm else ""
+        tile.text = f"{outline.sequence} {_('tumor') if outline.region == 'tumor' else _('parenchyma')}{moved}"
+        tile.setIcon(qt.QIcon(thumbnail(outline, 2 * _THUMBNAIL)))
+        tile.setIconSize(qt.QSize(_THUMBNAIL, _THUMBNAIL))
+        tile.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Minimum)
+        tile.toolButtonStyle, tile.autoRaise = qt.Qt.ToolButtonTextUnderIcon, True
+        tile.toolTip = tip(
+            _("What was measured, with the patient's right on the left. Click to see this slice in the views.")
+        )
+        tile.connect("clicked()", partial(self._jump, outline))
+        return tile
+
+
+def _put(widget: Any, lines: Sequence[str]) -> None:
+    widget.text, widget.visible = "\n".join(lines), bool(lines)

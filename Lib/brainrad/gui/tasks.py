@@ -1,0 +1,127 @@
+"""Work that must not freeze the window: short jobs on a thread, and cohort jobs in a worker process."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from typing import Any, TypeVar
+
+import qt
+from slicer.i18n import tr as _
+
+from brainrad.core.errors import BrainradError
+from brainrad.core.packages import explain_missing_packages
+from brainrad.gui.widgets import Notice, button, column, label, reveal, row
+from brainrad.scene.worker import Worker
+
+Result = TypeVar("Result")
+_SLICE_SECONDS = 0.02
+# Matplotlib's settings are global, so one thread does all drawing.
+_DRAWING = futures.ThreadPoolExecutor(1, "brainrad")
+
+
+class Background:
+    """Runs functions that touch no node and no widget. Only the latest one's result is delivered."""
+
+    def __init__(self, failed: Callable[[Exception], object], *, draws: bool = False) -> None:
+        self._failed = failed
+        self._pool = _DRAWING if draws else futures.ThreadPoolExecutor(1, "brainrad")
+        self._pending: list[futures.Future[Any]] = []
+        self._done: Callable[[Any], object] | None = None
+        self._timer = qt.QTimer()
+        self._timer.connect("timeout()", self._poll)
+
+    @property
+    def busy(self) -> bool:
+        return self._done is not None
+
+    def run(self, function: Callable[[], Result], done: Callable[[Result], object]) -> None:
+        self.drop()
+        self._pending.append(self._pool.submit(function))
+        self._done = done
+        self._timer.start(0)
+
+    def drop(self) -> None:
+        """Deliver nothing. A function that has started still runs to its end."""
+        self._pending = [future for future in self._pending if not future.cancel()]
+        self._done = None
+
+    def close(self) -> None:
+        self.drop()
+        self._timer.stop()
+        futures.wait(self._pending)
+
+    def _poll(self) -> None:
+        # Slicer's event loop holds the interpreter's lock, so other threads run only while this one waits.
+        if futures.wait(self._pending, _SLICE_SECONDS).not_done:
+            return
+        self._timer.stop()
+        pending, self._pending, done, self._done = self._pending, [], self._done, None
+        try:
+            with explain_missing_packages():
+                if done:
+                    done(pending[-1].result())
+        except BrainradError as error:
+            self._failed(error)
+        except Exception as error:
+            logging.exception("BrainTumorRadiomics failed")
+            self._failed(
+                BrainradError(_("Unexpected {error}. The application log has the details.").format(error=repr(error)))
+            )
+
+
+class JobBar:
+    """One command at a time, with its progress, the time left and a Cancel that ends every process."""
+
+    def __init__(self, notice: Notice, changed: Callable[[], object]) -> None:
+        self.worker: Worker | None = None
+        self._notice, self._changed = notice, changed
+        self._done: Callable[[Worker], object] = print
+        self.bar, self.line = qt.QProgressBar(), label()
+        self.bar.textVisible = False
+        self.cancel = button(_("Cancel"), _("Stop the job. Patients already measured are remembered."), self.stop)
+        self.widget = column(row(self.bar, self.cancel), self.line)
+        self.widget.hide()
+        self._timer = qt.QTimer()
+        self._timer.connect("timeout()", self._poll)
+
+    def start(self, arguments: Sequence[str], done: Callable[[Worker], object]) -> None:
+        self.worker, self._done = Worker(arguments), done
+        self._notice.say("")
+        self.bar.setRange(0, 0)
+        self.line.text = _("Starting...")
+        self.widget.show()
+        reveal(self.widget)
+        self._timer.start(100)
+        self._changed()
+
+    def stop(self) -> None:
+        if self.worker:
+            self.line.text = _("Stopping...")
+            self.worker.cancel()
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self.worker:
+            self.worker.cancel()
+            self.worker.wait()
+            self.worker = None
+
+    def _poll(self) -> None:
+        worker = self.worker
+        if worker and not worker.poll():
+            _stage, done, total, line = worker.progress
+            if line and not worker.cancelled:
+                # A finished stage says nothing of how long the next will take to report.
+                self.bar.setRange(0, total if done < total else 0)
+                self.bar.value, self.line.text = done, line
+            return
+        self._timer.stop()
+        self.worker = None
+        self.widget.hide()
+        with self._notice.catching():
+            if worker and worker.cancelled:
+                self._notice.say(_("Cancelled."))
+            elif worker:
+                worker.check()
+                self._done(worker)
+        self._changed()

@@ -1,0 +1,62 @@
+"""Outlined slices, drawn with NumPy and Qt so that they need no training package."""
+
+from typing import Any
+
+import numpy as np
+import qt
+
+from brainrad.charts.chart import Slices
+from brainrad.charts.colors import REGION_COLORS
+from brainrad.core.measurement import Outline
+from brainrad.core.notices import SYNTHETIC
+
+_TILE, _GAP = 256, 6
+# The zoom at which a contact sheet's text has the size of the panel's.
+SHEET_ZOOM = 0.55
+
+
+def pixmap(data: bytes) -> Any:
+    picture = qt.QPixmap()
+    picture.loadFromData(qt.QByteArray(data))
+    return picture
+
+
+def thumbnail(outline: Outline, size: int) -> Any:
+    """The slice on a black square, with a line just outside its region."""
+    scale = size / max(outline.gray.shape)
+    rows, columns = ((np.arange(round(n * scale)) + 0.5) / scale for n in outline.gray.shape)
+    near = np.ix_(
+        np.minimum(rows.astype(int), len(outline.gray) - 1), np.minimum(columns.astype(int), outline.gray.shape[1] - 1)
+    )
+    pads = [((size - len(axis)) // 2, (size - len(axis) + 1) // 2) for axis in (rows, columns)]
+    gray, inside = np.pad(outline.gray[near], pads), np.pad(outline.mask[near], pads)
+    grown = inside
+    for _ in range(max(size // 110, 1)):
+        wide = np.pad(grown, 1)
+        grown = grown | wide[2:, 1:-1] | wide[:-2, 1:-1] | wide[1:-1, 2:] | wide[1:-1, :-2]
+    rgb = np.repeat(gray[..., None], 3, axis=2)
+    rgb[grown & ~inside] = tuple(bytes.fromhex(REGION_COLORS[outline.region][1:]))
+    return pixmap(f"P6 {size} {size} 255\n".encode() + rgb.tobytes())
+
+
+def contact_sheet(chart: Slices) -> Any:
+    font = qt.QFont()
+    font.setPixelSize(22)
+    metrics = qt.QFontMetrics(font)
+    line, columns = metrics.height(), min(chart.columns, len(chart.outlines))
+    head, top = line * max(text.count("\n") + 1 for text in chart.labels), line * chart.synthetic
+    wide, tall = _TILE + _GAP, _TILE + _GAP + head
+    sheet = qt.QPixmap(columns * wide, top + -(-len(chart.outlines) // columns) * tall)
+    sheet.fill(qt.QColor("black"))
+    painter = qt.QPainter(sheet)
+    painter.setFont(font)
+    painter.setPen(qt.QColor("white"))
+    if chart.synthetic:
+        painter.drawText(qt.QRect(_GAP, 0, sheet.width(), line), qt.Qt.AlignLeft, SYNTHETIC)
+    for index, (outline, text) in enumerate(zip(chart.outlines, chart.labels, strict=True)):
+        x, y = index % columns * wide, top + index // columns * tall
+        text = "\n".join(metrics.elidedText(part, qt.Qt.ElideMiddle, _TILE) for part in text.split("\n"))
+        painter.drawText(qt.QRect(x, y, _TILE, head), qt.Qt.AlignCenter, text)
+        painter.drawPixmap(x, y + head, thumbnail(outline, _TILE))
+    painter.end()
+    return sheet

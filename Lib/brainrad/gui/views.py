@@ -1,0 +1,116 @@
+"""The views that show results. This loads at start-up, so that a saved scene finds its layout."""
+
+from functools import cache
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from brainrad.gui.widgets import button, label, row
+from brainrad.scene import layouts
+
+_STEP = 1.4
+
+
+class PictureView(qt.QWidget):
+    """A zoomable picture in the view layout, for charts that a plot view cannot draw."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Any = None
+        self.owner: object = None
+        # Screen pixels to one of the picture's; None fits it to the view.
+        self._zoom: float | None = None
+        self._actual = 1.0
+        self.title = label(_("Choose a chart on a Brain Tumor Radiomics module's Charts tab."), bold=True)
+        self.canvas = qt.QLabel()
+        self.area = qt.QScrollArea()
+        self.area.setAlignment(qt.Qt.AlignCenter)
+        self.area.setWidget(self.canvas)
+        self.larger = button("+", _("Zoom in"), lambda: self.zoom_by(_STEP))
+        self.smaller = button("−", _("Zoom out"), lambda: self.zoom_by(1 / _STEP))
+        fit = button(_("Fit"), _("Show the whole picture"), self.fit)
+        for one in (self.larger, self.smaller, fit):
+            one.setFixedWidth(max(36, one.fontMetrics().boundingRect(one.text).width() + 20))
+        layout = qt.QVBoxLayout(self)
+        layout.setContentsMargins(4, 2, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(row(self.title, self.smaller, self.larger, fit))
+        layout.addWidget(self.area, 1)
+
+    def display(self, owner: object, picture: Any, title: str, *, actual: float, keep_zoom: bool = False) -> None:
+        """`actual` is the zoom at which its text has a comfortable size."""
+        self.owner, self.picture, self._actual, self.title.text = owner, picture, actual, title
+        self._zoom = self._zoom if keep_zoom else None
+        self._draw()
+
+    def release(self, owner: object) -> None:
+        """Take the picture down, unless another module has put up its own."""
+        if self.owner is owner:
+            self.owner, self.picture, self.title.text = None, None, ""
+            self.canvas.clear()
+
+    def zoom_by(self, factor: float) -> None:
+        if self.picture:
+            bars = self.area.horizontalScrollBar(), self.area.verticalScrollBar()
+            centers = [(bar.value + bar.pageStep / 2) / max(bar.maximum + bar.pageStep, 1) for bar in bars]
+            self._zoom = min(max(self._scale() * factor, 0.05), 3 * self._actual)
+            self._draw()
+            for bar, center in zip(bars, centers, strict=True):
+                bar.value = round(center * (bar.maximum + bar.pageStep) - bar.pageStep / 2)
+
+    def fit(self) -> None:
+        self._zoom = self._fitting(whole=True) if self.picture else None
+        self._draw()
+
+    def resizeEvent(self, event: Any) -> None:
+        self._draw()
+
+    def _fitting(self, *, whole: bool) -> float:
+        room = self.area.maximumViewportSize()
+        wide, tall = (room.width() - 20) / self.picture.width(), (room.height() - 2) / self.picture.height()
+        # A tall picture scrolls, rather than shrink until it cannot be read.
+        return max(min(wide, tall if whole else max(tall, 0.7 * self._actual), 1.5 * self._actual), 0.01)
+
+    def _scale(self) -> float:
+        return self._zoom or self._fitting(whole=False)
+
+    def _draw(self) -> None:
+        if self.picture:
+            density = self.devicePixelRatioF()
+            width = round(self.picture.width() * self._scale() * density)
+            shown = self.picture.scaledToWidth(width, qt.Qt.SmoothTransformation)
+            shown.setDevicePixelRatio(density)
+            self.canvas.setPixmap(shown)
+            self.canvas.adjustSize()
+
+
+@cache
+def picture_view() -> PictureView:
+    """The one picture view, which the three modules share."""
+    view = PictureView()
+    if manager := slicer.app.layoutManager():
+        factory = slicer.qSlicerSingletonViewFactory(manager)
+        factory.setTagName(layouts.PICTURE_TAG)
+        factory.setWidget(view)
+        manager.registerViewFactory(factory)
+        layouts.add_layouts(slicer.mrmlScene)
+        manager.connect("layoutChanged(int)", _place_legend)
+    return view
+
+
+def _place_legend(layout: int) -> None:
+    """A plot view's legend is opaque. In our layout, which is wide, it stands beside the curves."""
+    manager = slicer.app.layoutManager()
+    for widget in map(manager.plotWidget, range(manager.plotViewCount)):
+        if widget.mrmlPlotViewNode().GetSingletonTag() == "PlotView1":
+            widget.plotView().chart().GetLegend().SetInline(layout != layouts.PLOT)
+
+
+def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> None:
+    """Show a volume's own slices in the slice views, through a point if one is given."""
+    if volume and slicer.app.layoutManager():
+        slicer.util.setSliceViewerLayers(background=volume, foreground=None, rotateToVolumePlane=True, fit=True)
+        if ras:
+            slicer.vtkMRMLSliceNode.JumpAllSlices(slicer.mrmlScene, *ras, slicer.vtkMRMLSliceNode.OffsetJumpSlice)

@@ -1,0 +1,161 @@
+"""Small parts that the tabs share. Qt takes text that looks like HTML for HTML, so none is given the chance."""
+
+import html
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ctk
+import qt
+import slicer
+
+from brainrad.core.errors import BrainradError
+from brainrad.core.packages import explain_missing_packages
+
+# Tints over the theme's own background, which suit light and dark alike.
+ERROR, WARNING, NOTE = "213, 60, 40", "230, 159, 0", "86, 150, 220"
+
+
+def label(text: str = "", *, bold: bool = False) -> Any:
+    widget = qt.QLabel(text)
+    widget.setTextFormat(qt.Qt.PlainText)
+    widget.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
+    widget.wordWrap = True
+    # A long path must not widen the module panel.
+    widget.minimumWidth = 1
+    if bold:
+        widget.styleSheet = "font-weight: bold"
+    return widget
+
+
+def tip(text: str) -> str:
+    """A tooltip that shows `text` as it is, wrapped."""
+    return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>"
+
+
+def caption(text: str) -> str:
+    """For buttons and menus, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, tooltip: str, clicked: Callable[[], object]) -> Any:
+    widget = qt.QPushButton(text)
+    widget.toolTip = tip(tooltip)
+    widget.connect("clicked()", clicked)
+    return widget
+
+
+def combo(tooltip: str) -> Any:
+    """A list that takes the width that it is given, whatever it holds."""
+    widget = qt.QComboBox()
+    widget.toolTip = tip(tooltip)
+    widget.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
+    widget.minimumContentsLength = 6
+    widget.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Fixed)
+    return widget
+
+
+def node_combo(scene: Any, kind: str, tooltip: str) -> Any:
+    widget = slicer.qMRMLNodeComboBox()
+    widget.nodeTypes = [kind]
+    widget.showChildNodeTypes = widget.addEnabled = widget.removeEnabled = widget.selectNodeUponCreation = False
+    widget.noneEnabled = True
+    widget.toolTip = tip(tooltip)
+    widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+    widget.minimumWidth = 80
+    widget.setMRMLScene(scene)
+    return widget
+
+
+def _box(layout: Any, widgets: tuple[Any, ...]) -> Any:
+    widget = qt.QWidget()
+    widget.setLayout(layout)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for child in widgets:
+        layout.addWidget(child)
+    return widget
+
+
+def row(*widgets: Any) -> Any:
+    return _box(qt.QHBoxLayout(), widgets)
+
+
+def column(*widgets: Any) -> Any:
+    return _box(qt.QVBoxLayout(), widgets)
+
+
+def grid() -> Any:
+    return _box(qt.QGridLayout(), ())
+
+
+def form() -> Any:
+    widget = _box(qt.QFormLayout(), ())
+    widget.layout().fieldGrowthPolicy = qt.QFormLayout.AllNonFixedFieldsGrow
+    return widget
+
+
+def section(title: str, *widgets: Any) -> Any:
+    """A part that starts folded."""
+    widget = ctk.ctkCollapsibleButton()
+    widget.text = title
+    qt.QVBoxLayout(widget).addWidget(column(*widgets))
+    widget.collapsed = True
+    return widget
+
+
+def clear(widget: Any) -> None:
+    layout = widget.layout()
+    while layout.count():
+        child = layout.takeAt(0).widget()
+        child.hide()
+        child.deleteLater()
+
+
+def reveal(widget: Any) -> None:
+    """Scroll the module panel to `widget`, once the layout has made room for it."""
+    area = widget.parent()
+    while area and not area.inherits("QScrollArea"):
+        area = area.parent()
+    if area:
+        timer = qt.QTimer(widget)
+        timer.setSingleShot(True)
+        timer.connect("timeout()", lambda: (area.ensureWidgetVisible(widget, 0, 4), timer.deleteLater()))
+        timer.start(50)
+
+
+def is_dark() -> bool:
+    return qt.QApplication.palette().color(qt.QPalette.Window).lightness() < 128
+
+
+class Notice:
+    """A tinted message, which takes no room while it is empty."""
+
+    def __init__(self, tint: str = NOTE) -> None:
+        self.widget, self._tint = label(), tint
+        self.say("")
+
+    @property
+    def text(self) -> str:
+        return str(self.widget.text)
+
+    def say(self, text: str, tint: str | None = None) -> None:
+        color = tint or self._tint
+        style = f"QLabel {{ background: rgba({color}, 45); border-left: 3px solid rgb({color}); padding: 3px }}"
+        if self.widget.styleSheet != style:
+            self.widget.styleSheet = style
+        self.widget.text = text
+        self.widget.visible = bool(text)
+
+    def fail(self, error: Exception) -> None:
+        self.say(str(error), ERROR)
+        reveal(self.widget)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Show what the user can put right here, and not only in the console."""
+        try:
+            with explain_missing_packages():
+                yield
+        except BrainradError as error:
+            self.fail(error)

@@ -1,0 +1,147 @@
+"""The inputs of the Patient tab: what the user chose, and what is matched around it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from brainrad.charts.colors import REGION_COLORS
+from brainrad.cohort.names import TUMOR
+from brainrad.core.errors import BrainradError
+from brainrad.scene.inputs import Inputs, match_regions, regions_of
+from brainrad.scene.plots import rgb
+from brainrad.scene.segments import Segments, is_empty, segment_names
+from brainrad.scene.subjects import check_one_examination, home_of, match_segmentation, match_volumes, reference_volume
+from brainrad.studies.study import Study
+
+_SEGMENTATION = "segmentation"
+_EASIEST_TO_DRAW_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
+
+
+class Selection:
+    """Matches are made afresh as the scene changes. A choice stays until its node or segment is gone."""
+
+    def __init__(self, scene: Any, study: Study) -> None:
+        self.scene, self.study = scene, study
+        self.adopt(Inputs())
+
+    def adopt(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.segmentation = next(iter(inputs.segmentations), None)
+        self._chosen: set[str] = set()
+        self.confirm()
+
+    def confirm(self) -> None:
+        """Take the present matches as chosen, so that loading another patient does not undo them."""
+        self._chosen |= {*self.inputs.volumes, *self.inputs.regions, *[_SEGMENTATION] * bool(self.segmentation)}
+
+    def settle(self) -> None:
+        """Also keep empty what is empty, as in a saved scene."""
+        if self.inputs.volumes:
+            self._chosen |= set(self.study.recipe.sequences)
+
+    def choose_volume(self, sequence: str, node: Any) -> None:
+        self._chosen.add(sequence)
+        self.inputs = replace(self.inputs, volumes=_with(self.inputs.volumes, sequence, node))
+
+    def choose_segments(self, role: str, segments: Segments | None) -> None:
+        self._chosen |= {role, _SEGMENTATION}
+        self.inputs = replace(self.inputs, regions=_with(self.inputs.regions, role, segments), lesion=None)
+
+    def choose_segmentation(self, node: Any) -> None:
+        """Volumes that cannot be this segmentation's give way to those that are."""
+        if node is not self.segmentation:
+            volumes = self.inputs.volumes.values()
+            if node and not all(home_of(node).allows(home_of(volume)) for volume in volumes):
+                self.adopt(Inputs(align=self.inputs.align))
+            self._switch(node)
+        self._chosen.add(_SEGMENTATION)
+
+    def refresh(self) -> None:
+        """Forget what has left the scene, and match what is not chosen."""
+        gone = [name for name, node in self.inputs.volumes.items() if not self._present(node)]
+        gone += [role for role, segments in self.inputs.regions.items() if not self._holds(segments)]
+        gone += [_SEGMENTATION] if self.segmentation and not self._present(self.segmentation) else []
+        self._chosen -= set(gone)
+        volumes = {name: node for name, node in self.inputs.volumes.items() if name in self._chosen}
+        if _SEGMENTATION not in self._chosen:
+            found = match_segmentation(self.scene, volumes.values())
+            self._switch(found or (self.segmentation if self._is_certain(self.segmentation) else None))
+        # A segmentation that says nothing of its origin may belong with any volumes.
+        anchor = next(iter(volumes.values()), self.segmentation)
+        matched = match_volumes(self.scene, self.study.recipe.sequences, anchor)
+        taken = list(volumes.values())
+        volumes |= {name: node for name, node in matched.items() if name not in self._chosen and node not in taken}
+        regions = {role: segments for role, segments in self.inputs.regions.items() if role in self._chosen}
+        named = match_regions(self.study, self.segmentation) if self.segmentation else {}
+        used = {key for segments in regions.values() if segments.node is self.segmentation for key in segments.ids}
+        regions |= {role: s for role, s in named.items() if role not in self._chosen and not used & set(s.ids)}
+        drawn_on = self.inputs.drawn_on if self.inputs.drawn_on in volumes else None
+        self.inputs = replace(self.inputs, volumes=volumes, regions=regions, drawn_on=drawn_on)
+
+    def missing(self) -> str:
+        """Why the inputs cannot be measured yet, if they cannot."""
+        inputs = self.inputs
+        sequences = [name for name in self.study.recipe.sequences if name in inputs.volumes]
+        if not sequences:
+            return f"Choose a volume for {' or '.join(self.study.recipe.sequences)}."
+        for region in regions_of(self.study):
+            if region not in inputs.regions and not all(f"{region}_{name}" in inputs.regions for name in sequences):
+                return f"Choose the {region} segment, or draw it."
+        for role, segments in inputs.regions.items():
+            if not self.is_drawn(role):
+                return f"Nothing is drawn in {' and '.join(segments.names)} yet."
+        try:
+            check_one_examination(inputs.volumes.values(), inputs.segmentations)
+        except BrainradError as error:
+            return str(error)
+        return ""
+
+    def is_drawn(self, role: str) -> bool:
+        return role in self.inputs.regions and not is_empty(self.inputs.regions[role])
+
+    def center(self) -> tuple[float, float, float] | None:
+        """The middle of the tumor, in RAS."""
+        tumor = self.inputs.regions.get(TUMOR)
+        return tumor.node.GetSegmentCenterRAS(tumor.ids[0]) if tumor and self.is_drawn(TUMOR) else None
+
+    def drawing_volume(self) -> Any:
+        """The volume to draw on: where earlier segments were drawn, so that all of them share its position."""
+        volumes = self.inputs.volumes
+        stated = volumes.get(self.inputs.drawn_on or "") or (self.segmentation and reference_volume(self.segmentation))
+        return stated or next((volumes[name] for name in _EASIEST_TO_DRAW_ON if name in volumes), None)
+
+    def segment_to_draw(self, region: str) -> Segments:
+        """The region's segments. An empty one is added if it has none, in a new segmentation if need be."""
+        if not self.segmentation:
+            volume, hierarchy = self.drawing_volume(), self.scene.GetSubjectHierarchyNode()
+            name = self.scene.GenerateUniqueName("Segmentation")
+            self.segmentation = self.scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
+            self.segmentation.CreateDefaultDisplayNodes()
+            self.segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+            hierarchy.CreateItem(hierarchy.GetItemParent(hierarchy.GetItemByDataNode(volume)), self.segmentation)
+        if region not in self.inputs.regions:
+            key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(REGION_COLORS[region]))
+            self.choose_segments(region, Segments(self.segmentation, (key,)))
+        self.confirm()
+        return self.inputs.regions[region]
+
+    def _switch(self, segmentation: Any) -> None:
+        """Another segmentation may be another patient's, so what was said of the last one does not carry over."""
+        if segmentation is not self.segmentation:
+            self._chosen -= {role for role in self._chosen if role.partition("_")[0] in regions_of(self.study)}
+            kept = self.inputs.clinical if self.segmentation is None else {}
+            self.inputs = Inputs(volumes=self.inputs.volumes, align=self.inputs.align, clinical=kept)
+            self.segmentation = segmentation
+
+    def _is_certain(self, segmentation: Any) -> bool:
+        return self._present(segmentation) and not home_of(segmentation).is_loose
+
+    def _present(self, node: Any) -> bool:
+        return bool(node and self.scene.IsNodePresent(node))
+
+    def _holds(self, segments: Segments) -> bool:
+        return self._present(segments.node) and set(segments.ids) <= set(segment_names(segments.node))
+
+
+def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    return {name: item for name, item in {**mapping, key: value}.items() if item is not None}

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def scene():
+    import slicer
+
+    return slicer.vtkMRMLScene()
