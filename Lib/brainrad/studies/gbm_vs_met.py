@@ -11,7 +11,7 @@ _RECIPE = Recipe(
     tumor_includes="tumor core (enhancing and necrotic), without edema",
     radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
 )
-_CLASSIFIERS = ("logistic", "naive-bayes", "svm", "knn", "mlp", "decision-tree", "random-forest", "adaboost")
+PAPER_CLASSIFIERS = ("logistic", "naive-bayes", "svm", "knn", "mlp", "decision-tree", "random-forest", "adaboost")
 
 GBM_VS_MET = Study(
     name="gbm-vs-met",
@@ -21,6 +21,7 @@ GBM_VS_MET = Study(
     aliases={"mets": "MET", "metastases": "MET", "glioblastoma multiforme": "GBM"},
     recipe=_RECIPE,
     paper_recipe=replace(_RECIPE, radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_width=64.0)),
-    quick=Search(candidates=(LASSO, RIDGE, *grid(("selected", "db5"), _CLASSIFIERS))),
-    full=Search(candidates=(LASSO, RIDGE, *grid(("selected", *WAVELET_BANKS), _CLASSIFIERS))),
+    quick=Search(candidates=(LASSO, RIDGE, *grid(("selected", "db5"), PAPER_CLASSIFIERS))),
+    full=Search(candidates=(LASSO, RIDGE, *grid(("selected", *WAVELET_BANKS), PAPER_CLASSIFIERS))),
+    analysis="gbm_vs_met",
 )

@@ -1,0 +1,50 @@
+"""The tables and figures of Bijari et al. 2022, and an honest answer on wavelets."""
+
+from pathlib import Path
+
+from brainrad.cohort.cache import CACHE_FOLDER
+from brainrad.core.progress import Progress
+from brainrad.models.model import Model
+from brainrad.training.findings import Findings
+from brainrad.training.papers.gbm_vs_met.curves import roc_charts
+from brainrad.training.papers.gbm_vs_met.grid import nested_grid
+from brainrad.training.papers.gbm_vs_met.paper import describe_paper
+from brainrad.training.papers.gbm_vs_met.protocol import replicate
+from brainrad.training.papers.gbm_vs_met.tables import grid_charts
+from brainrad.training.papers.gbm_vs_met.verdict import wavelet_verdict
+from brainrad.training.papers.selection import frequency_charts, lasso_charts, selection_counts
+from brainrad.training.papers.stability import describe_stability
+from brainrad.training.result import Section
+from brainrad.training.run import Run
+
+_COMPARISON = (
+    "To judge the wavelets, the whole search was compared with the same search without them, each choosing its "
+    "pipeline within the same outer training sets, by the corrected resampled t-test of Nadeau and Bengio."
+)
+
+
+def _selection(run: Run) -> Findings:
+    section = Section(title="Feature selection", charts=(*lasso_charts(run), *frequency_charts(run)))
+    return Findings(sections=(section,), metrics={"selected_in_folds": selection_counts(run)})
+
+
+def _wavelets(run: Run, progress: Progress) -> Findings:
+    grid, verdict = nested_grid(run), wavelet_verdict(run, progress)
+    methods = () if verdict["helped"] is None else (_COMPARISON,)
+    sections = [Section(title="Wavelets", paragraphs=(verdict["sentence"], *methods), charts=grid_charts(grid))]
+    if len(run.data.classes) == 2:
+        sections.append(Section(title="Classifiers compared", charts=roc_charts(grid)))
+    return Findings(
+        sections=tuple(sections),
+        metrics={"wavelets": verdict},
+        methods=methods,
+        evidence={"comparison": f"{_COMPARISON} {verdict['sentence']}"} if methods else {},
+    )
+
+
+def analyze(run: Run, model: Model, *, out: Path | None, progress: Progress) -> Findings:
+    found = describe_stability(run) + _selection(run) + _wavelets(run, progress)
+    if run.options.paper:
+        cache = out and out.resolve().parent / CACHE_FOLDER
+        found += describe_paper(run, replicate(run, cache=cache, progress=progress))
+    return found

@@ -1,0 +1,60 @@
+"""The classifiers' ROC curves, and a test for each pair of them."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from brainrad.charts.chart import Cell, Chart, Plot, Table
+from brainrad.charts.performance import Scores, roc_chart
+from brainrad.studies.search import Candidate
+from brainrad.training.folds import FOLDS
+from brainrad.training.papers.gbm_vs_met.grid import AUC, PLAIN, Grid
+from brainrad.training.papers.gbm_vs_met.tables import classifier_title
+
+
+def _curves(grid: Grid, cells: list[Candidate], *, key: str, title: str) -> Plot:
+    repeats = len(grid.scores[cells[0]])
+    scores = [
+        Scores(
+            name=classifier_title(cell.classifier) + f", {cell.features}" * (cell.features != PLAIN),
+            y=np.tile(grid.y, repeats),
+            score=grid.scores[cell][..., 1].ravel(),
+            auc=grid.mean(cell, AUC),
+        )
+        for cell in cells
+    ]
+    caption = (
+        f"The curves pool {repeats * FOLDS} folds. Each AUC is the mean of all {len(grid.folds[cells[0]])} folds' own."
+    )
+    if cells[0].features != PLAIN and len(grid.banks) > 1:
+        caption += " Each classifier has its best bank, which flatters it."
+    return replace(roc_chart(scores, key=key, title=title), caption=caption)
+
+
+def _tests(grid: Grid, a: Candidate, b: Candidate) -> tuple[Cell, ...]:
+    """DeLong's test on the pooled folds would ignore the variability of training, and finds differences in noise."""
+    return grid.mean(a, AUC), grid.mean(b, AUC), grid.compare(a, b)
+
+
+def roc_charts(grid: Grid) -> tuple[Chart, ...]:
+    """Of two classes."""
+    groups = {"Without wavelets": [Candidate(PLAIN, name) for name in grid.classifiers]}
+    if grid.banks:
+        groups["With wavelets"] = [grid.best_bank(name) for name in grid.classifiers]
+    curves = (
+        _curves(grid, cells, key=f"roc-{title.lower().replace(' ', '-')}", title=f"ROC curves {title.lower()}")
+        for title, cells in groups.items()
+    )
+    names = list(map(classifier_title, grid.classifiers))
+    table = Table(
+        key="roc-tests",
+        title="Differences in AUC between classifiers",
+        caption="Corrected resampled t-tests, not adjusted for the number of pairs or the choice of bank.",
+        columns=("A", "B", *(f"{title}: {name}" for title in groups for name in ("AUC of A", "AUC of B", "p"))),
+        rows=tuple(
+            (names[a], names[b], *(value for cells in groups.values() for value in _tests(grid, cells[a], cells[b])))
+            for a, b in combinations(range(len(names)), 2)
+        ),
+    )
+    return (*curves, table)
