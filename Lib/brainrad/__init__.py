@@ -16,6 +16,7 @@ _HOMES = {
     "predict_table": "cohort.predict",
     "extract": "cohort.extract",
     "evaluate": "training.evaluate",
+    "rank_table": "training.papers.csf_dissemination.ranks",
     "train": "report.runs",
     "validate": "report.runs",
 }

@@ -1,6 +1,8 @@
 """Parse the command line, run one command and turn errors into one message."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +14,7 @@ from brainrad.core.packages import explain_missing_packages
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 # Each is a module here with add_arguments(parser) and run(args), which returns the exit status.
 COMMANDS = {
@@ -22,6 +25,7 @@ COMMANDS = {
     "train": "train and validate a model on feature tables",
     "validate": "test a model on a labelled feature table",
     "evaluate": "ROC and calibration statistics of score columns",
+    "rank": "rank a cohort by the published CSF rad-score",
     "sample": "write a phantom cohort to practice on",
 }
 
@@ -43,10 +47,19 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot encode every patient's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with explain_missing_packages():
             args = _parse(sys.argv[1:] if argv is None else argv)
-            return int(args.run(args))
+            status = int(args.run(args))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python flushes once more at exit, and must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE
     except BrainradError as error:
         print(f"brainrad: {error}", file=sys.stderr)
         return BAD_INPUT
