@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 from scipy.stats import rankdata
 
-from brainrad.charts.chart import Bars, Chart, Heatmap, Panels, Plot, Series, Table
+from brainrad.charts.chart import Bars, Cell, Chart, Heatmap, Panels, Plot, Series, Table
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Floats
 from brainrad.models.wording import listed
@@ -129,18 +129,16 @@ def _thesis(tasks: list[Task], shared: Floats, means: dict[str, Floats]) -> tupl
         plots=tuple(_thesis_plot(pairs, shared, name, means[name]) for name in means if np.isfinite(rho[name])),
         columns=2,
     )
+    rows: list[tuple[Cell, ...]] = [
+        (task.name, *(spearman(shared[:, k], values[:, k]) for values in means.values()))
+        for k, task in enumerate(pairs)
+    ]
     table = Table(
         key="importance-overlap-by-pair",
         title="Spearman's ρ of importance and overlap",
         caption="The points share patients and are not independent, so no p-value is given.",
         columns=("Task", *map(titled, means)),
-        rows=(
-            *(
-                (task.name, *(spearman(shared[:, k], values[:, k]) for values in means.values()))
-                for k, task in enumerate(pairs)
-            ),
-            ("All pairs", *rho.values()),
-        ),
+        rows=(*rows, ("All pairs", *rho.values())),
     )
     return rho, [panels, table] if panels.plots else []
 
@@ -153,8 +151,8 @@ def describe_importance(names: tuple[str, ...], tasks: list[Task], shared: Float
     words = (
         "The paper's thesis is that the less a feature's densities overlap, the more a model leans on it. Spearman's ρ "
         f"of overlap and importance is {listed([f'{_signed(rho[name])} for {CLASSIFIERS[name]}' for name in own])}, "
-        "where −1 would be full agreement. Both come from the same patients, so ρ tends to be below 0 even on noise: it "
-        "explains the models, and does not show that they are right."
+        "where −1 would be full agreement. Both come from the same patients, so ρ tends to be below 0 even on noise: "
+        "it explains the models, and does not show that they are right."
     )
     charts = (
         *(_own_chart(names, tasks, name, means[name]) for name in own),
