@@ -11,19 +11,19 @@ from brainrad.models.model import Model
 from brainrad.models.nomogram import Axis, Points
 from brainrad.models.prediction import Prediction
 from brainrad.models.predictors import expit
-from brainrad.models.wording import percent, rounded
+from brainrad.models.wording import outcome_name, percent, rounded
 
 _RISKS = np.array([0.001, 0.01, 0.05, *np.arange(1, 10) / 10, 0.95, 0.99, 0.999])
 _FEWEST_RISKS = 5
 
 
 def round_ticks(low: float, high: float, *, steps: int = 10, least_step: float = 0.0) -> Floats:
-    """Round values, at most about `steps` apart, from `low` or below to `high` or above."""
+    """Round values from `low` or below to `high` or above, in about `steps` steps or fewer."""
     rough = max((high - low) / steps, least_step)
     step = next(
         s for size in (1, 2, 5, 10) if (s := size * 10.0 ** math.floor(math.log10(rough))) >= rough * (1 - 1e-9)
     )
-    return np.arange(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1) * step
+    return np.arange(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1, dtype=float) * step
 
 
 def _signed(text: str) -> str:
@@ -65,9 +65,7 @@ def _totals(points: Points) -> Floats:
 def nomogram_chart(model: Model) -> Nomogram:
     """Of a model that has a nomogram."""
     points = Points(model.nomogram, model.pipeline)
-    totals, outcome = _totals(points), list(model.classes.values())[-1]
-    if outcome == list(model.classes)[-1]:
-        outcome = f"label {outcome}"
+    totals, outcome = _totals(points), outcome_name(model)
     return Nomogram(
         key="nomogram",
         title=f"Nomogram for {outcome}",

@@ -29,6 +29,12 @@ class Axis:
         """The terms' values at each tick or level."""
         return np.eye(len(self.levels))[:, 1:] if self.levels else np.array(self.ticks)[:, None]
 
+    def value(self, terms: Floats) -> float | str:
+        """The level or the number, without the rounding that a z-score and its inverse leave."""
+        if self.levels:
+            return self.levels[np.abs(self.stops - terms).sum(axis=1).argmin()]
+        return round(float(terms[0]), 10 - int(np.log10(np.ptp(self.ticks)))) + 0.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -77,9 +83,7 @@ class Points:
         points = {}
         for axis in self.axes:
             terms = columns[list(axis.terms)]
-            level = np.abs(axis.stops - terms).sum(axis=1).argmin()
-            # A clinical value went through a z-score and back, which leaves rounding.
-            values[axis.name] = axis.levels[level] if axis.levels else round(float(terms[0]), 10) + 0.0
+            values[axis.name] = axis.value(terms)
             points[axis.name] = round(float(self.along(axis, terms)), 10) + 0.0
         return Reading(values=values, points=points, total=sum(points.values()))
 
@@ -89,4 +93,5 @@ class Points:
         require(distinct and terms == list(range(len(self._line[0]))), "its nomogram and its predictor differ")
         for axis in self.axes:
             numbers(axis.stops, max(len(axis.stops), 2), len(axis.terms))
+            require(np.ptp(axis.stops) > 0, "a ruler of its nomogram has no length")
         require(self.per_point > 0, "its nomogram has no length")

@@ -47,6 +47,12 @@ def class_name(model: Model, label: str) -> str:
     return name if name.casefold() == label.casefold() else f"{name} ({label})"
 
 
+def outcome_name(model: Model) -> str:
+    """The positive class, for a sentence in which a bare code such as 1 would not read."""
+    name = list(model.classes.values())[-1]
+    return f"label {name}" if name.isdigit() or name.casefold() in ("yes", "true", "positive", "present") else name
+
+
 def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> str:
     if model.threshold is None:
         rivals = [label for label, p in probabilities.items() if label != call and p >= _RIVAL]
@@ -57,7 +63,7 @@ def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> st
     close = percent(probabilities[positive]) == percent(model.threshold)
     side = "at or above" if call == positive else "just below" if close else "below"
     return (
-        f"Probability of {model.classes[positive]}: {percent(probabilities[positive])}. That is {side} the model's"
+        f"Probability of {outcome_name(model)}: {percent(probabilities[positive])}. That is {side} the model's"
         f" threshold of {percent(model.threshold)}, so its call is {class_name(model, call)}."
     )
 
@@ -114,7 +120,7 @@ def published_line(prediction: Prediction) -> str:
     rank = f"higher than about {standing.percentile:.0f}% of the {sum(model.counts)} training patients"
     risk = "It gives no risk, since it did not rise with dissemination in them"
     if standing.risk is not None:
-        outcome = list(model.classes.values())[-1]
+        outcome = outcome_name(model)
         risk = f"Recalibrated on them, it alone would put the probability of {outcome} at {percent(standing.risk)}"
     if model.published.auc is not None and model.published.auc_ci:
         low, high = model.published.auc_ci
