@@ -99,7 +99,7 @@ def test_cancel_stops_a_download_that_hangs(restart, site):
         index = f"http://127.0.0.1:{silent.getsockname()[1]}/simple"
         with restart(PIP_INDEX_URL=index, PIP_EXTRA_INDEX_URL="", PIP_FIND_LINKS="") as slicer:
             reply = slicer.call(f"{INSIDE}:ensure", press="Download and install", cancel_at="Looking in")
-    assert not reply["ready"] and reply["seconds_to_cancel"] is not None
+    assert not reply["ready"] and reply["cancelled"]
     assert len(reply["said"]) == 1 and not installed(site)
 
 
@@ -109,6 +109,5 @@ def test_the_real_packages_install_beside_slicers_own_while_the_window_answers(r
         reply = slicer.call(f"{INSIDE}:ensure", press="Download and install", tick=True)
         assert reply["ready"], reply["said"]
         assert all(slicer.call(f"{INSIDE}:versions", modules=[*TRAINING_PACKAGES, "xgboost", "catboost"]))
-    print(reply)
     assert reply["turns"] > 20
     assert not [name for name in installed(site) if name.lower().startswith(("numpy", "scipy", "pillow", "nvidia"))]

@@ -1,8 +1,6 @@
 """Runs inside Slicer: installing the extension and its packages as a user would."""
 
 import importlib
-import itertools
-import time
 from importlib.util import find_spec
 
 import qt
@@ -61,9 +59,10 @@ def ensure(press=None, *, tick=False, folder=None, cancel_at=None, boosting=Fals
     """Call `ensure_training_packages`, and answer its dialogs. `cancel_at` is a text in the progress dialog."""
     from brainrad.gui.install import ensure_training_packages
 
-    said, ticks, cancelled = [], [], []
+    said, turns, cancelled = [], 0, False
 
     def answer():
+        nonlocal turns, cancelled
         dialog = slicer.app.activeModalWidget()
         if dialog is None:
             return
@@ -77,9 +76,9 @@ def ensure(press=None, *, tick=False, folder=None, cancel_at=None, boosting=Fals
             dialog.findChild(qt.QLineEdit, "fileNameEdit").text = folder
             dialog.accept()
         else:
-            ticks.append(time.monotonic())
+            turns += 1
             if cancel_at and cancel_at in dialog.labelText:
-                cancelled.append(time.monotonic())
+                cancelled = True
                 buttons["Cancel"].click()
 
     timer = qt.QTimer()
@@ -93,7 +92,6 @@ def ensure(press=None, *, tick=False, folder=None, cancel_at=None, boosting=Fals
         "ready": ready,
         "said": said,
         "status": slicer.util.mainWindow().statusBar().currentMessage(),
-        "turns": len(ticks),
-        "longest_stall": max((b - a for a, b in itertools.pairwise(ticks)), default=0),
-        "seconds_to_cancel": time.monotonic() - cancelled[0] if cancelled else None,
+        "turns": turns,
+        "cancelled": cancelled,
     }
