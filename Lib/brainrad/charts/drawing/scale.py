@@ -54,7 +54,6 @@ def scale_for(
         ticks = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
         ticks = ticks[(ticks - low) * (high - ticks) >= 0]
         scale = Scale(low, high, ticks, _labels(ticks))
-        apart = (np.diff(scale.place(ticks, 0, length)) >= scale.label_width + 2).all()
-        if apart and len(ticks) * (scale.label_width + 5) <= length:
+        if len(ticks) * (scale.label_width + 5) <= length:
             break
     return scale

@@ -1,5 +1,6 @@
 """The features before any model: densities, their overlap, scatter plots and correlations."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -49,12 +50,16 @@ def _scatter(data: Dataset, measures: Measures, across: int, up: int) -> Plot:
 
 
 def _scatter_matrices(data: Dataset, measures: Measures, densities: list[Plot]) -> list[Panels]:
+    # A column of plots shares its axis, and the densities' tails would squeeze the points.
+    lows, highs = np.nanmin(measures.values, axis=0), np.nanmax(measures.values, axis=0)
+    spans = zip(densities, lows, highs, (highs - lows) / 20, strict=True)
+    diagonal = [replace(plot, x_range=(float(low - room), float(high + room))) for plot, low, high, room in spans]
     matrices = []
     for kind, words in (("Ratio", "ratios"), ("Tumor", "tumor means")):
         columns = [column for column, name in enumerate(measures.names) if name.endswith(kind)]
         if len(columns) > 1:
             plots = tuple(
-                None if across > up else densities[up] if across == up else _scatter(data, measures, across, up)
+                None if across > up else diagonal[up] if across == up else _scatter(data, measures, across, up)
                 for up, across in product(columns, repeat=2)
             )
             key, title = f"scatter-{kind.lower()}", f"The {words} in pairs"
