@@ -28,6 +28,7 @@ def relabelled(no, yes):
         (CSF, "no", "yes", None, ["no", "yes"]),
         (CSF, "No CSF dissemination", "Disseminated", None, ["localized", "disseminated"]),
         (CSF, "2", "1", "1", ["2", "1"]),
+        (FOSSA, "MB", "ATRT", None, ["MB", "ATRT"]),
         (FOSSA, "mb", "Pilocytic_astrocytoma", None, ["MB", "PA"]),
     ],
 )

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -150,7 +151,8 @@ def test_pyradiomics_features_join_the_ratios_as_further_candidates():
 
 
 def test_a_missing_package_is_said_and_the_rest_run(monkeypatch):
-    monkeypatch.setattr("brainrad.training.classifiers.find_spec", lambda _: None)
+    for name in ("xgboost", "catboost"):
+        monkeypatch.setitem(sys.modules, name, None)
     found = field(posterior_fossa_table(), "posterior-fossa")
     assert "XGBoost is not installed" in found.notes[0]
     assert len(found.compared) == 7

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def show(result: "Result", folder: str) -> None:
     for warning in result.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-    print(*([SYNTHETIC] if result.synthetic else []), *result.opening, sep="\n")
+    print(*([SYNTHETIC] if result.synthetic else []), *result.opening, *result.answers, sep="\n")
     if result.trained:
         print(f"Model: {Path(folder) / 'model.brainrad'}")
     print(f"Report: {Path(folder) / 'report.html'}")

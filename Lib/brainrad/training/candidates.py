@@ -41,7 +41,9 @@ def _named(name: str, fed: list[Candidate], search: Search) -> list[Candidate]:
     if name not in known:
         raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(known)}.")
     if not installed(name):
-        raise MissingPackageError(f"This needs {CLASSIFIERS[name]}, which is not installed: pip install {name}")
+        raise MissingPackageError(
+            f"This needs {CLASSIFIERS[name]}, which is missing or does not load: pip install {name}"
+        )
     if name in _RAD_SCORE_MODELS:
         if Candidate(RAD_SCORE, name) not in fed:
             raise TableError(f"The {CLASSIFIERS[name]} needs clinical columns, and the table has none.")
@@ -55,7 +57,8 @@ def _named(name: str, fed: list[Candidate], search: Search) -> list[Candidate]:
 def _notes(search: Search, fed: list[Candidate]) -> tuple[str, ...]:
     absent = dict.fromkeys(c.classifier for c in search.candidates if not installed(c.classifier))
     notes = [
-        f"{CLASSIFIERS[name]} is not installed, so the search ran without it (pip install {name})." for name in absent
+        f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the search ran without it (pip install {name})."
+        for name in absent
     ]
     unfed = [candidate for candidate in search.candidates if candidate not in fed]
     if any(candidate.features in WAVELET_BANKS for candidate in unfed):

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 from typing import Any
 
 import sklearn
@@ -25,7 +25,11 @@ _OPTIONAL = ("xgboost", "catboost")
 
 
 def installed(name: str) -> bool:
-    return name not in _OPTIONAL or find_spec(name) is not None
+    """Whether it loads. On a Mac without OpenMP, XGBoost installs and then raises a ValueError."""
+    try:
+        return name not in _OPTIONAL or bool(import_module(name))
+    except (ImportError, OSError, ValueError):
+        return False
 
 
 def logistic(penalty: float, *, solver: str = "lbfgs", tol: float = 1e-4) -> LogisticRegression:

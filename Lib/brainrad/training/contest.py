@@ -88,8 +88,11 @@ def run_contests(
             c for c in candidates if c.classifier not in SLOW or c.features not in banks or c.features in kept[contest]
         ]
 
+    # The rad-score models share one LASSO, and each is reported at a threshold of its own.
+    inner = (*field.eligible, *(c for c in field.compared if c.features == RAD_SCORE))
+
     def entered(contest: Contest) -> list[Candidate]:
-        return running(contest, (*field.compared, *field.baselines) if contest is final else field.eligible) + scouts
+        return running(contest, (*field.compared, *field.baselines) if contest is final else inner) + scouts
 
     score_splits(data, settings, _wanted(contests, entered), "Cross-validating", progress)
     for contest in contests:

@@ -17,6 +17,7 @@ class Findings:
     methods: tuple[str, ...] = ()
     evidence: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
     # The model with additions, which must leave its probabilities as they are.
     model: Model | None = None
 
@@ -27,5 +28,6 @@ class Findings:
             methods=self.methods + other.methods,
             evidence={**self.evidence, **other.evidence},
             warnings=self.warnings + other.warnings,
+            answers=self.answers + other.answers,
             model=other.model or self.model,
         )

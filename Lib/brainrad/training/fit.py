@@ -74,6 +74,19 @@ def _two_classes(weights: Floats, intercept: float) -> Linear:
     return Linear(np.array([np.zeros_like(weights), weights]), np.array([0.0, intercept]))
 
 
+def regress(x: Floats, y: Array) -> Linear:
+    """A logistic regression of 0/1 `y`, unpenalized wherever that has a solution."""
+    if not x.shape[1]:
+        return _two_classes(np.zeros(0), float(np.log(y.mean() / (1 - y.mean()))))
+    if exact := fit_logistic(x, y):
+        return _two_classes(exact.coefficients[1:], exact.coefficients[0])
+    # Separated classes have no finite fit without a penalty.
+    scale = fit_scale(x)
+    shrunk = logistic(1.0).fit(scale.apply(x), y)
+    weights = shrunk.coef_[0] / scale.sd
+    return _two_classes(weights, shrunk.intercept_[0] - weights @ scale.mean)
+
+
 class Fitter:
     """Everything here is learned from `data` alone, once, when first needed. Columns are positions in data.columns."""
 
@@ -175,25 +188,13 @@ class Fitter:
             view = View(np.concatenate([self.selected, clinical]), (step,))
             if not clinical.size:
                 return Fit(view, _two_classes(np.ones(1), 0.0))
-            combined = self._regress(np.column_stack([self.out_of_fold_rad_score, values]))
+            combined = regress(np.column_stack([self.out_of_fold_rad_score, values]), self.data.y)
             # A rad-score that points the wrong way in new patients is noise, and is left out.
             if combined.weights[1, 0] > 0:
                 return Fit(view, combined)
-        return Fit(View(clinical, (Project(names, np.diag(sd), mean),)), self._regress(values))
+        return Fit(View(clinical, (Project(names, np.diag(sd), mean),)), regress(values, self.data.y))
 
     @property
     def out_of_fold_rad_score(self) -> Floats:
         """The in-sample score would look better than it is, and get too much weight beside the clinical values."""
         return self.lassos[0].out_of_fold + self.lassos[0].intercept
-
-    def _regress(self, x: Floats) -> Linear:
-        y = self.data.y
-        if not x.shape[1]:
-            return _two_classes(np.zeros(0), float(np.log(y.mean() / (1 - y.mean()))))
-        if exact := fit_logistic(x, y):
-            return _two_classes(exact.coefficients[1:], exact.coefficients[0])
-        # Separated classes have no finite fit without a penalty.
-        scale = fit_scale(x)
-        shrunk = logistic(1.0).fit(scale.apply(x), y)
-        weights = shrunk.coef_[0] / scale.sd
-        return _two_classes(weights, shrunk.intercept_[0] - weights @ scale.mean)

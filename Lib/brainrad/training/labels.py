@@ -28,7 +28,9 @@ def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> d
     if len(order) > 2 and positive is not None:
         raise InputError(f"A positive class applies to two classes, and the labels have {len(order)}.")
     if len(order) == 2:
-        usual = order[-1:] if present <= set(study.classes) else list(study.classes)[-1:]
+        # Among tumor types none is the event, so the last will do.
+        types = len(study.classes) > 2 and not present.isdisjoint(study.classes)
+        usual = order[-1:] if types else list(study.classes)[-1:]
         named = None if positive is None else class_of(str(positive), study.classes, study.aliases)
         last = positive_class(order, named, usual=usual)
         order.sort(key=lambda label: label == last)

@@ -26,6 +26,8 @@ class Trial:
     """The whole search, run on a split's training rows and scored on its test rows."""
 
     split: Split
+    # Among the split's training rows.
+    contest: Contest
     choice: Choice
 
     @property
@@ -102,7 +104,7 @@ def nested_search(data: Dataset, settings: Settings, field: Field, *, progress: 
     tested = outer | dict(sites.values())
     final = Contest(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
     choices = run_contests(data, settings, field, final=final, others=list(tested.values()), progress=progress)
-    trials = {split: Trial(split=split, choice=choices[contest]) for split, contest in tested.items()}
+    trials = {split: Trial(split=split, contest=contest, choice=choices[contest]) for split, contest in tested.items()}
     winners = {split: [trial.choice.candidate] for split, trial in trials.items()}
     score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
     return Nested(

@@ -37,4 +37,6 @@ class Result:
     # Sentences by topic, which the reporting checklists cite. See report/checklists for the topics.
     evidence: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    # A sentence on each question that the study's paper asks, for a terminal or a panel.
+    answers: tuple[str, ...] = ()
     synthetic: bool = False

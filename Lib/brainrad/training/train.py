@@ -170,5 +170,6 @@ def describe_run(run: Run, *, out: Path | None = None, progress: Progress = quie
         predictions=predictions_table(cohorts),
         evidence=found.evidence,
         warnings=found.warnings,
+        answers=found.answers,
         synthetic=model.synthetic,
     )

@@ -21,6 +21,7 @@ from brainrad.training.describe.performance import Scored, performance_charts, p
 from brainrad.training.estimate import held_out_auc
 from brainrad.training.labels import class_of
 from brainrad.training.overlap import training_rows
+from brainrad.training.papers.csf_dissemination.published import validate_published
 from brainrad.training.result import Result, Section
 from brainrad.training.sample import labelled_patients
 
@@ -104,7 +105,9 @@ def validate_model(
     if len(refused) == len(predictions):
         raise TableError(f"The model gives no diagnosis for any patient of this table. {predictions[0].verdict}")
     frame = frame.drop(index=list(refused)).drop(columns="split", errors="ignore")
-    scored = _scored(model, frame["label"], [one for one in predictions if one.probabilities is not None])
+    given = [one for one in predictions if one.probabilities is not None]
+    scored = _scored(model, frame["label"], given)
+    published = validate_published(model, given, scored)
     # The shipped model's own figures depend on the sequences that it is given.
     opening = _opening(predictions[0].model, frame, scored, len(refused), overlap)
     found = describe_patients(frame, table, classes=model.classes, left_out=left_out | refused, notes=table.notes)
@@ -118,7 +121,11 @@ def validate_model(
         model=model,
         trained=False,
         opening=opening,
-        sections=(*found.sections, Section(title="Performance", charts=performance_charts([scored]))),
+        sections=(
+            *found.sections,
+            Section(title="Performance", charts=performance_charts([scored])),
+            *published.sections,
+        ),
         methods=(" ".join([*measured.values(), method]), software(versions())),
         metrics={
             "study": model.study,
@@ -126,6 +133,7 @@ def validate_model(
             "no_diagnosis": len(refused),
             "estimate": scored.figures,
             **found.metrics,
+            **published.metrics,
             "warnings": warnings,
         },
         predictions=predictions_table([scored]),

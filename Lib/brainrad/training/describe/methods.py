@@ -105,7 +105,8 @@ def _steps(run: Run) -> dict[str, str]:
             "features, arranged by sequence, in 36 numbers."
         )
         if len(banks) > search.banks_kept:
-            said["filters"] += f" Slow classifiers ran on the {search.banks_kept} banks where the fast ones did best."
+            kept = "bank" if search.banks_kept == 1 else f"{search.banks_kept} banks"
+            said["filters"] += f" Slow classifiers ran on the {kept} where the fast ones did best."
     return said
 
 

@@ -68,6 +68,15 @@ class Scored:
             "calibration_intercept": float(np.mean([line.intercept for line in lines])) if lines else None,
         }
 
+    def cell(self, name: str) -> Cell:
+        """One of `figures`, with its interval where it has one."""
+        value, shares = self.figures[name], self.shares()
+        if value is None or name not in (*shares, "auc"):
+            return with_interval(value, None)
+        if name == "auc":
+            return with_interval(value, self.figures["auc_ci"])
+        return with_interval(value, wilson(value, shares[name][1] / (1 if self.folds is None else TRAINING_VARIANCE)))
+
     def scores(self) -> Scores:
         """Of two classes, in the first repeat."""
         area, interval = (self.auc.value, (self.auc.low, self.auc.high)) if self.auc else (None, None)
@@ -83,22 +92,13 @@ class Scored:
         return [one for one in each if one.has_both_classes]
 
 
-def _cell(cohort: Scored, name: str) -> Cell:
-    value, shares = cohort.figures[name], cohort.shares()
-    if value is None or name not in (*shares, "auc"):
-        return with_interval(value, None)
-    if name == "auc":
-        return with_interval(value, cohort.figures["auc_ci"])
-    return with_interval(value, wilson(value, shares[name][1] / (1 if cohort.folds is None else TRAINING_VARIANCE)))
-
-
 def _table(cohorts: Sequence[Scored]) -> Table:
     titles = _TITLES | {"auc": "AUC" if len(cohorts[0].classes) == 2 else "AUC, mean over pairs of classes"}
     caption = "In brackets, 95% intervals."
     if cohorts[0].folds is not None:
         caption += " Those of cross-validation allow for the variability of training."
     rows = [
-        (titles.get(name, name[0].upper() + name[1:].replace("_", " ")), *(_cell(cohort, name) for cohort in cohorts))
+        (titles.get(name, name[0].upper() + name[1:].replace("_", " ")), *(cohort.cell(name) for cohort in cohorts))
         for name in cohorts[0].figures
         if name != "auc_ci"
     ]
