@@ -20,9 +20,15 @@ CSF_DISSEMINATION = Study(
     title="CSF dissemination of medulloblastoma",
     citation="Zheng et al., World Journal of Surgical Oncology 2021, doi:10.1186/s12957-021-02239-w",
     classes={"localized": "no CSF dissemination", "disseminated": "CSF dissemination"},
+    # The paper's own words, and Chang's stages.
+    aliases={
+        **dict.fromkeys(("non-metastasis", "no metastasis", "non-csf dissemination", "m0"), "localized"),
+        **dict.fromkeys(("metastasis", "m+", "m1", "m2", "m3"), "disseminated"),
+    },
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
     clinical=(ClinicalInput(name="age", unit="years", low=0.0, high=100.0),),
     quick=_SEARCH,
     full=replace(_SEARCH, repeats=10),
+    analysis="csf_dissemination",
 )
