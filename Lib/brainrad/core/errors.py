@@ -1,5 +1,8 @@
 """The one family of exceptions. Each message names the cause and, where there is one, the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class BrainradError(Exception):
     """Something that the user can put right."""
@@ -39,3 +42,16 @@ class OutputError(BrainradError):
 
 class MissingPackageError(BrainradError):
     """The job needs a package that is not installed."""
+
+
+@contextmanager
+def explain_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # SimpleITK says "Failed to allocate" or "bad_alloc".
+        if isinstance(error, RuntimeError) and "alloc" not in str(error):
+            raise
+        raise LimitError(
+            "There is not enough memory. Close other programs, or use fewer jobs or smaller inputs."
+        ) from error

@@ -4,30 +4,48 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from brainrad.core.errors import OutputError
 
 PathLike = str | os.PathLike[str]
 
+_PARTIAL = ".brainrad-partial"
+
 
 def check_free(path: PathLike, *, overwrite: bool = False) -> None:
     """Refuse a file, or a folder with anything in it, unless `overwrite`."""
-    path = Path(path)
-    if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
+    with _writing(path):
+        taken = (
+            any(not name.endswith(_PARTIAL) for name in os.listdir(path))
+            if os.path.isdir(path)
+            else os.path.exists(path)
+        )
+    if taken and not overwrite:
         raise OutputError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
 
 
 @contextmanager
-def _staged(path: Path) -> Iterator[Path]:
-    """A hidden folder beside `path`, on the same disk so that moving out of it is atomic."""
-    stage = path.parent / f".brainrad-{uuid.uuid4().hex[:12]}.partial"
+def _writing(path: PathLike) -> Iterator[None]:
     try:
-        stage.mkdir(parents=True)
-        yield stage
+        yield
     except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        # Windows denies access to a file that Excel has open.
+        advice = " If it is open in another program, close it." * (
+            os.name == "nt" and isinstance(error, PermissionError)
+        )
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}.{advice}") from error
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[Path]:
+    """A hidden folder on the disk of `path`, so that moving out of it is atomic. A folder may be a disk of its own."""
+    stage = (path if os.path.isdir(path) else path.parent) / f".{uuid.uuid4().hex[:12]}{_PARTIAL}"
+    try:
+        with _writing(path):
+            stage.mkdir(parents=True)
+            yield stage
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -40,6 +58,8 @@ def new_file(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         check_free(path, overwrite=overwrite)
         yield stage / path.name
         check_free(path, overwrite=overwrite)
+        with suppress(OSError):  # A private table stays private.
+            shutil.copymode(path, stage / path.name)
         os.replace(stage / path.name, path)
 
 
@@ -60,7 +80,10 @@ def new_folder(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         if not path.exists():
             fresh.rename(path)
             return
-        for entry in sorted(fresh.iterdir()):
-            if (path / entry.name).exists():
-                (path / entry.name).rename(old / entry.name)
-            entry.rename(path / entry.name)
+        names = sorted(os.listdir(fresh))
+        moves = [(path / name, old / name) for name in names if os.path.lexists(path / name)]
+        with ExitStack() as undo:
+            for source, target in moves + [(fresh / name, path / name) for name in names]:
+                source.rename(target)
+                undo.callback(target.rename, source)
+            undo.pop_all()
