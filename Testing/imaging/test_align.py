@@ -79,3 +79,22 @@ def test_an_image_without_anatomy_is_refused(phantom, noise):
     blank.CopyInformation(phantom["T2"])
     with pytest.raises(AlignmentError, match="same anatomy"):
         find_motion(phantom["T1CE"], blank, phantom["mask"], name="T2")
+
+
+def ball_in_noise(contrast, noise, seed, shift=0):
+    z, y, x = np.ogrid[-20:20, -20 - shift : 20 - shift, -14:26]
+    inside = z**2 + y**2 + x**2 <= 23
+    voxels = np.where(inside, contrast, 1) * 100 + np.random.default_rng(seed).normal(0, noise, inside.shape)
+    return sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(inside.astype(np.uint8))
+
+
+@pytest.mark.parametrize("noise", [3, 15])
+@pytest.mark.parametrize("contrast", [0.85, 1, 1.45])
+def test_the_mask_stays_on_test_objects_that_show_no_motion(contrast, noise):
+    reference, mask = ball_in_noise(1.6, noise, 0)
+    assert find_motion(reference, ball_in_noise(contrast, noise, 1)[0], mask, name="T2").transform is None
+
+
+def test_the_mask_follows_a_test_object_that_clearly_moved():
+    reference, mask = ball_in_noise(1.6, 3, 0)
+    assert find_motion(reference, ball_in_noise(1.45, 3, 1, shift=6)[0], mask, name="T2").mm == pytest.approx(6, abs=1)

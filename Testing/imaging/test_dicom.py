@@ -157,3 +157,16 @@ def test_what_is_stored_holds_no_identifier_or_path(tmp_path):
     stored = repr((result.warnings, result.notes, result.diagnostics))
     assert "no contrast agent" in stored
     assert "Doe" not in stored and "A-17" not in stored
+
+
+def test_a_negative_spacing_between_slices_does_not_turn_the_stack_over(tmp_path):
+    write_series(head("T2", GRID), tmp_path, SpacingBetweenSlices=-8)
+    assert read_scan(tmp_path).image.IsSameImageGeometryAs(head("T2", GRID), 1e-5, 1e-5)
+
+
+def test_a_series_stored_as_a_negative_is_refused(tmp_path):
+    write_series(
+        head("T2", GRID), tmp_path, edit=lambda one, _: setattr(one, "PhotometricInterpretation", "MONOCHROME1")
+    )
+    with pytest.raises(ImageError, match="MONOCHROME1"):
+        read_scan(tmp_path)

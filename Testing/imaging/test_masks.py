@@ -6,6 +6,7 @@ from brainrad.core.errors import InputError, MaskError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.imaging.masks import read_mask, segment_names
+from brainrad.imaging.transfer import mask_on_image
 from Testing.imaging.heads import NORMAL, RATIOS, TUMOR, ball, case, grid, head, like, mask, voxels, write
 
 GRID = grid()
@@ -106,3 +107,19 @@ def test_a_sequence_may_have_a_mask_of_its_own(tmp_path):
     )
     with pytest.raises(InputError, match="T2 has no tumor mask"):
         measure(read_case(volumes, {"ADC": like(CORE, GRID)}, **options), RATIOS)
+
+
+@pytest.mark.parametrize("choice", ["tu\u0308mo\u0308r", 2.0])
+def test_a_segment_is_found_however_its_name_or_value_is_typed(choice):
+    image = labels()
+    for number, (name, value) in enumerate([("Core", "1"), ("T\u00fcm\u00f6r", "2")]):
+        image.SetMetaData(f"Segment{number}_Name", name)
+        image.SetMetaData(f"Segment{number}_LabelValue", value)
+    assert count(read_mask(image, choice)) == REFERENCE.sum()
+
+
+def test_a_scan_and_a_mask_in_different_units_are_refused():
+    huge = head("T2")
+    huge.SetSpacing((1e10, 1e10, 1e10))
+    with pytest.raises(MaskError, match="units"):
+        mask_on_image(read_mask(mask()), huge)

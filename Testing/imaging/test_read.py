@@ -93,10 +93,9 @@ def test_4d_and_color_are_refused_but_one_frame_is_3d(tmp_path, t2, ending):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-def test_a_name_that_is_not_unicode_is_refused_and_crashes_nothing(tmp_path, t2):
+def test_a_name_that_is_not_unicode_is_read(tmp_path, t2):
     path = write(t2, tmp_path / "t2.nii").rename(tmp_path / os.fsdecode(b"caf\xe9.nii"))
-    with pytest.raises(InputError, match="Rename it"):
-        read_scan(path)
+    assert np.array_equal(voxels(read_scan(path).image), voxels(t2))
     assert read_header(path) == ({}, False)
 
 
@@ -117,3 +116,29 @@ def test_a_phantom_is_known_by_its_header(tmp_path, t2, ending):
         path = write(image, tmp_path / f"t2{ending}")
         assert read_header(path) == ({}, synthetic)
         assert measure(read_case({"T2": path}, mask(), parenchyma=mask(NORMAL, 7)), RATIOS).synthetic is synthetic
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_a_compressed_nifti_gives_its_own_voxels_beside_an_unpacked_namesake(tmp_path, t2, monkeypatch, links):
+    def refuse(*_):
+        raise PermissionError
+
+    if not links:
+        monkeypatch.setattr(type(tmp_path), "symlink_to", refuse)
+    sitk.WriteImage(t2, tmp_path / "a.nii.gz")
+    sitk.WriteImage(t2 * 2, tmp_path / "a.nii")
+    assert np.array_equal(voxels(read_scan(tmp_path / "a.nii.gz").image), voxels(t2))
+
+
+def test_a_nifti_that_does_not_say_where_its_voxels_start_is_refused(tmp_path, t2):
+    sitk.WriteImage(t2, tmp_path / "a.nii")
+    data = (tmp_path / "a.nii").read_bytes()
+    (tmp_path / "a.nii").write_bytes(data[:108] + bytes(4) + data[112:])
+    with pytest.raises(ImageError, match="damaged"):
+        read_scan(tmp_path / "a.nii")
+
+
+@pytest.mark.parametrize("source", [None, "", np.zeros((3, 3, 3))])
+def test_what_is_neither_a_path_nor_an_image_is_refused(source):
+    with pytest.raises(InputError, match="a path or a SimpleITK image"):
+        read_scan(source)

@@ -15,7 +15,7 @@ from brainrad.core.measurement import Measurement, Outline
 from brainrad.core.recipe import Recipe, Texture
 from brainrad.features.directional import directional_features
 from brainrad.features.ratios import check_true_zero, ratio_features
-from brainrad.features.single import region_features
+from brainrad.features.single import NOT_3D, region_features
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter
 from brainrad.imaging.place import MIN_VOXELS, Site, place
@@ -123,7 +123,7 @@ class _Meter:
         """Image and mask. They are cropped unless resampled, since resampling starts at the image's corner."""
         volume = self.site.volume
         if tumor.flat and self.recipe.params is None:
-            raise MaskError("The region lies in one slice, and the study's textures are 3D. Outline it on every slice.")
+            raise MaskError(NOT_3D)
         whole |= any(new not in (0, old) for new, old in zip(texture.spacing or (), volume.spacing[::-1], strict=False))
         box = volume.box if whole else tumor.patch.box
         image = self._whole if whole else _plain_image(volume.array[box], volume)

@@ -27,6 +27,7 @@ from brainrad.imaging.transfer import mask_on_image
 MIN_VOXELS = 27
 # Headers that agree this well are one grid to ITK, and so to PyRadiomics.
 _ITK_TOLERANCE = 1e-6
+NOT_3D = "The region lies in one slice, and the study's textures are 3D. Outline it on every slice."
 _ONE_SLICE = (
     "The region lies in one slice. As in PyRadiomics, its textures are 2D, so they do not compare with those of "
     "thicker regions."
@@ -140,7 +141,7 @@ def region_features(
     marks = Marks.of(mask)
     cutout = cut_out(image, marks, texture, intensity)
     if _axes(cutout.inside) < 3 and not planar:
-        raise MaskError("The region lies in one slice, and the study's textures are 3D. Outline it on every slice.")
+        raise MaskError(NOT_3D)
     if len(cutout.values) < MIN_VOXELS:
         raise MaskError(f"The region has {len(cutout.values)} voxels as measured, and textures need {MIN_VOXELS}.")
     if engine == "builtin" and params is None:

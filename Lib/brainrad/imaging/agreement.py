@@ -12,6 +12,7 @@ from brainrad.imaging.overview import AIR
 _CHANCE_SHIFT_MM = 8.0
 _OUTLINE_MM = 4.0
 _FEWEST_POINTS = 50
+_PLAIN = 1.3
 
 
 def _edges(voxels: Array, spacing: Floats) -> Array:
@@ -49,3 +50,12 @@ def edge_agreement(fixed: sitk.Image, moving: sitk.Image, pose: sitk.Transform) 
     shifts = np.maximum(np.round(_CHANCE_SHIFT_MM / (spacing * (1, 2, 2))), 1).astype(int)
     chance = [_parallel(first, np.roll(second, shifts[axis], axis + 1)) for axis in range(3)]
     return float(np.nan_to_num(_parallel(first, second) - np.mean(chance)))
+
+
+def is_plain(image: sitk.Image) -> bool:
+    """Whether it is even but for noise and a few edges. Anatomy differs far more over 8 mm than over 2."""
+    voxels = np.moveaxis(sitk.GetArrayViewFromImage(image), 2 - int(np.argmin(image.GetSpacing())), 0)
+    voxels = np.where(voxels > AIR, voxels, np.nan)
+    bends = [np.abs(voxels[: -2 * n] - 2 * voxels[n:-n] + voxels[2 * n :]) for n in (1, 4)]
+    near, far = (bend[np.isfinite(bend)] for bend in bends)
+    return not (near.size and far.size) or bool(np.median(far) <= _PLAIN * np.median(near) + 1)

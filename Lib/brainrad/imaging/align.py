@@ -12,7 +12,7 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import AlignmentError
-from brainrad.imaging.agreement import edge_agreement
+from brainrad.imaging.agreement import edge_agreement, is_plain
 from brainrad.imaging.overview import AIR, overview
 from brainrad.imaging.registration import Pair
 
@@ -24,6 +24,9 @@ _EVIDENCE = ((0.01, 3.0), (_CLEAR_GAIN, 1.0))
 _SAME_ANATOMY = 0.08
 # Images with no inner detail still count as aligned where shifting one costs this share of the match.
 _SHARP_PEAK, _PEAK_SHIFT_MM = 0.2, 6.0
+# Between plain test objects, turning a ball or blurring noise gains information too. Motion at least doubles it,
+# or adds the larger of these; a gain under the smaller is noise.
+_BEYOND_NOISE = (0.02, 0.1)
 _RETRY_DEGREES = 20
 _REMEMBERED = 64
 
@@ -96,6 +99,8 @@ def _match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
     best = 0.0
     for pose in _rough_poses(pair, fixed, moving):
         information = pair.refine(pose)
+        if not best and information < still + np.clip(still, *_BEYOND_NOISE) and is_plain(fixed) and is_plain(moving):
+            return _Match(pair.pose(), 0.0)
         best = max(best, information)
         if information and edge_agreement(fixed, moving, pose) >= _SAME_ANATOMY:
             return _Match(_rounded(pose), 1 - still / information)

@@ -1,6 +1,7 @@
 """Read a folder of DICOM slices as one regular volume, or say why it is not one."""
 
 import itertools
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,14 +9,15 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import ImageError, LimitError
+from brainrad.core.errors import ImageError, LimitError, explain_lack_of_memory
 from brainrad.imaging import tags
 from brainrad.imaging.integrity import is_mr_image, slice_is_cut_off
-from brainrad.imaging.itk import check_size, file_name, printable, quiet
+from brainrad.imaging.itk import check_size, printable, quiet, safe_name
 
 MAX_FILES = 10_000
 
 _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE = "0020|000e", "0020|0011", "0020|0032", "0008|0018"
+_PHOTOMETRIC = "0028|0004"
 _DAMAGED = "{} has a damaged or incomplete slice. Copy or export it again."
 _CONVERT = "Convert it with dcm2niix, or load it through Slicer's DICOM browser."
 
@@ -33,7 +35,7 @@ class _Slice:
 
 def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
     """The one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
-    with quiet():
+    with quiet(), ExitStack() as names:
         slices = _one_series(folder)
         if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
             slices = [one for one in slices if _is_trace_at_1000(one)] or slices
@@ -43,14 +45,18 @@ def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str,
             raise ImageError(_DAMAGED.format(folder))
         reader = sitk.ImageSeriesReader()
         reader.SetImageIO("GDCMImageIO")
-        reader.SetFileNames([file_name(one.path) for one in slices])
+        reader.SetFileNames([names.enter_context(safe_name(one.path)) for one in slices])
         if len({one.pixel_type for one in slices}) > 1:
             # Slices have their own rescale slopes, and the first one's type may not hold the others.
             reader.SetOutputPixelType(sitk.sitkFloat64)
         try:
-            image = reader.Execute()
+            with explain_lack_of_memory():
+                image = reader.Execute()
         except RuntimeError as cause:
             raise ImageError(_DAMAGED.format(folder)) from cause
+    # ITK would turn the stack over for a negative Spacing Between Slices, which some scanners write.
+    steps = np.array([*slices[0].axes, np.cross(*slices[0].axes)])
+    image.SetDirection((steps.T / np.linalg.norm(steps, axis=1)).ravel().tolist())
     return image, {key: value for key, value in slices[0].tags.items() if key in tags.TAGS}
 
 
@@ -62,15 +68,16 @@ def _header(path: Path) -> _Slice | None:
     """None for what else lies in DICOM folders: DICOMDIR, reports, screenshots, viewers."""
     reader = sitk.ImageFileReader()
     reader.SetImageIO("GDCMImageIO")
-    reader.SetFileName(file_name(path))
     reader.LoadPrivateTagsOn()
     try:
-        reader.ReadImageInformation()
+        with safe_name(path) as name:
+            reader.SetFileName(name)
+            reader.ReadImageInformation()
     except RuntimeError as cause:
         if is_mr_image(path):
             raise ImageError(_DAMAGED.format(path.parent)) from cause
         return None
-    wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE)
+    wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE, _PHOTOMETRIC)
     found = {key: reader.GetMetaData(key) for key in wanted if reader.HasMetaDataKey(key)}
     if _POSITION not in found and reader.GetSize()[2] == 1:
         return None
@@ -101,6 +108,8 @@ def _stacked(slices: list[_Slice], folder: Path) -> list[_Slice]:
     first = slices[0]
     if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.words(first.tags, tags.IMAGE_TYPE):
         raise ImageError(f"{folder} is multi-frame or mosaic DICOM. {_CONVERT}")
+    if tags.text(first.tags, _PHOTOMETRIC) == "MONOCHROME1":  # ITK would invert its values.
+        raise ImageError(f"{folder} is stored as a negative (MONOCHROME1). Convert it with dcm2niix.")
     if len(slices) == 1:
         raise ImageError(f"{folder} holds a single slice. Give the whole series.")
     if any(one.size != first.size or not np.allclose(one.axes, first.axes, atol=1e-3) for one in slices):

@@ -10,6 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 _NIFTI_FLOATS = {"16": "f4", "64": "f8"}
+_NIFTI_HEADER = 352
 _CHUNK = 1 << 20
 # Where compressed voxels follow a text header, by ITK's name for the reader.
 _COMPRESSED = {
@@ -53,6 +54,8 @@ def slice_is_cut_off(path: Path, pixels: int) -> bool:
 def _verified_nifti(image: sitk.Image, path: Path) -> sitk.Image:
     voxels = sitk.GetArrayViewFromImage(image)
     start = int(float(image.GetMetaData("vox_offset")))
+    if start < _NIFTI_HEADER:  # ITK then starts four bytes early, which shifts the image.
+        raise EOFError
     length = voxels.size // image.GetNumberOfComponentsPerPixel() * int(image.GetMetaData("bitpix")) // 8
     with path.open("rb") as file:
         compressed = file.read(2) == b"\x1f\x8b"

@@ -1,15 +1,21 @@
 """What ITK's readers need around them: a size limit, safe names and quiet."""
 
+import locale
 import math
 import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from brainrad.core.errors import InputError, LimitError
 
 # A whole head at 0.4 mm has 200 million.
 MAX_VOXELS = 300_000_000
+# These headers keep their voxels in other files.
+DETACHED = (".nhdr", ".mhd")
 
 _STDERR = threading.RLock()
 
@@ -21,12 +27,31 @@ def check_size(size: Sequence[int], name: str) -> None:
         raise LimitError(f"{name} has {found} voxels; the limit is {MAX_VOXELS:,}. Crop or resample it.")
 
 
-def file_name(path: str | os.PathLike[str]) -> str:
-    """The path as SimpleITK takes it. One that is not Unicode would crash the process."""
+@contextmanager
+def safe_name(path: Path) -> Iterator[str]:
+    """A name under which ITK reads this very file: its own, or else that of a temporary link or copy."""
     name = os.fspath(path)
-    if name != printable(name):
-        raise InputError(f"The path {printable(name)} is in an old character set. Rename it.")
-    return name
+    # Given a.nii.gz, ITK takes the voxels of an a.nii that lies beside it.
+    shadowed = path.suffix.lower() == ".gz" and os.path.exists(path.with_suffix(""))
+    # A name that is not Unicode crashes SimpleITK, and on Windows its C readers know only the system's code page.
+    foreign = name != printable(name) or (os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001")
+    if not (shadowed or foreign):
+        yield name
+        return
+    rename = InputError(f"{printable(name)} cannot be read where it is. Move it to an empty folder with a plain name.")
+    if path.suffix.lower() in DETACHED:
+        raise rename
+    with ExitStack() as cleanup:
+        try:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+            link = Path(folder, path.name.encode("ascii", "ignore").decode().rjust(len(path.name), "_"))
+            with suppress(OSError):  # Windows allows links only by special right.
+                link.symlink_to(path.absolute())
+            if not link.exists():
+                shutil.copyfile(path, link)
+        except OSError as cause:
+            raise rename from cause
+        yield os.fspath(link)
 
 
 def printable(text: str) -> str:

@@ -2,8 +2,8 @@
 
 import os
 import re
+import unicodedata
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
@@ -12,7 +12,7 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import Mask
 from brainrad.core.errors import MaskError
 from brainrad.imaging.itk import printable
-from brainrad.imaging.read import Source, read_file, three_dimensional
+from brainrad.imaging.read import Source, as_path, read_file, three_dimensional
 from brainrad.imaging.volume import Volume, bounding_box
 
 Choice = str | int | None
@@ -75,9 +75,14 @@ class Segmentation:
     def _matches(self, part: str) -> list[Segment]:
         return (
             [segment for segment in self.segments if segment.name == part]
-            or [segment for segment in self.segments if segment.name.strip().casefold() == part.casefold()]
-            or [segment for segment in self.segments if f"{segment.value:.10g}" == part]
+            or [segment for segment in self.segments if _folded(segment.name) == _folded(part)]
+            or [segment for segment in self.segments if f"{segment.value:.10g}" == part.removesuffix(".0")]
         )
+
+
+def _folded(name: str) -> str:
+    """macOS may hold an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def read_mask(source: Source, segment: Choice = None) -> Mask:
@@ -93,7 +98,7 @@ def read_segmentation(source: Source) -> Segmentation:
     if isinstance(source, sitk.Image):
         image, name = source, "the mask"
     else:
-        image, name = read_file(Path(source), MaskError), os.fspath(source)
+        image, name = read_file(as_path(source), MaskError), os.fspath(source)
     named = _named_segments(image, name)
     image = three_dimensional(image)
     if image.GetDimension() != 3 or (image.GetNumberOfComponentsPerPixel() > 1 and not named):
@@ -115,9 +120,10 @@ def _named_segments(image: sitk.Image, name: str) -> tuple[Segment, ...]:
     header = {key: printable(image.GetMetaData(key)) for key in keys}
     numbers = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_Name", key)))
     # Before Slicer 4.11, each segment had a layer to itself and the header named no value.
-    fields = [(f"Segment{n}_Name", f"Segment{n}_LabelValue", f"Segment{n}_Layer", n) for n in numbers]
     found_as_text = [
-        (header[title], header.get(value, "1"), header.get(layer, str(n))) for title, value, layer, n in fields
+        (header[f"Segment{n}_Name"], value or "1", header.get(f"Segment{n}_Layer", "0" if value else str(n)))
+        for n in numbers
+        for value in [header.get(f"Segment{n}_LabelValue")]
     ]
     layers = [str(layer) for layer in range(image.GetNumberOfComponentsPerPixel())]
     if not all(value.isdecimal() and layer in layers for _, value, layer in found_as_text):

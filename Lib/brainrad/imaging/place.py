@@ -75,7 +75,7 @@ def _check_settings(case: Case, sequences: Sequence[str]) -> None:
         raise InputError(
             f"The mask is said to be drawn on {case.drawn_on}. Give that volume too, to align the others to."
         )
-    if case.lesion is not None and not (isinstance(case.lesion, int) and case.lesion >= 0):
+    if case.lesion is not None and not (isinstance(case.lesion, int | np.integer) and case.lesion >= 0):
         raise InputError(f"Lesions are numbered from 1, with 0 for all as one, not {case.lesion!r}.")
 
 

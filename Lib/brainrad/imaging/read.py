@@ -8,10 +8,10 @@ from typing import TypeAlias
 import SimpleITK as sitk
 
 from brainrad.core.case import Scan
-from brainrad.core.errors import BrainradError, ImageError, InputError, LimitError
+from brainrad.core.errors import BrainradError, ImageError, InputError, explain_lack_of_memory
 from brainrad.imaging.dicom import read_series
 from brainrad.imaging.integrity import verified
-from brainrad.imaging.itk import check_size, file_name, quiet
+from brainrad.imaging.itk import check_size, quiet, safe_name
 from brainrad.imaging.tags import TAGS
 
 Source: TypeAlias = str | os.PathLike[str] | sitk.Image
@@ -30,12 +30,17 @@ def read_scan(source: Source, *, sequence: str | None = None) -> Scan:
     tags: dict[str, str] = {}
     if isinstance(source, sitk.Image):
         image, name = source, sequence or "The image"
-    elif os.path.isdir(source):
-        image, tags = read_series(Path(source), diffusion=sequence == "DWI")
-        name = os.fspath(source)
+    elif os.path.isdir(path := as_path(source)):
+        (image, tags), name = read_series(path, diffusion=sequence == "DWI"), os.fspath(source)
     else:
-        image, name = read_file(Path(source), ImageError), os.fspath(source)
+        image, name = read_file(path, ImageError), os.fspath(source)
     return Scan(scalar_volume(image, name), name, tags or _tags(image), is_phantom(image))
+
+
+def as_path(source: object) -> Path:
+    if not isinstance(source, str | os.PathLike) or not os.fspath(source):
+        raise InputError(f"An image or a mask is a path or a SimpleITK image, not {source!r:.40}.")
+    return Path(source)
 
 
 def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
@@ -43,8 +48,8 @@ def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
     reader = sitk.ImageFileReader()
     reader.LoadPrivateTagsOn()
     try:
-        reader.SetFileName(file_name(path))
-        with quiet():
+        with quiet(), safe_name(Path(path)) as name:
+            reader.SetFileName(name)
             reader.ReadImageInformation()
     except (RuntimeError, InputError):
         return {}, False
@@ -57,27 +62,23 @@ def _tags(header: sitk.Image | sitk.ImageFileReader) -> dict[str, str]:
 
 def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
     """The image in a NIfTI, NRRD or MetaImage file, of any dimension."""
-    if not os.path.exists(path):
-        raise error(f"{path}: no such file.")
+    if not os.access(path, os.R_OK):
+        raise error(f"{path}: no such file, or permission denied.")
     kind = next((kind for kind, endings in _READERS.items() if path.name.lower().endswith(endings)), None)
     if kind is None or not os.path.isfile(path):
         advice = "For DICOM, give the series' folder." if error is ImageError else "Save it from Slicer as .seg.nrrd."
         raise error(f"{path} is not a NIfTI, NRRD or MHA file. {advice}")
-    if not os.access(path, os.R_OK):
-        raise error(f"{path} cannot be read: permission denied.")
     reader = sitk.ImageFileReader()
     reader.SetImageIO(kind)
-    reader.SetFileName(file_name(path))
     try:
-        with quiet():
+        with explain_lack_of_memory(), quiet(), safe_name(path) as name:
+            reader.SetFileName(name)
             reader.ReadImageInformation()
             layers = reader.GetNumberOfComponents()
             check_size(reader.GetSize() + ((layers,) if layers > 1 else ()), str(path))
             image = reader.Execute()
         return verified(image, path, kind)
     except (RuntimeError, EOFError, OSError, zlib.error) as cause:
-        if "allocate" in str(cause):
-            raise LimitError(f"There is not enough memory to read {path}.") from cause
         if "orthonormal" in str(cause):
             raise error(f"{path} has sheared axes. Resample it onto a rectangular grid.") from cause
         raise error(f"{path} is damaged or incomplete. Copy or export it again.") from cause

@@ -59,16 +59,17 @@ def check_tags(scans: Mapping[str, Tags]) -> list[str]:
 
 def _check_diffusion(sequence: str, known: Tags) -> list[str]:
     kind, b = tags.words(known, tags.IMAGE_TYPE), tags.b_value(known)
-    if sequence in ("ADC", "DWI") and _EXPONENTIAL & (kind | tags.words(known, tags.DESCRIPTION)):
-        raise ImageError(
-            f"By its DICOM tags, the series given as {sequence} is an exponential ADC map. Give {sequence}."
-        )
-    if sequence != "ADC" and "ADC" in kind:
-        raise ImageError(f"By its DICOM tags, the series given as {sequence} is an ADC map.")
+    named = tags.words(known, tags.DESCRIPTION)
+    said = f"By its DICOM tags, the series given as {sequence} is"
+    if sequence in ("ADC", "DWI") and _EXPONENTIAL & (kind | named):
+        raise ImageError(f"{said} an exponential ADC map. Give {sequence}.")
+    # A protocol's name, such as DWI_ADC, may stand on all of its series.
+    if sequence != "ADC" and ("ADC" in kind or ("ADC" in named and (sequence != "DWI" or named == {"ADC"}))):
+        raise ImageError(f"{said} an ADC map.")
     # An ADC map may carry its source's b-value, so that alone does not make an image DWI.
-    acquired = "ORIGINAL" in kind and (b or 0) >= 500 and "ADC" not in kind | tags.words(known, tags.DESCRIPTION)
+    acquired = "ORIGINAL" in kind and (b or 0) >= 500 and "ADC" not in kind | named
     if {"DWI": False, "ADC": acquired or "TRACEW" in kind}.get(sequence, "DIFFUSION" in kind):
-        raise ImageError(f"By its DICOM tags, the series given as {sequence} is diffusion-weighted (DWI).")
+        raise ImageError(f"{said} diffusion-weighted (DWI).")
     if sequence != "DWI" or b is None or b == 1000:
         return []
     if not 700 <= b <= 1300:

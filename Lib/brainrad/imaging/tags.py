@@ -19,6 +19,16 @@ B_VALUE = "0018|9087"
 # A private tag means a b-value only on its own maker's scanners.
 _PRIVATE_B_VALUES = {"SIEMENS": "0019|100c", "GE": "0043|1039", "PHILIPS": "2001|1003"}
 
+# Phrases in the name of a series or a file. Some only seem to speak of contrast, such as "post fossa".
+NOT_OF_CONTRAST = r"(?:pre|post) ?(?:op|surg|rt|treat|biopsy|fos|scan|sat)\w*|w(?:ith)? (?:and )?(?:wo|w o|without) \w+"
+WITHOUT = r"pre|non?|un|without|wo|w o|ohne|sans|sin"
+_PHRASES = {
+    NOT_OF_CONTRAST: "",
+    rf"(?:{WITHOUT}) ?(?:ce|gd|km|gad\w*|contrast\w*)": "PRE",
+    r"apparent diffusion(?: coef\w*)?|dadc": "ADC",
+    "deadc": "EADC",
+}
+
 # What a Scan's `tags` should hold, where its source has them.
 TAGS = (
     *(MODALITY, IMAGE_TYPE, DESCRIPTION, CONTRAST_AGENT, PATIENT_ID, PATIENT_NAME, BIRTH_DATE, STUDY),
@@ -32,9 +42,11 @@ def text(tags: Tags, key: str) -> str:
 
 
 def words(tags: Tags, key: str) -> set[str]:
-    """The words of a tag, without such as "pre-op", which say nothing about contrast."""
-    plain = re.sub(r"(PRE|POST)[ _-]?(OP|SURG|RT|TREAT|BIOPSY)[A-Z]*", " ", text(tags, key))
-    return set(re.findall(r"\+C(?![A-Z])|[A-Z]+", plain.replace("+ ", "+")))
+    """The words of a tag, with each of `_PHRASES` as what it means."""
+    plain = " ".join(re.findall(r"\+C(?![A-Z])|[A-Z]+", text(tags, key).replace("+ ", "+")))
+    for phrase, meaning in _PHRASES.items():
+        plain = re.sub(rf"\b(?:{phrase})\b", meaning, plain, flags=re.IGNORECASE)
+    return set(plain.split())
 
 
 def b_value(tags: Tags) -> int | None:

@@ -31,8 +31,10 @@ def transfer(
     """`region` on the grid of `target`, and warnings. `motion` takes the target's points to the region's."""
     to_region = np.linalg.solve(region.affine, target.affine if motion is None else motion @ target.affine)
     to_target = np.linalg.inv(to_region)
-    if not np.abs(to_target).max() < 1e6:
-        raise MaskError(f"The {what} lies far outside {where}. Check the position and units in its header.")
+    if not (np.abs(to_target).max() < 1e6 and np.abs(to_region[:3, :3]).max() < 500):
+        raise MaskError(
+            f"The {what} lies far outside {where}, or has another scale. Check both headers and their units."
+        )
     shift = whole_voxel_shift(to_target)
     if shift is not None:
         whole = Patch(region.array, shift)
