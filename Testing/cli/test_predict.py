@@ -135,3 +135,9 @@ def test_contradictory_options_are_refused(command, images, extra, cause):
 
 def test_no_images_asks_for_them(command):
     assert "--tumor MASK, or give --table" in command("posterior-fossa", status=2)
+
+
+def test_a_row_without_features_is_named_as_left_out(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("patient,ADC_Ratio\na,0.9\nb,\n")
+    assert main(["predict", "posterior-fossa", "--table", str(tmp_path / "t.csv")]) == 0
+    assert "Left out b" in capsys.readouterr().err

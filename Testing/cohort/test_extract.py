@@ -1,4 +1,5 @@
 import errno
+import gzip
 import importlib.util
 import os
 import subprocess
@@ -144,6 +145,12 @@ def test_the_contact_sheet_is_the_same_from_the_cache(cohort, tmp_path, measured
         sheets.append((tmp_path / name).read_bytes())
     assert (sheets[0], len(measured)) == (sheets[1], 2)
     assert [label[:3] for label in load_charts(tmp_path / "b.json")[0].labels] == ["000", "001"]
+
+
+def test_the_cache_holds_no_pictures_that_nobody_asked_for(cohort, tmp_path):
+    run(cohort, out=tmp_path / "t.csv")
+    stored = [gzip.decompress(path.read_bytes()) for path in (tmp_path / CACHE_FOLDER).iterdir()]
+    assert [b'"outlines": []' in entry for entry in stored] == [True, True]
 
 
 def test_the_cache_follows_content_recipe_and_options(cohort, tmp_path, measured):

@@ -71,3 +71,8 @@ def test_matching_needs_no_package_that_slicer_lacks():
         "import brainrad.cohort.find, brainrad.cohort.paths, brainrad.cohort.cases"
     )
     subprocess.run([sys.executable, "-c", code], cwd=ROOT / "Lib", check=True)
+
+
+@pytest.mark.parametrize("name", ["t1_post_fossa.nii.gz", "T1 ohne KM", "t1_sans_gado.nrrd"])
+def test_words_that_only_seem_to_speak_of_contrast_leave_a_t1_plain(name):
+    assert names.sequence_of(name) == "T1"

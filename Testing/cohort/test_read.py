@@ -241,3 +241,13 @@ def test_a_damaged_archive_gives_the_clean_table_or_a_message(tmp_path_factory, 
     path.write_bytes(content)
     with suppress(BrainradError):
         assert read_table(path).frame["ADC_Ratio"].tolist() == [0.81, 1250.5, -2]
+
+
+def test_a_category_called_total_is_no_row_of_totals(saved):
+    table = read_table(saved("resection,patient,ADC_Ratio\nTotal,a,1\nPartial,b,2\nPartial,c,3\n"))
+    assert table.frame["patient"].tolist() == ["a", "b", "c"]
+
+
+def test_too_many_short_rows_are_refused_before_they_are_parsed(saved):
+    with pytest.raises(LimitError, match="rows"):
+        read_table(saved("a,b\n" * (sheet.MAX_ROWS + 1)))

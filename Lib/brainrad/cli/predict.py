@@ -60,7 +60,11 @@ def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
 
     if extra := [name for name in _ONE_PATIENT if getattr(args, name)]:
         raise InputError(f"--{extra[0].replace('_', '-')} is for one patient's images, and cannot go with --table.")
-    return predict_table(model, read_table(args.table, id_column=args.id))
+    table = read_table(args.table, id_column=args.id)
+    predictions = predict_table(model, table)
+    for patient, reason in table.left_out.items():
+        print(f"Left out {patient}: {reason}", file=sys.stderr)
+    return predictions
 
 
 def _patient(model: Model, args: argparse.Namespace) -> Prediction:

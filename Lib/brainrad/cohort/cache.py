@@ -1,6 +1,5 @@
 """Measurements on disk, found again by the content of the files, the recipe and the code that measured them."""
 
-import base64
 import gzip
 import hashlib
 import json
@@ -10,25 +9,21 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from brainrad.core.arrays import Array
+from brainrad.charts.store import pack, unpack
 from brainrad.core.errors import OutputError
 from brainrad.core.files import new_file
 from brainrad.core.measurement import Measurement
 from brainrad.core.plain import from_plain, to_plain
+from brainrad.imaging.itk import DETACHED
 
-# Beside the output, since it holds thumbnails of patients, and so belongs where the user keeps such things.
+# Beside the output, since it holds patients' data, and so belongs where the user keeps such things.
 CACHE_FOLDER = ".brainrad-cache"
-# These headers keep their voxels in other files, whose changes the key would miss.
-_DETACHED = (".nhdr", ".mhd")
 
 
 def cache_key(files: Mapping[str, Path], settings: object) -> str | None:
     """None where the files cannot be cached. `settings` is everything else that the result depends on."""
-    if any(path.suffix.lower() in _DETACHED for path in files.values()):
+    if any(path.suffix.lower() in DETACHED for path in files.values()):  # the key would miss their voxels
         return None
     try:
         contents = {role: [*map(_digest, _parts(path))] for role, path in files.items()}
@@ -62,20 +57,11 @@ def load(folder: Path, key: str) -> tuple[Measurement, ...] | None:
     """None where the entry is absent or damaged, which gzip's checksum shows."""
     with suppress(OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
         stored = json.loads(gzip.decompress((folder / f"{key}.json.gz").read_bytes()))
-        return from_plain(tuple[Measurement, ...], stored[key], _unpack)
+        return from_plain(tuple[Measurement, ...], stored[key], unpack)
     return None
 
 
 def store(folder: Path, key: str, measurements: tuple[Measurement, ...]) -> None:
     """A full or read-only disk costs only the time to measure again."""
     with suppress(OutputError), new_file(folder / f"{key}.json.gz", overwrite=True) as staged:
-        staged.write_bytes(gzip.compress(json.dumps({key: to_plain(measurements, _pack)}).encode(), compresslevel=1))
-
-
-def _pack(array: Array) -> list[Any]:
-    return [array.dtype.str, list(array.shape), base64.b64encode(array.tobytes()).decode()]
-
-
-def _unpack(packed: Any) -> Array:
-    dtype, shape, data = packed
-    return np.frombuffer(base64.b64decode(data), dtype).reshape(shape)
+        staged.write_bytes(gzip.compress(json.dumps({key: to_plain(measurements, pack)}).encode(), compresslevel=1))

@@ -8,7 +8,7 @@ from brainrad.cohort import cache
 from brainrad.cohort.cohort import Entry
 from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of
 from brainrad.core.case import SEQUENCES, Case
-from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError
+from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
 from brainrad.imaging.case import read_case
@@ -26,7 +26,7 @@ class Job:
 
 def run_job(job: Job) -> tuple[Measurement, ...] | str:
     """The measurement and, with `stability`, those of slightly changed masks; or else why there are none."""
-    key = job.cache and cache.cache_key(job.entry.files, (job.recipe, job.entry.options, job.stability))
+    key = job.cache and cache.cache_key(job.entry.files, (job.recipe, job.entry.options, job.stability, job.outlines))
     found = cache.load(job.cache, key) if job.cache and key else None
     if found is None:
         try:
@@ -39,15 +39,19 @@ def run_job(job: Job) -> tuple[Measurement, ...] | str:
             return f"Unexpected {type(error).__name__}: {error}"
         if job.cache and key:
             cache.store(job.cache, key, found)
-    return found if job.outlines else tuple(replace(measurement, outlines=()) for measurement in found)
+    return found
 
 
+@explain_lack_of_memory()
 def _measure(job: Job) -> tuple[Measurement, ...]:
     from brainrad.features.row import measure, perturbed  # slow to import, and only the workers need it
 
     case = read_entry(job.entry, parenchyma=job.recipe.ratios)
     changed = perturbed(case, job.recipe) if job.stability else ()
-    return measure(case, job.recipe), *(Measurement(features=row, synthetic=case.synthetic) for row in changed)
+    result = measure(case, job.recipe)
+    # Pictures of patients reach the cache only where the user asked for pictures.
+    result = result if job.outlines else replace(result, outlines=())
+    return result, *(Measurement(features=row, synthetic=case.synthetic) for row in changed)
 
 
 def read_entry(entry: Entry, *, parenchyma: bool = False) -> Case:

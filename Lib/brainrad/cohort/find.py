@@ -1,5 +1,6 @@
 """Find a cohort's patients and match their files. Needs only what Slicer bundles, and openpyxl for xlsx."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -40,7 +41,7 @@ def find_cohort(
         entries, notes = list(source.entries), [note for note in source.notes if note != _NO_LABELS]
     elif isinstance(source, Sheet):
         entries, notes = sheet_entries(source, Path.cwd(), wanted, {} if labels else named)
-    elif (path := Path(source).absolute()).is_dir():
+    elif os.path.isdir(path := Path(source).absolute()):
         try:
             entries, notes = folder_entries(study, path, wanted), []
             if labels is None and (labels := _label_sheet(path)):

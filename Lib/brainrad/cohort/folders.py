@@ -11,6 +11,7 @@ from pathlib import Path
 from brainrad.cohort import names
 from brainrad.cohort.cohort import Entry, Match, entries_of
 from brainrad.core.errors import LimitError, TableError
+from brainrad.imaging.tags import DESCRIPTION
 from brainrad.studies.study import Study
 
 MAX_FOLDERS = 100_000
@@ -85,15 +86,9 @@ def _first_dicom(paths: Sequence[Path]) -> Path | None:
 
 
 def _series_description(folder: Path) -> str:
-    import SimpleITK as sitk
+    from brainrad.imaging.read import read_header  # slow to import, and only DICOM needs it
 
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(_first_dicom(sorted(folder.iterdir()))))
-    try:
-        reader.ReadImageInformation()
-        return str(reader.GetMetaData("0008|103e"))
-    except RuntimeError:  # unreadable, or without a description
-        return ""
+    return read_header(_first_dicom(sorted(folder.iterdir())) or folder)[0].get(DESCRIPTION, "")
 
 
 def _flat_patient(image: Path) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from brainrad.core.case import SEQUENCES
+from brainrad.imaging.tags import NOT_OF_CONTRAST, WITHOUT
 
 TUMOR, PARENCHYMA = "tumor", "parenchyma"
 # The `reader` of a mask that names none, and of the slightly changed masks that stand in for a second reader.
@@ -21,14 +22,14 @@ _SEQUENCE_WORDS = {
     "ADC": r"d?adc(?:map)?|apparent diffusion",
 }
 _CONTRAST = rf"{_AGENT}+|{_PLANE}t1(?:wi?)? ?(?:c|{_AGENT}+)|(?:c|{_AGENT})t1(?:wi?)?"
-_NO_CONTRAST = rf"(?:pre|non?|without|wo|w o|un) ?(?:{_AGENT}|c)"
+_NO_CONTRAST = rf"(?:{WITHOUT}) ?(?:{_AGENT}|c)"
 # Maps and images that carry a sequence's name but not its contrast.
 _DERIVED = (
     r"e ?adc|exp|exponential|t2 ?star\w*|t2 (?:gre|ffe)|swi|t[12] ?(?:map|rho)|b ?0|fa|colfa|mip|perf\w*|dsc|dce"
     r"|subtract\w*|t1\w*(?: \w+)* sub|localizer|scout|survey"
 )
-# In "flair_to_t1" the second name is the target, and "post-op" says nothing about contrast.
-_BESIDE_THE_POINT = r"\b(?:(?:to|in|space) (?:t1|t2|flair|dwi|adc)\w*|(?:pre|post) ?(?:op\w*|treatment|surg\w*|rt))\b"
+# In "flair_to_t1" the second name is the target.
+_BESIDE_THE_POINT = rf"\b(?:(?:to|in|space) (?:t1|t2|flair|dwi|adc)\w*|{NOT_OF_CONTRAST})\b"
 
 _MASK = r"(?:d?segs?|segm|segmentations?|masks?|label(?:s|map)?|[rv]oi)\d*|truth|(?:tumou?r|lesion|brain)(?:mask|seg)"
 _TUMOR = r"tumou?r|lesion|gtv|mass|neoplasm"

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 
+from brainrad.cohort.read import Source, read_table
 from brainrad.cohort.table import FeatureTable
 from brainrad.core.case import Value
 from brainrad.core.errors import BrainradError, ModelError, TableError
@@ -17,9 +18,10 @@ from brainrad.studies.shipped import load_model
 _MEANS = ("_Tumor", "_Parenchyma", "_Ratio")
 
 
-def predict_table(model: Model | PathLike, table: FeatureTable) -> list[Prediction]:
+def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
     """A prediction for each row, in order. A row that cannot be scored says why, and the rest go on."""
     model = model if isinstance(model, Model) else load_model(model)
+    table = read_table(table)
     if table.frame.empty:
         raise TableError("The table has no patients.")
     warnings = check_table(model, table)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,7 +24,7 @@ def check_suffix(path: PathLike) -> None:
 def check_target(path: PathLike, *, overwrite: bool) -> None:
     """Refuse, before the work, a table that could not be saved after it."""
     check_suffix(path)
-    if Path(path).is_dir():
+    if os.path.isdir(path):
         raise OutputError(f"{path} is a folder. Give the table's own name.")
     check_free(path, overwrite=overwrite)
     try:

@@ -22,7 +22,7 @@ from brainrad.core.text import from_cell
 
 MAX_BYTES = 250_000_000
 MAX_CELLS = 10_000_000
-MAX_COLUMNS = 16_384  # as in Excel
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384  # as in Excel
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz")
 
 _SEPARATORS = ",;\t|"
@@ -75,7 +75,10 @@ def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
     if sum(bool(re.fullmatch(r"-?\d+[.,]\d+", title)) for title in header) > len(header) / 3:
         raise TableError(f"{name}, line {lines[start][0]}: expected the names of the columns, but found numbers.")
     _check_size(name, columns=len(header), cells=len(header) * len(lines))
-    body = [line for line in lines[start + 1 :] if line[1] != header and not _is_remark(line[1], header)]
+    body = [line for line in lines[start + 1 :] if line[1] != header and not _is_comment(line[1], header)]
+    # "Total" is a row of totals only among names. In a column of categories it is a kind of resection.
+    if is_id(header[0]) or len({cells[0] for _, cells in body}) == len(body):
+        body = [line for line in body if line[1][0].casefold().rstrip(":") not in _SUMMARY_ROWS]
     if not body:
         raise TableError(f"{name} has no rows under its header.")
     named = max(position for position, title in enumerate(header, 1) if title)
@@ -96,9 +99,9 @@ def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
     return Sheet(name, columns, [number for number, _ in body])
 
 
-def _check_size(name: str, *, size: int = 0, columns: int = 0, cells: int = 0) -> None:
-    limits = ((size, MAX_BYTES, "bytes"), (columns, MAX_COLUMNS, "columns"), (cells, MAX_CELLS, "cells"))
-    for found, limit, unit in limits:
+def _check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
+    limits = {"bytes": MAX_BYTES, "columns": MAX_COLUMNS, "cells": MAX_CELLS, "rows": MAX_ROWS}
+    for found, (unit, limit) in zip((size, columns, cells, rows), limits.items(), strict=True):
         if found > limit:
             raise LimitError(f"{name} is too large: a table may have {limit:,} {unit}.")
 
@@ -110,10 +113,8 @@ def _header_position(lines: Sequence[Line]) -> int:
     return next((position for position in full[:5] if any(map(is_id, lines[position][1][:_TOP]))), full[0])
 
 
-def _is_remark(cells: list[str], header: list[str]) -> bool:
-    """A comment or a row of totals."""
-    first = next(filter(None, cells))
-    return (first.startswith("# ") and len(cells) < len(header)) or cells[0].casefold().rstrip(":") in _SUMMARY_ROWS
+def _is_comment(cells: list[str], header: list[str]) -> bool:
+    return next(filter(None, cells)).startswith("# ") and len(cells) < len(header)
 
 
 def _text_lines(name: str, data: bytes) -> list[Line]:
@@ -124,9 +125,9 @@ def _text_lines(name: str, data: bytes) -> list[Line]:
     if "\0" in text:
         raise TableError(f"{name} is damaged or is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
     top = text[:2_000_000].splitlines()[:_TOP]
-    separator = max(_SEPARATORS, key=lambda separator: _regularity(top, separator))
-    cells = max(text.count(separator), text.count("\n"), text.count("\r"))
-    _check_size(name, cells=cells, columns=_regularity(top, separator)[1])
+    (_, width), separator = max(((_regularity(top, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
+    rows = max(text.count("\n"), text.count("\r"))
+    _check_size(name, rows=rows, cells=rows + text.count(separator), columns=width)
     text = re.sub(rf'(?<!")" +(?=[{separator}\r\n])', '"', text)
     # Unless it is strict, a quote that is never closed swallows the rows below.
     reader = csv.reader(
