@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from brainrad import __version__
-from brainrad.core.errors import BrainradError
+from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.core.packages import explain_missing_packages
 
@@ -51,15 +51,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A pipe on Windows cannot encode every patient's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with explain_missing_packages():
+        with explain_missing_packages(), explain_lack_of_memory():
             args = _parse(sys.argv[1:] if argv is None else argv)
             status = int(args.run(args))
-        sys.stdout.flush()
+        print(end="", flush=True)
         return status
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python flushes once more at exit, and must not fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CLOSED_PIPE
+    except OSError as error:
+        try:
+            print(end="", flush=True)
+        except OSError:  # Python flushes once more at exit, and must not fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # The reader has left, as `head` does.
+            return CLOSED_PIPE
+        print(f"brainrad: {error.filename or 'The output is incomplete'}: {error.strerror or error}.", file=sys.stderr)
+        return BAD_INPUT
     except BrainradError as error:
         print(f"brainrad: {error}", file=sys.stderr)
         return BAD_INPUT
