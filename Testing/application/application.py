@@ -4,6 +4,7 @@ with Application(folder) as slicer:
     slicer.call("Testing.application.inside.patient:some_function", argument=1)
 """
 
+import ast
 import json
 import os
 import re
@@ -41,6 +42,13 @@ def training_packages():
         subprocess.run([SLICER, "--no-splash", "--launch", *pip, *TRAINING_PACKAGES.values()], check=True)
         (cache / "complete").touch()
     return next(cache.rglob("site-packages"))
+
+
+def scenarios(name):
+    """The tests of inside/NAME.py, which only Slicer can import, with the fixtures that each takes."""
+    tree = ast.parse((Path(__file__).with_name("inside") / f"{name}.py").read_text(encoding="utf-8"))
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")]
+    return {f.name.removeprefix("test_"): [argument.arg for argument in f.args.args] for f in functions}
 
 
 class Application:

@@ -117,7 +117,7 @@ def test_two_segments_of_one_name_are_refused_and_their_ids_are_not(fossa):
 
 def test_a_missing_or_empty_segment_is_named(fossa):
     logic, inputs = fossa
-    with pytest.raises(MaskError, match="no segment 'Cyst'. seg holds Tumor, Parenchyma"):
+    with pytest.raises(MaskError, match=r"no segment 'Cyst'\. seg holds Tumor, Parenchyma"):
         logic.features(**inputs, tumor="Cyst")
     inputs["segmentation"].GetSegmentation().AddEmptySegment("", "Cyst")
     with pytest.raises(MaskError, match="Nothing is drawn in Cyst"):

@@ -13,7 +13,7 @@ from brainrad.cohort.names import IMAGE_SUFFIX, PARENCHYMA
 from brainrad.cohort.sheet import cell_text
 from brainrad.core.case import SEQUENCES
 from brainrad.gui.dialogs import open_file, open_folder
-from brainrad.gui.widgets import ERROR, WARNING, button, caption, column, label, row, tip
+from brainrad.gui.widgets import ERROR, WARNING, Tint, button, caption, column, label, row, tip
 
 # The columns before those of the files.
 _LEAD = 2
@@ -128,12 +128,12 @@ class CohortGrid:
         self.change.enabled = self._role() is not None
 
 
-def _cell(text: str, tooltip: str, tint: str | None) -> Any:
+def _cell(text: str, tooltip: str, tint: Tint | None) -> Any:
     cell = qt.QTableWidgetItem(text)
     if tooltip:
         cell.setToolTip(tip(tooltip))
     if tint:
-        cell.setBackground(qt.QBrush(qt.QColor(*map(int, tint.split(",")), 80)))
+        cell.setBackground(qt.QBrush(qt.QColor(*tint, 80)))
     return cell
 
 

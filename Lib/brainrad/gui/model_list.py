@@ -84,7 +84,7 @@ class ModelList:
 
     def _fill(self) -> None:
         study = self._logic.study
-        titles = {study.name: _("Shipped model, from published statistics")} if study.ships_model else {}
+        titles = {study.name: _("Shipped model")} if study.ships_model else {}
         self._synthetic: set[str] = set()
         for key in dict.fromkeys(filter(None, [*self._recent(), self.key, *self._kept])):
             # A file that has gone is left off the list, and returns when its drive does.

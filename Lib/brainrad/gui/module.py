@@ -1,7 +1,6 @@
 """What makes a study a Slicer module. This loads at start-up, so it imports no third-party package."""
 
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,15 +33,17 @@ class StudyModule(ScriptedLoadableModule):
         )
         parent.helpText = f"<p>{about}</p>{steps}<p>{RESEARCH_ONLY}</p>"
         parent.acknowledgementText = _("After {paper}. Its authors have no part in this module.").format(paper=paper)
-        slicer.app.connect("startupCompleted()", partial(self._started, sample))
+        self._sample = sample
+        slicer.app.connect("startupCompleted()", self.register)
 
-    def _started(self, sample: str) -> None:
+    def register(self) -> None:
+        """Add our views to the layouts, and our phantom to Sample Data."""
         from SampleData import SampleDataLogic
 
         picture_view()
         SampleDataLogic.registerCustomSampleDataSource(
             category=_("Brain Tumor Radiomics (synthetic phantoms)"),
-            sampleName=sample,
+            sampleName=self._sample,
             uris=[],
             fileNames=[],
             thumbnailFileName=str(Path(self.resourcePath("Icons")) / f"{self.moduleName}.png"),
@@ -60,7 +61,6 @@ class StudyWidget(ScriptedLoadableModuleWidget):
         super().setup()
         self.logic = self.logic_class()
         self.panel = Panel(self.logic)
-        self.layout.setContentsMargins(4, 2, 4, 2)
         self.layout.addWidget(self.panel.widget)
         self.layout.addStretch(1)
 

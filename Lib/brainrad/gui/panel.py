@@ -25,7 +25,6 @@ class Panel:
         # Nothing is saved while the tabs are being built or restored.
         self._settled = False
         self._saved: Applied | None = None
-        self._was_current = False
         self._watched: dict[Any, int] = {}
         self.charts = ChartsTab(logic.outputs, self._save)
         self.patient = PatientTab(logic, self.charts, self._patient_changed)
@@ -38,6 +37,7 @@ class Panel:
         notice = label(RESEARCH_ONLY)
         notice.enabled, notice.alignment = False, qt.Qt.AlignCenter
         self.widget = column(self.tabs, *self._pages, notice)
+        self.widget.layout().setContentsMargins(4, 0, 4, 0)
         # Events come in bursts, and in the middle of changes.
         self._soon = qt.QTimer()
         self._soon.setSingleShot(True)
@@ -75,8 +75,6 @@ class Panel:
             scene.EndCloseEvent: self._restore,
             scene.StartImportEvent: self._importing,
             scene.EndImportEvent: self._restore,
-            scene.StartSaveEvent: self._saving,
-            scene.EndSaveEvent: self._scene_saved,
         }
         return [scene.AddObserver(event, partial(_call, action)) for event, action in actions.items()]
 
@@ -130,15 +128,6 @@ class Panel:
         self.patient.error.say(error, ERROR)
         self.charts.redraw_picture()
         self._saved, self._settled = applied, True
-
-    def _saving(self) -> None:
-        self._refresh()
-        self._was_current = not self.patient.stale
-
-    def _scene_saved(self) -> None:
-        if self._was_current:
-            self.patient.restamp()
-        self._soon.start()
 
 
 def _call(action: Callable[[], object], _caller: object, _event: object) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.charts.chart import Nomogram
 from brainrad.core.case import Case
 from brainrad.core.errors import BrainradError
 from brainrad.core.measurement import Outline
@@ -118,10 +117,6 @@ class PatientTab:
         self.refresh()
         self._charts.mark(stale=self.stale)
 
-    def restamp(self) -> None:
-        """Saving a scene repacks its segments, which changes no outline."""
-        self._stamp = stamp(self.inputs)
-
     def forget(self) -> None:
         self.measuring.drop()
         self.ranging.drop()
@@ -216,8 +211,7 @@ class PatientTab:
         self._logic.outputs.add(ALL_FEATURES, self._charts.charts[ALL_FEATURES])
         current = self._charts.current
         if first or (current.startswith(PATIENT) and following):
-            default = next((chart for chart in charts if isinstance(chart, Nomogram)), charts[0])
-            self._charts.show(current if current in self._charts.charts and not first else PATIENT + default.key)
+            self._charts.show(current if current in self._charts.charts and not first else PATIENT + charts[0].key)
 
     def _jump(self, outline: Outline) -> None:
         look_at(self.selection.inputs.volumes.get(outline.sequence), to_ras(outline.center))

@@ -26,10 +26,10 @@ class ResultView:
         self.stale, self.synthetic, self.warnings = Notice(WARNING), Notice(), Notice(WARNING)
         self.verdict, self.sure, self.notes = label(bold=True), label(), label()
         self.bars, self.thumbnails, self.facts = grid(), grid(), grid()
-        self._answer = column(self.verdict, self.bars, self.sure)
+        self._answer = column(self.verdict, self.bars)
         # What must be in sight after Apply.
         self.head = column(self.stale.widget, self.synthetic.widget, self._answer, self.warnings.widget)
-        self.widget = column(self.head, self.thumbnails, self.notes, self.facts)
+        self.widget = column(self.head, self.sure, self.thumbnails, self.notes, self.facts)
         self.widget.hide()
 
     def show(self, applied: Applied | None) -> None:
@@ -62,7 +62,7 @@ class ResultView:
 
     def mark(self, *, stale: bool) -> None:
         self.stale.say(_("Out of date: the inputs have changed since this result.") if stale else "")
-        self._answer.enabled = self.thumbnails.enabled = not stale
+        self._answer.enabled = self.sure.enabled = self.thumbnails.enabled = not stale
 
     def _show_bars(self, prediction: Prediction | None) -> None:
         clear(self.bars)

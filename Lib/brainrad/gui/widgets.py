@@ -13,7 +13,10 @@ from brainrad.core.errors import BrainradError
 from brainrad.core.packages import explain_missing_packages
 
 # Tints over the theme's own background, which suit light and dark alike.
-ERROR, WARNING, NOTE = "213, 60, 40", "230, 159, 0", "86, 150, 220"
+ERROR, WARNING, NOTE = (213, 60, 40), (230, 159, 0), (86, 150, 220)
+
+
+Tint = tuple[int, int, int]
 
 
 def label(text: str = "", *, bold: bool = False) -> Any:
@@ -24,7 +27,9 @@ def label(text: str = "", *, bold: bool = False) -> Any:
     # A long path must not widen the module panel.
     widget.minimumWidth = 1
     if bold:
-        widget.styleSheet = "font-weight: bold"
+        font = qt.QFont()
+        font.setBold(True)
+        widget.setFont(font)
     return widget
 
 
@@ -131,19 +136,20 @@ def is_dark() -> bool:
 class Notice:
     """A tinted message, which takes no room while it is empty."""
 
-    def __init__(self, tint: str = NOTE) -> None:
+    def __init__(self, tint: Tint = NOTE) -> None:
         self.widget, self._tint = label(), tint
+        self.widget.autoFillBackground, self.widget.margin = True, 4
         self.say("")
 
     @property
     def text(self) -> str:
         return str(self.widget.text)
 
-    def say(self, text: str, tint: str | None = None) -> None:
-        color = tint or self._tint
-        style = f"QLabel {{ background: rgba({color}, 45); border-left: 3px solid rgb({color}); padding: 3px }}"
-        if self.widget.styleSheet != style:
-            self.widget.styleSheet = style
+    def say(self, text: str, tint: Tint | None = None) -> None:
+        # A style sheet would keep the text's color through a change of theme.
+        palette = qt.QPalette()
+        palette.setColor(qt.QPalette.Window, qt.QColor(*(tint or self._tint), 70))
+        self.widget.setPalette(palette)
         self.widget.text = text
         self.widget.visible = bool(text)
 

@@ -9,6 +9,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from brainrad.cohort.names import PARENCHYMA, TUMOR
 from brainrad.core.case import Case, Region
 from brainrad.imaging.volume import Volume, bounding_box, rounded
+from brainrad.scene.grids import as_array, placed, voxels
 from brainrad.scene.inputs import Inputs
 
 
@@ -22,10 +23,23 @@ def stamp(inputs: Inputs) -> tuple[object, ...]:
         parts += [sequence, node.GetID(), image and image.GetMTime(), matrix.GetData(), _transforms(node)]
     for role, segments in sorted(inputs.regions.items()):
         segmentation = segments.node.GetSegmentation()
-        source = segmentation.GetSourceRepresentationName()
-        shapes = (segmentation.GetSegment(key).GetRepresentation(source) for key in segments.ids)
-        parts += [role, segments, [shape and shape.GetMTime() for shape in shapes], _transforms(segments.node)]
+        shapes = [
+            _shape(segmentation.GetSegment(key), segmentation.GetSourceRepresentationName()) for key in segments.ids
+        ]
+        parts += [role, segments, shapes, _transforms(segments.node)]
     return tuple(parts)
+
+
+def _shape(segment: Any, source: str) -> object:
+    """By content, since saving a segmentation, or editing another segment of the layer, touches the labelmap."""
+    shape = segment.GetRepresentation(source)
+    if not (shape and shape.IsA("vtkOrientedImageData")):
+        return shape and shape.GetMTime()
+    if shape.IsEmpty():
+        return None
+    matrix = vtkMatrix4x4()
+    shape.GetImageToWorldMatrix(matrix)
+    return _checksum(placed(voxels(shape) == segment.GetLabelValue(), shape, as_array(matrix)), 0, crop=True)
 
 
 def _transforms(node: Any) -> int:
@@ -40,8 +54,10 @@ def fingerprint(case: Case) -> int:
         images |= {f"{name}_{key}": mask.image for key, mask in {"": region.shared, **region.own}.items() if mask}
     checksum = zlib.crc32(repr((case.drawn_on, case.align, case.lesion)).encode())
     for role, image in sorted(images.items()):
-        volume = Volume.stored(image).oriented()
-        volume = volume.cropped(bounding_box(volume.array) or volume.box) if "_" in role else volume
-        for part in (role.encode(), rounded(volume.affine, 2).tobytes(), np.ascontiguousarray(volume.array).data):
-            checksum = zlib.crc32(part, checksum)
+        checksum = _checksum(Volume.stored(image), zlib.crc32(role.encode(), checksum), crop="_" in role)
     return checksum
+
+
+def _checksum(volume: Volume, start: int, *, crop: bool) -> int:
+    volume = (volume.cropped(bounding_box(volume.array) or volume.box) if crop else volume).oriented()
+    return zlib.crc32(np.ascontiguousarray(volume.array).data, zlib.crc32(rounded(volume.affine, 2).tobytes(), start))

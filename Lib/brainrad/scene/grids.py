@@ -25,7 +25,7 @@ def voxels(image: Any) -> Array:
     return numpy_support.vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1])
 
 
-def _array(matrix: Any) -> Floats:
+def as_array(matrix: Any) -> Floats:
     return np.array([[matrix.GetElement(row, column) for column in range(4)] for row in range(4)])
 
 
@@ -34,12 +34,16 @@ def to_world(image: Any, ijk_to_ras: Any, node: Any, *, labels: bool = False) ->
     transform, linear = vtkGeneralTransform(), vtkTransform()
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, transform)
     is_linear = slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear)
-    matrix = _array(linear.GetMatrix()) @ _array(ijk_to_ras)
+    matrix = as_array(linear.GetMatrix()) @ as_array(ijk_to_ras)
     if node.GetParentTransformNode() and not (is_linear and _is_rectangular(matrix)):
-        image, matrix = _warp(image, ijk_to_ras, transform, labels=labels), _array(ijk_to_ras)
-    matrix[:, 3] = matrix @ [*image.GetExtent()[::2], 1]
-    array = voxels(image) != 0 if labels else voxels(image)
-    return Volume(array, (_RAS_TO_LPS @ matrix)[:, _SLICES_FIRST]).image()
+        image, matrix = _warp(image, ijk_to_ras, transform, labels=labels), as_array(ijk_to_ras)
+    return placed(voxels(image) != 0 if labels else voxels(image), image, matrix).image()
+
+
+def placed(array: Array, image: Any, ijk_to_ras: Floats) -> Volume:
+    """`array` where the voxels of `image` are. Their indices need not start at 0."""
+    matrix = np.column_stack([ijk_to_ras[:, :3], ijk_to_ras @ [*image.GetExtent()[::2], 1]])
+    return Volume(array, (_RAS_TO_LPS @ matrix)[:, _SLICES_FIRST])
 
 
 def _is_rectangular(matrix: Floats) -> bool:

@@ -11,7 +11,8 @@ _SLICE = """<item><view class="vtkMRMLSliceNode" singletontag="{0}">
   <property name="viewlabel" action="default">{0:.1}</property>
   <property name="viewcolor" action="default">{2}</property>
 </view></item>"""
-_SLICES = (("Red", "Axial", "#F34A33"), ("Green", "Coronal", "#6EB04B"), ("Yellow", "Sagittal", "#EDD54C"))
+# A third would not fit beside the panel on a small screen.
+_SLICES = (("Red", "Axial", "#F34A33"), ("Yellow", "Sagittal", "#EDD54C"))
 _VIEW = '<view class="vtkMRML{0}ViewNode" singletontag="{0}View1">'
 _VIEW += '<property name="viewlabel" action="default">{0:.1}</property></view>'
 _LOWER = {PLOT: _VIEW.format("Plot"), TABLE: _VIEW.format("Table"), PICTURE: f"<{PICTURE_TAG}></{PICTURE_TAG}>"}

@@ -81,7 +81,7 @@ def table_node(scene: Any, name: str, columns: Mapping[str, Sequence[str] | Floa
 
 def _cell(text: str) -> str:
     """Slicer saves table nodes as they are, and a spreadsheet must not run a patient's id."""
-    return text if re.fullmatch(r"[-+]?[\d.][\d\s.,%()e+–-]*(to [\d.-]+)?", text) else as_cell(text)
+    return text if re.fullmatch(r"[-+][\d.]+(e[-+]\d+)?%?( (to|±) [-\d.]+| \([-–\d. to]+\))?", text) else as_cell(text)
 
 
 def plot_nodes(scene: Any, chart: Plot | Bars) -> list[Any]:

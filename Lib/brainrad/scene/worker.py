@@ -53,6 +53,10 @@ class Worker:
         self._log = log.open(encoding="utf-8", errors="replace")
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def status(self) -> int | None:
         return self._process.returncode
 
@@ -78,7 +82,7 @@ class Worker:
         if self.status in (0, SOME_LEFT_OUT):
             return
         said = "\n".join(self.messages)
-        if refusal := re.search(r"^brainrad(?: \w+: error)?: (.*)", said, re.MULTILINE | re.DOTALL):
+        if refusal := re.search(r"^brainrad(?: \w+)?: (?:error: )?(.*)", said, re.MULTILINE | re.DOTALL):
             raise WorkerError(refusal[1])
         last = "\n".join(self.messages[-12:])
         raise WorkerError(

@@ -143,9 +143,9 @@ def choose_chart(panel, key):
     settle(panel)
 
 
-def train_on_sample(module):
-    """From the sample cohort to a trained model."""
-    panel = fresh(module, COHORT)
+def sample_to_model(panel):
+    # Phantoms never move, and looking for motion takes most of the time.
+    pick(panel.cohort.extraction.widgets["align"], "Trust the headers")
     for button in (panel.cohort.source.sample, panel.cohort.extract, panel.cohort.train):
         press(panel, button)
     assert panel.cohort.run, panel.cohort.notice.text

@@ -1,0 +1,216 @@
+"""Tests of the Cohort and Charts tabs, which run inside Slicer."""
+
+import contextlib
+import csv
+import re
+import tempfile
+from pathlib import Path
+
+import slicer
+
+from brainrad.charts.chart import Nomogram
+from brainrad.gui.views import picture_view
+from brainrad.samples.cohorts import write_cohort
+from brainrad.scene import layouts
+from Testing.application.inside import drive
+from Testing.application.inside.drive import COHORT, fresh, press, settle
+from Testing.real_data import ROOT
+
+FOSSA, CSF = "PosteriorFossaClassifier", "CSFDissemination"
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def whole_job(module):
+    panel = drive.sample_to_model(fresh(module, COHORT))
+    cohort, patient = panel.cohort, panel.patient
+    assert len(rows_of(cohort.table)) == cohort.source.grid.table.rowCount == 40
+    assert "Synthetic" in cohort.notice.text
+    assert cohort.report.visible
+    assert patient.models.key == str(cohort.run.model)
+    press(panel, cohort.review)
+    assert picture_view().title.text.startswith("Outlines")
+    drive.open_module(module)
+    press(panel, patient.sample)
+    press(panel, patient.apply)
+    assert patient.applied.prediction.model.synthetic, patient.error.text
+    assert abs(sum(patient.applied.prediction.probabilities.values()) - 1) < 1e-9
+    assert patient.applied.prediction.ranges
+    assert panel.charts.on_screen()
+    # One of each kind, of each group.
+    for key in {(key.partition("/")[0], type(chart)): key for key, chart in panel.charts.charts.items()}.values():
+        slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
+        drive.choose_chart(panel, key)
+        assert panel.charts.on_screen(), (key, panel.charts.notice.text)
+
+
+def trained(module):
+    """The panel with a phantom patient, and a model that was trained on the sample cohort."""
+    panel = fresh(module)
+    if panel.patient.models.box.findText("Synthetic", 1) < 0:
+        drive.sample_to_model(fresh(module, COHORT))
+    press(drive.open_module(module), panel.patient.sample)
+    drive.pick(panel.patient.models.box, "Synthetic")
+    return panel
+
+
+def test_the_nomogram_follows_a_change_of_age_without_measuring_again(tmp_path):
+    panel = trained(CSF)
+    patient = panel.patient
+    press(panel, patient.apply)
+    measurement, marks = patient.applied.measurement, []
+    for age in ("2", "14,5"):
+        drive.type_in(patient.clinical.fields["age"], age)
+        assert not (patient.measuring.busy or patient.ranging.busy or patient.stale)
+        chart = settle(panel).charts.charts[panel.charts.current]
+        assert isinstance(chart, Nomogram)
+        assert slicer.app.layoutManager().layout == layouts.PICTURE
+        marks.append((chart.rulers[-1].mark_label, patient.result.verdict.text, picture_view().picture.cacheKey()))
+    assert all(young != old for young, old in zip(*marks, strict=True)), marks
+    assert patient.applied.measurement is measurement
+    assert patient.applied.prediction.features["age"] == 14.5
+    with drive.naming(Path(tmp_path) / "report"):
+        press(panel, patient.report)
+    assert "Synthetic" in (Path(tmp_path) / "report.html").read_text(encoding="utf-8")
+    with drive.naming(Path(tmp_path) / "nomogram.svg"):
+        press(panel, panel.charts.save)
+    assert "<svg" in (Path(tmp_path) / "nomogram.svg").read_text(encoding="utf-8")
+    drive.type_in(patient.clinical.fields["age"], 150)
+    assert "cannot be 150" in patient.error.text
+    assert patient.stale
+
+
+def test_a_scene_reopens_with_its_result_where_the_model_file_is_gone(tmp_path):
+    panel, path = trained(CSF), str(Path(tmp_path) / "scene.mrb")
+    patient, copy = panel.patient, Path(tmp_path) / "borrowed.brainrad"
+    copy.write_bytes(Path(patient.models.key).read_bytes())
+    with drive.naming(copy):
+        press(panel, patient.models.open)
+    press(panel, patient.apply)
+    verdict = patient.result.verdict.text
+    assert slicer.util.saveScene(path)
+    copy.unlink()
+    fresh(CSF)
+    slicer.util.loadScene(path)
+    assert (settle(panel).patient.result.verdict.text, patient.stale) == (verdict, False)
+    assert picture_view().picture
+    drive.type_in(patient.clinical.fields["age"], 17)
+    assert settle(panel).patient.result.verdict.text != verdict
+
+
+def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
+    panel = trained("GBMvsMET")
+    patient = panel.patient
+    _, segmentation = drive.load_folder(Path(data) / "mri" / "glioma-1")
+    drive.pick_node(settle(panel).patient.form.segmentation, segmentation)
+    assert not patient.inputs.synthetic
+    assert patient.models.model is None
+    drive.tick_segments(panel, "Segment_1", "Segment_4")
+    drive.pick(patient.models.box, "Synthetic")
+    press(panel, patient.apply)
+    assert "trained on phantoms" in patient.result.warnings.text
+    assert patient.applied.prediction.probabilities is None
+    assert "range" in patient.result.verdict.text
+
+
+def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
+    panel, folder = fresh(CSF, COHORT), write_cohort("csf-dissemination", Path(tmp_path) / "患者 é", patients=3)
+    (folder / "phantom-002" / "t1 post.nii.gz").write_bytes(b"another series")
+    (folder / "phantom-003" / "seg.seg.nrrd").unlink()
+    (folder / "phantom-001").rename(folder / "=1+1")
+    cohort, grid = panel.cohort, panel.cohort.source.grid
+    drive.type_in(cohort.source.fields.widgets["source"], folder)
+    assert "2 with problems" in settle(panel).cohort.source.grid.summary.text, grid.summary.text
+    line = [entry.patient for entry in grid.cohort.entries].index("phantom-002")
+    grid.table.setCurrentCell(line, 2)
+    assert "Choose one" in grid.detail.text
+    next(action for action in grid.menu().actions() if action.text.endswith("t1ce.nii.gz")).trigger()
+    assert "1 with problems" in grid.summary.text
+    press(panel, cohort.extract)
+    assert "Left out phantom-003" in cohort.notice.text
+    rows = {row["patient"]: row for row in rows_of(cohort.table)}
+    assert set(rows) == {"'=1+1", "phantom-002"}
+    with drive.clicking("No"):
+        cohort.extract.click()
+    assert cohort.job.worker is None
+    press(panel, cohort.train)
+    assert cohort.run is None
+    assert cohort.notice.text and "Traceback" not in cohort.notice.text
+
+    grid.table.cellDoubleClicked(line, 0)
+    patient = settle(panel).patient
+    press(panel, patient.apply)
+    assert all(
+        float(rows["phantom-002"][name]) == value for name, value in patient.applied.measurement.features.items()
+    )
+    drive.type_in(cohort.adder.name, "007")
+    cohort.adder.label.currentText = "disseminated"
+    press(panel, cohort.adder.add)
+    added = rows_of(cohort.table)[-1]
+    assert (added["patient"], added["label"], added["age"]) == ("007", "disseminated", rows["phantom-002"]["age"]), (
+        cohort.adder.notice.text
+    )
+
+
+def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job(tmp_path):
+    panel, folder = fresh(CSF, COHORT), write_cohort("csf-dissemination", Path(tmp_path) / "cohort", patients=1)
+    node, files = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", "Mine"), folder / "phantom-001"
+    for name, cell in {"patient": "007", "T1CE": files / "t1ce.nii.gz", "tumor": files / "seg.seg.nrrd"}.items():
+        column = node.AddColumn()
+        column.SetName(name)
+        column.SetNumberOfValues(1)
+        column.SetValue(0, str(cell))
+    panel.cohort.source.choose("source", "node: Mine")
+    with drive.naming(Path(tmp_path) / "out.csv"):
+        settle(panel).cohort.extract.click()
+    slicer.mrmlScene.RemoveNode(node)
+    assert [row["patient"] for row in rows_of(settle(panel).cohort.table)] == ["007"]
+
+
+def test_the_shipped_model_is_validated_on_a_local_cohort():
+    panel = fresh(FOSSA, COHORT)
+    press(panel, panel.cohort.source.sample)
+    if not panel.cohort.train.enabled:
+        press(panel, panel.cohort.extract)
+    assert panel.patient.models.model.shipped
+    press(panel, panel.cohort.validate)
+    assert panel.cohort.run.metrics["patients"] == 40, panel.cohort.notice.text
+    assert any(key.startswith("run/") for key in panel.charts.charts)
+
+
+def test_the_console_examples_of_the_manual_run(tmp_path):
+    slicer.mrmlScene.Clear()
+    write_cohort("posterior-fossa", Path(tmp_path) / "cohort", patients=24)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "slicer.md").read_text(encoding="utf-8"), re.DOTALL)
+    names = {"slicer": slicer}
+    with contextlib.chdir(tmp_path):
+        for example in examples:
+            exec(example, names)
+        assert names["run"].report.is_file()
+    assert names["prediction"].model.synthetic
+    assert len(names["features"]) == 6
+
+
+def start_job():
+    """Returns the launcher's process id once patients are being measured."""
+    panel = fresh(FOSSA, COHORT)
+    press(panel, panel.cohort.source.sample)
+    drive.type_in(panel.cohort.output.widgets["table"], Path(tempfile.mkdtemp()) / "features.csv")
+    panel.cohort.extract.click()
+    worker = panel.cohort.job.worker
+    drive.wait_for(lambda: worker.progress[1] > 0)
+    assert "left" in panel.cohort.job.line.text
+    return worker.pid
+
+
+def interrupt(how):
+    panel = slicer.util.getModuleWidget(FOSSA).panel
+    table = panel.cohort.table
+    actions = {"cancel": panel.cohort.job.cancel.click, "close": slicer.mrmlScene.Clear}
+    actions.get(how, lambda: slicer.util.reloadScriptedModule(FOSSA))()
+    panel = drive.open_module(FOSSA, COHORT)
+    assert how != "cancel" or panel.cohort.notice.text == "Cancelled."
+    assert not table.exists()

@@ -1,0 +1,280 @@
+"""Tests of the Patient tab, which run inside Slicer."""
+
+import csv
+import importlib.util
+from pathlib import Path
+
+import numpy as np
+import qt
+import slicer
+
+from brainrad.features.row import measure
+from brainrad.imaging.case import read_case
+from brainrad.samples.patients import phantom_patient, write_patient
+from brainrad.scene import layouts
+from brainrad.scene.outputs import children
+from CSFDissemination import CSFDisseminationLogic
+from GBMvsMET import GBMvsMETLogic
+from Testing.application.inside import drive
+from Testing.application.inside.drive import fresh, press, settle
+
+FOSSA = "PosteriorFossaClassifier"
+
+
+def applied_phantom(module=FOSSA):
+    panel = fresh(module)
+    press(panel, panel.patient.sample)
+    press(panel, panel.patient.apply)
+    assert panel.patient.applied, panel.patient.error.text
+    return panel
+
+
+def assert_close(found, expected):
+    assert list(found) == list(expected)
+    np.testing.assert_allclose(list(found.values()), list(expected.values()), rtol=1e-6)
+
+
+def sample_and_self_test(module):
+    slicer.mrmlScene.Clear()
+    samples = slicer.util.getModuleWidget("SampleData").parent
+    name = {FOSSA: "PosteriorFossa"}.get(module, module)
+    slicer.util.findChild(samples, f"{name}PhantomPushButton").click()
+    assert drive.open_module(module).patient.apply.enabled
+    slicer.mrmlScene.Clear()
+    slicer.selfTests[module]()
+
+
+def start_apply():
+    panel = fresh(FOSSA)
+    press(panel, panel.patient.sample)
+    panel.patient.apply.click()
+
+
+def test_the_shipped_model_predicts_and_plots_with_no_package_added():
+    assert not any(map(importlib.util.find_spec, ("pandas", "matplotlib", "sklearn")))
+    patient = applied_phantom().patient
+    prediction = patient.applied.prediction
+    assert patient.result.verdict.text.startswith("Most likely medulloblastoma")
+    assert patient.result.synthetic.text
+    assert all(low <= prediction.probabilities[name] <= high for name, (low, high) in prediction.ranges.items())
+    assert len(prediction.ranges) == 4
+    facts = " ".join(label.text for label in patient.result.facts.findChildren(qt.QLabel))
+    assert all(words in facts for words in ("one hospital", "leaving out one child", "ATRT", "solid tumor"))
+    chart = drive.plotted()
+    names = [chart.GetNthPlotSeriesNode(i).GetName() for i in range(chart.GetNumberOfPlotSeriesNodes())]
+    assert names == ["MB", "EP", "PA", "BG", "This patient"]
+    assert "synthetic" in chart.GetTitle()
+    measured = next(one for one in prediction.outlines if (one.sequence, one.region) == ("T1CE", "tumor"))
+    assert abs(slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetSliceOffset() - measured.center[2]) < 0.01
+
+
+def test_every_chart_of_a_patient_shows_and_applying_again_replaces_the_nodes():
+    panel = applied_phantom()
+    count = slicer.mrmlScene.GetNumberOfNodesByClass("vtkMRMLPlotSeriesNode")
+    for key in list(panel.charts.charts):
+        drive.choose_chart(panel, key)
+        assert panel.charts.on_screen(), key
+    press(panel, panel.patient.apply)
+    assert slicer.mrmlScene.GetNumberOfNodesByClass("vtkMRMLPlotSeriesNode") == count
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    top = [
+        hierarchy.GetItemName(item)
+        for item in children(hierarchy, hierarchy.GetSceneItemID())
+        if hierarchy.GetItemLevel(item)
+        or "Plot" in (hierarchy.GetItemOwnerPluginName(item) or "")
+        or hierarchy.GetItemOwnerPluginName(item) == "Tables"
+    ]
+    assert top == ["Phantom (synthetic)", "Posterior fossa tumor type: results"], top
+
+
+def test_a_result_is_stale_as_soon_as_an_input_or_the_segment_changes():
+    panel = applied_phantom()
+    patient, box = panel.patient, panel.patient.form.volumes["T1"]
+    t1 = box.currentNode()
+    t1.GetDisplayNode().SetWindowLevel(100, 50)
+    t1.SetName("Renamed T1")
+    assert not settle(panel).patient.stale
+    drive.pick_node(box, None)
+    assert patient.result.stale.text
+    assert drive.plotted().GetTitle().startswith("Out of date")
+    assert not patient.features.enabled
+    drive.pick_node(box, t1)
+    assert not patient.result.stale.text
+    assert not drive.plotted().GetTitle().startswith("Out of date")
+    press(panel, patient.form.draw["tumor"])
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setActiveEffectByName("Margin")
+    assert not settle(panel).patient.stale
+    editor.activeEffect().self().onApply()
+    assert settle(panel).patient.stale
+
+
+def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_path):
+    panel = applied_phantom("GBMvsMET")
+    features, table = panel.patient.applied.measurement.features, drive.tabled().GetTable()
+    assert "Train one on the Cohort tab" in panel.patient.result.sure.text
+    assert {table.GetValue(i, 0).ToString(): table.GetValue(i, 1).ToDouble() for i in range(428)} == features
+    with drive.naming(Path(tmp_path) / "患者 é"):
+        press(panel, panel.patient.features)
+    with open(Path(tmp_path) / "患者 é.csv", encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert {name: float(row[name]) for name in features} == features
+    assert row["diagnostics_brainrad_synthetic"] == "yes"
+
+
+def test_declining_the_packages_leaves_the_result_and_says_why():
+    panel = applied_phantom()
+    with drive.clicking("Not now"):
+        press(panel, panel.patient.report)
+    assert "Prediction works without them" in panel.patient.error.text
+    assert panel.patient.applied.prediction
+
+
+def test_a_refusal_shows_in_the_panel_and_names_stay_text():
+    panel = applied_phantom()
+    form = panel.patient.form
+    form.volumes["T1"].currentNode().SetName("<b>T1</b>")
+    drive.pick_node(form.volumes["T1CE"], form.volumes["T1"].currentNode())
+    press(panel, panel.patient.apply)
+    assert "same image" in panel.patient.error.text
+    assert panel.patient.stale
+    labels = [label for label in panel.widget.findChildren(qt.QLabel) if label.wordWrap]
+    assert {label.textFormat for label in labels} == {qt.Qt.PlainText}
+
+
+def test_with_two_patients_in_the_scene_one_is_never_measured_on_the_other(tmp_path):
+    panel = fresh(FOSSA)
+    loaded = []
+    for name in ("MB", "PA"):
+        write_patient(phantom_patient("posterior-fossa", name), Path(tmp_path) / name)
+        loaded.append(drive.load_folder(Path(tmp_path) / name))
+    patient = settle(panel).patient
+    assert not patient.apply.enabled
+    drive.pick_node(patient.form.segmentation, loaded[1][1])
+    assert patient.inputs.volumes == loaded[1][0]
+    assert patient.apply.enabled
+    drive.pick_node(patient.form.volumes["ADC"], loaded[0][0]["ADC"])
+    assert not patient.apply.enabled
+    assert "another patient" in patient.status.text
+
+
+def test_of_several_lesions_the_user_chooses_one():
+    panel = applied_phantom("CSFDissemination")
+    patient, inputs = panel.patient, panel.patient.inputs
+    assert not patient.form.lesion.visible
+    tumor, volume = inputs.regions["tumor"], inputs.volumes["T1CE"]
+    inside = slicer.util.arrayFromSegmentBinaryLabelmap(tumor.node, tumor.ids[0], volume)
+    z, y, x = np.array(inside.shape) // 2
+    inside[z + 4 : z + 7, y - 4 : y + 4, x + 20 : x + 28] = 1
+    slicer.util.updateSegmentBinaryLabelmapFromArray(inside, tumor.node, tumor.ids[0], volume)
+    press(settle(panel), patient.apply)
+    assert "2 separate lesions" in patient.result.warnings.text
+    drive.pick(patient.form.lesion, "Lesion 2")
+    press(panel, patient.apply)
+    expected = 3 * 8 * 8 * np.prod(volume.GetSpacing()) / 1000
+    assert abs(patient.applied.measurement.diagnostics["tumor_volume_ml"] - expected) < 1e-3
+
+
+def test_settings_and_results_survive_saving_and_reopening(tmp_path):
+    panel, path = fresh(FOSSA), str(Path(tmp_path) / "scene.mrb")
+    patient = panel.patient
+    press(panel, patient.sample)
+    drive.pick_node(patient.form.volumes["DWI"], None)
+    drive.pick(patient.form.drawn_on, "T2")
+    drive.type_in(panel.cohort.extraction.widgets["tumor_segment"], "1,4")
+    press(panel, patient.apply)
+    before, title = patient.applied.prediction, drive.plotted().GetTitle()
+    assert slicer.util.saveScene(path)
+    assert not settle(panel).patient.stale
+    fresh(FOSSA)
+    assert (patient.applied, panel.cohort.extraction["tumor_segment"]) == (None, "")
+    slicer.util.loadScene(path)
+    settle(panel)
+    after = patient.applied.prediction
+    assert (after.probabilities, after.ranges, after.warnings) == (before.probabilities, before.ranges, before.warnings)
+    assert not patient.stale
+    assert ("DWI" in patient.inputs.volumes, patient.inputs.drawn_on, patient.inputs.synthetic) == (False, "T2", True)
+    assert panel.cohort.extraction["tumor_segment"] == "1,4"
+    assert (slicer.app.layoutManager().layout, drive.plotted().GetTitle()) == (layouts.PLOT, title)
+    # An edit while no panel is watching is noticed too.
+    tumor = patient.inputs.regions["tumor"]
+    panel.close()
+    drive.erase_a_voxel(tumor)
+    slicer.util.reloadScriptedModule(FOSSA)
+    assert drive.open_module(FOSSA).patient.stale
+
+
+def test_closing_deleting_or_reloading_during_apply_raises_nothing():
+    for interrupt in (
+        lambda patient: slicer.mrmlScene.Clear(),
+        lambda patient: slicer.util.reloadScriptedModule(FOSSA),
+        lambda patient: [
+            slicer.mrmlScene.RemoveNode(node)
+            for node in (*patient.inputs.segmentations, *patient.inputs.volumes.values())
+        ],
+    ):
+        start_apply()
+        interrupt(slicer.util.getModuleWidget(FOSSA).panel.patient)
+        patient = drive.open_module(FOSSA).patient
+        assert patient.applied is None or patient.stale
+    assert not patient.apply.enabled
+
+
+def test_a_left_handed_scan_gives_the_features_of_its_file(data):
+    slicer.mrmlScene.Clear()
+    folder, logic = Path(data) / "mri" / "brain1", CSFDisseminationLogic()
+    volume, mask = (
+        slicer.util.loadVolume(str(folder / "image.nrrd")),
+        slicer.util.loadSegmentation(str(folder / "label.nrrd")),
+    )
+    expected = measure(read_case({"T1CE": folder / "image.nrrd"}, folder / "label.nrrd"), logic.study.recipe)
+    assert_close(logic.features(volumes={"T1CE": volume}, segmentation=mask), expected.features)
+
+
+def test_a_patient_who_moved_gives_the_features_of_the_files_and_says_how_far(data):
+    panel, folder = fresh("GBMvsMET"), Path(data) / "mri" / "clinical-geometry"
+    volumes, _ = drive.load_folder(folder)
+    settle(panel)
+    drive.tick_segments(panel, "Segment_1", "Segment_4")
+    press(panel, panel.patient.apply)
+    files = {name: folder / f"{name.lower()}.nii.gz" for name in volumes}
+    expected = measure(read_case(files, folder / "seg.nii.gz", tumor_segment="1,4"), GBMvsMETLogic().study.recipe)
+    assert_close(panel.patient.applied.measurement.features, expected.features)
+    tiles = [tile.text for tile in panel.patient.result.thumbnails.findChildren(qt.QToolButton) if tile.visible]
+    assert ["moved" in text for text in tiles] == [True, False, True, True], tiles
+    assert "counts as drawn on T1CE" in panel.patient.result.notes.text
+
+
+def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(data):
+    panel = fresh(FOSSA)
+    volumes, _ = drive.load_folder(Path(data) / "mri" / "diffusion")
+    patient = settle(panel).patient
+    assert patient.inputs.volumes == volumes
+    assert patient.status.text == "Choose the parenchyma segment, or draw it."
+    assert patient.form.placement.visible
+    drive.pick(patient.form.drawn_on, "DWI")
+    press(panel, patient.form.draw["parenchyma"])
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    assert slicer.util.selectedModule() == "SegmentEditor"
+    assert (editor.sourceVolumeNode(), editor.activeEffect().name) == (volumes["DWI"], "Paint")
+    node, key = editor.segmentationNode(), editor.currentSegmentID()
+    assert node.GetSegmentation().GetSegment(key).GetName() == "Parenchyma"
+    tumor = patient.inputs.regions["tumor"]
+    slicer.util.updateSegmentBinaryLabelmapFromArray(_mirrored_disk(tumor, volumes["DWI"]), node, key, volumes["DWI"])
+    press(drive.open_module(FOSSA), patient.apply)
+    assert patient.applied, patient.error.text
+    assert (
+        patient.applied.measurement.features["DWI_Ratio"] > 1.2 > 1 > patient.applied.measurement.features["ADC_Ratio"]
+    )
+    assert "ratio" in drive.plotted().GetTitle()
+
+
+def _mirrored_disk(tumor, volume):
+    """On the other side of the head from the lesion."""
+    lesion = slicer.util.arrayFromSegmentBinaryLabelmap(tumor.node, tumor.ids[0], volume)
+    z = lesion.sum(axis=(1, 2)).argmax()
+    y, x = np.argwhere(lesion[z]).mean(axis=0)
+    rows, columns = np.indices(lesion.shape[1:])
+    disk = np.zeros_like(lesion)
+    disk[z] = np.hypot(rows - y, columns - (lesion.shape[2] - 1 - x)) * volume.GetSpacing()[0] < 6
+    return disk

@@ -1,0 +1,50 @@
+"""The window as the manual shows it."""
+
+import qt
+import slicer
+
+from Testing.application.inside import drive
+from Testing.application.inside.drive import COHORT, fresh, press
+
+
+def _dress(style):
+    slicer.util.setDataProbeVisible(False)
+    slicer.util.setModuleHelpSectionVisible(False)
+    slicer.util.setStatusBarVisible(False)
+    drive.dress(1366, 768, style)
+
+
+def _to_top():
+    drive.pause(0.3)
+    slicer.util.findChild(slicer.util.mainWindow(), "ModulePanel").findChild(
+        qt.QScrollArea
+    ).verticalScrollBar().value = 0
+
+
+def patient():
+    _dress("Light Slicer")
+    panel = fresh("PosteriorFossaClassifier")
+    press(panel, panel.patient.sample)
+    press(panel, panel.patient.apply)
+    drive.choose_chart(panel, "patient/density-ADC_Ratio")
+    _to_top()
+
+
+def nomogram():
+    _dress("Dark Slicer")
+    drive.sample_to_model(fresh("CSFDissemination", COHORT))
+    panel = drive.open_module("CSFDissemination")
+    press(panel, panel.patient.sample)
+    press(panel, panel.patient.apply)
+    _to_top()
+
+
+def cohort():
+    _dress("Light Slicer")
+    panel = fresh("GBMvsMET", COHORT)
+    press(panel, panel.cohort.source.sample)
+    press(panel, panel.cohort.extract)
+    panel.cohort.source.grid.table.setCurrentCell(0, 2)
+    press(panel, panel.cohort.source.grid.open)
+    press(panel, panel.cohort.review)
+    _to_top()
