@@ -88,7 +88,7 @@ def rows():
             "Train gbm-vs-met, full, 91 x 428",
             seconds_to_train(table, "full"),
             "nested GridSearchCV, cached pipeline",
-            outer * best_of(partial(peer_outer_fold, x, y, folder), repeats=1),
+            (outer + 1) * best_of(partial(peer_outer_fold, x, y, folder), repeats=1),
             f"{note} The peer ran the whole grid in one of the {outer} outer folds, and that time is multiplied by "
-            f"{outer}. It fits no final model and writes no report.",
+            f"{outer + 1}: once for each fold and once for the final model. It writes no report.",
         )

@@ -54,6 +54,7 @@ def test_the_default_search_gives_the_papers_tables_and_figures():
     expected = [[areas[features, name] for name in PAPER_CLASSIFIERS] for features in ("selected", "db5")]
     np.testing.assert_allclose(found["wavelet-grid"].values, expected)
     assert result.metrics["wavelets"]["auc_with"] == pytest.approx(result.metrics["estimate"]["auc"])
+    assert result.answers == (result.metrics["wavelets"]["sentence"],)
     assert "paper" not in result.metrics
 
 

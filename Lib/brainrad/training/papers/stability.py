@@ -38,7 +38,7 @@ def _words(run: Run, agreement: Mapping[str, Floats], features: int) -> str:
 
 
 def _summary(title: str, readings: Floats, values: Floats, limit: float) -> tuple[Cell, ...]:
-    patients, known = np.isfinite(readings).all(axis=1).any(axis=1).sum(), values[np.isfinite(values)]
+    patients, known = np.any(np.isfinite(readings).all(axis=1), axis=1).sum(), values[np.isfinite(values)]
     median = float(np.median(known)) if known.size else None
     return capitalized(title), int(patients), readings.shape[1], median, int(np.sum(known > limit))
 

@@ -28,8 +28,8 @@ def _selection(run: Run) -> Findings:
     return Findings(sections=(section,), metrics={"selected_in_folds": selection_counts(run)})
 
 
-def _wavelets(run: Run, progress: Progress) -> Findings:
-    grid, verdict = nested_grid(run), wavelet_verdict(run, progress)
+def _wavelets(run: Run) -> Findings:
+    grid, verdict = nested_grid(run), wavelet_verdict(run)
     methods = () if verdict["helped"] is None else (_COMPARISON,)
     sections = [Section(title="Wavelets", paragraphs=(verdict["sentence"], *methods), charts=grid_charts(grid))]
     if len(run.data.classes) == 2:
@@ -38,12 +38,13 @@ def _wavelets(run: Run, progress: Progress) -> Findings:
         sections=tuple(sections),
         metrics={"wavelets": verdict},
         methods=methods,
+        answers=(verdict["sentence"],),
         evidence={"comparison": f"{_COMPARISON} {verdict['sentence']}"} if methods else {},
     )
 
 
 def analyze(run: Run, model: Model, *, out: Path | None, progress: Progress) -> Findings:
-    found = describe_stability(run) + _selection(run) + _wavelets(run, progress)
+    found = describe_stability(run) + _selection(run) + _wavelets(run)
     if run.options.paper:
         cache = out and out.resolve().parent / CACHE_FOLDER
         found += describe_paper(run, replicate(run, cache=cache, progress=progress))

@@ -4,17 +4,13 @@ The best of many wavelet cells beats a plain classifier by chance alone. Here ea
 that it is scored on, so that trying more earns it nothing.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from brainrad.charts.cells import p_phrase
-from brainrad.core.progress import Progress, quiet
 from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.search import WAVELET_BANKS
-from brainrad.training.classifiers import fitting
-from brainrad.training.nested import nested_search
 from brainrad.training.papers.gbm_vs_met.grid import fold_test
 from brainrad.training.run import Run
 from brainrad.training.screening import SIGNIFICANT
@@ -28,19 +24,23 @@ def _sentence(after: float, before: float, p: float | None) -> str:
     return f"{verdict} on this cohort beyond what the search alone gives: {figures}."
 
 
-def wavelet_verdict(run: Run, progress: Progress = quiet) -> dict[str, Any]:
+def wavelet_verdict(run: Run) -> dict[str, Any]:
     """As metrics.json holds it. `helped` is None where the run cannot say."""
-    plain = tuple(candidate for candidate in run.field.eligible if candidate.features not in WAVELET_BANKS)
+    plain = [candidate for candidate in run.field.eligible if candidate.features not in WAVELET_BANKS]
     if len(plain) == len(run.field.eligible):
         offered = any(candidate.features in WAVELET_BANKS for candidate in run.field.compared)
         why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
-    with fitting():
-        field = replace(run.field, compared=plain, eligible=plain, baselines=())
-        rival = nested_search(run.data, run.settings, field, progress=progress)
+    y, trials = run.data.y, run.nested.trials
+    rivals = [trial.contest.choose(trial.contest.best(plain, y), y) for trial in trials]
     after, before = (
-        np.array([multiclass_auc(run.data.y[trial.split.test], trial.probabilities) for trial in nested.trials])
-        for nested in (run.nested, rival)
+        np.array(
+            [
+                multiclass_auc(y[trial.split.test], choice.probabilities(trial.split.scores[choice.candidate]))
+                for trial, choice in zip(trials, choices, strict=True)
+            ]
+        )
+        for choices in ([trial.choice for trial in trials], rivals)
     )
     p = fold_test(after - before)
     return {
@@ -49,5 +49,5 @@ def wavelet_verdict(run: Run, progress: Progress = quiet) -> dict[str, Any]:
         "auc_with": float(after.mean()),
         "auc_without": float(before.mean()),
         "p": p,
-        "folds_that_chose_a_wavelet": sum(trial.choice.candidate not in plain for trial in run.nested.trials),
+        "folds_that_chose_a_wavelet": sum(trial.choice.candidate not in plain for trial in trials),
     }
