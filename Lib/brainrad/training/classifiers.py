@@ -47,7 +47,10 @@ def new_classifier(name: str, seed: int) -> Any:
     if name == "catboost":
         from catboost import CatBoostClassifier
 
-        return CatBoostClassifier(random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False)
+        # The training loss is only logged, so it need not be worked out after each tree.
+        return CatBoostClassifier(
+            random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False, metric_period=1000
+        )
     if name == "linear-svm":
         # The dual solver draws from one generator for the whole process, which threads would share.
         return LinearSVC(dual=False)
