@@ -65,8 +65,7 @@ def read_model(path: PathLike) -> Model:
     path = Path(path)
     try:
         _check_size(path, path.stat().st_size, MAX_FILE_MB)
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_MB * 2**20)  # A pipe states no size.
+        content = path.read_bytes()
     except OSError as error:
         raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from error
     if not content.startswith(b"PK\x03\x04"):
