@@ -123,3 +123,9 @@ def test_a_scan_and_a_mask_in_different_units_are_refused():
     huge.SetSpacing((1e10, 1e10, 1e10))
     with pytest.raises(MaskError, match="units"):
         mask_on_image(read_mask(mask()), huge)
+
+
+def test_a_mask_given_as_a_scan_too_is_refused(tmp_path):
+    path = write(labels(), tmp_path / "seg.nii.gz")
+    with pytest.raises(InputError, match="both as a mask and as T2"):
+        read_case({"T2": path}, path, tumor_segment=1, parenchyma_segment=2)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, cast
+from typing import cast
 
 from brainrad.cohort import cache
 from brainrad.cohort.cohort import Entry
 from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of
-from brainrad.core.case import SEQUENCES, Case
+from brainrad.core.case import SEQUENCES, Align, Case
 from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
@@ -68,8 +68,8 @@ def read_entry(entry: Entry, *, parenchyma: bool = False) -> Case:
                 "or say which segment it is with --parenchyma-segment."
             )
     align, lesion = options.get("align", "auto").lower(), options.get("lesion", "").removesuffix(".0")
-    if align not in ("auto", "never") or (lesion and not lesion.isdecimal()):
-        raise InputError(f"align must be auto or never, and lesion a whole number, but they are {align} and {lesion}.")
+    if lesion and not lesion.isdecimal():
+        raise InputError(f"lesion must be a whole number, not {lesion}.")
     return read_case(
         {role: path for role, path in files.items() if role in SEQUENCES},
         tumor,
@@ -77,7 +77,7 @@ def read_entry(entry: Entry, *, parenchyma: bool = False) -> Case:
         parenchyma=normal or None,
         parenchyma_segment=normal_segment,
         drawn_on=options.get("drawn_on"),
-        align=cast(Literal["auto", "never"], align),
+        align=cast(Align, align),  # measuring checks it
         lesion=int(lesion) if lesion else None,
     )
 

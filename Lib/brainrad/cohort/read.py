@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from brainrad.cohort.table import FeatureTable
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
 
-Source = PathLike | pd.DataFrame | FeatureTable | Sheet
+Source: TypeAlias = PathLike | pd.DataFrame | FeatureTable | Sheet
 
 
 def read_table(*sources: Source, id_column: str | None = None, label_column: str | None = None) -> FeatureTable:

@@ -45,14 +45,12 @@ def _texture(bin_width: float | None, bin_count: int | None, spacing: float | Se
         raise InputError(f"The bin width must be a number above 0, not {bin_width!r}.")
     if bin_count is not None and not (isinstance(bin_count, Integral) and bin_count >= 2):
         raise InputError(f"The bin count must be a whole number from 2, not {bin_count!r}.")
-    texture = Texture(bin_width=bin_width and float(bin_width), bin_count=bin_count and int(bin_count))
-    if spacing is None:
-        return texture
-    sizes = np.ravel(spacing).tolist()
-    if len(sizes) not in (1, 3) or not all(map(_is_size, sizes)) or not any(sizes):
+    sizes = np.ravel(0 if spacing is None else spacing).tolist()
+    if spacing is not None and (len(sizes) not in (1, 3) or not all(map(_is_size, sizes)) or not any(sizes)):
         raise InputError(f"The spacing must be millimeters above 0: one number, or x, y and z. Found {spacing!r}.")
     x, y, z = map(float, sizes * 3 if len(sizes) == 1 else sizes)
-    return Texture(spacing=(x, y, z), bin_width=texture.bin_width, bin_count=texture.bin_count)
+    width, count = bin_width and float(bin_width), bin_count and int(bin_count)
+    return Texture(spacing=(x, y, z) if any(sizes) else None, bin_width=width, bin_count=count)
 
 
 def read_params(path: PathLike) -> str:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TypeAlias
 
 from brainrad.core.case import Align, Case, Mask, Region, Value
+from brainrad.core.errors import InputError
 from brainrad.imaging.masks import Choice, Segmentation, read_segmentation
 from brainrad.imaging.read import Source, read_scan
 
@@ -37,7 +38,7 @@ def read_case(
             parenchyma = {
                 name: file for name, file in tumor.items() if not name or read(file).holds(parenchyma_segment)
             }
-    return Case(
+    case = Case(
         scans={name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()},
         tumor=_region(tumor, tumor_segment, read),
         parenchyma=None if parenchyma is None else _region(parenchyma, parenchyma_segment, read),
@@ -46,6 +47,11 @@ def read_case(
         align=align,
         lesion=lesion,
     )
+    regions = (case.tumor, case.parenchyma or Region())
+    masks = {mask.name for region in regions for mask in (region.shared, *region.own.values()) if mask}
+    if both := [sequence for sequence, scan in case.scans.items() if scan.name in masks]:
+        raise InputError(f"One file is given both as a mask and as {both[0]}. Give the scan as {both[0]}.")
+    return case
 
 
 def _region(masks: Masks, segment: Choice, read: Callable[[Source], Segmentation]) -> Region:

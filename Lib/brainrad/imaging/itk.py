@@ -33,18 +33,16 @@ def safe_name(path: Path) -> Iterator[str]:
     name = os.fspath(path)
     # Given a.nii.gz, ITK takes the voxels of an a.nii that lies beside it.
     shadowed = path.suffix.lower() == ".gz" and os.path.exists(path.with_suffix(""))
-    # A name that is not Unicode crashes SimpleITK, and on Windows its C readers know only the system's code page.
-    foreign = name != printable(name) or (os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001")
-    if not (shadowed or foreign):
+    if not (shadowed or _is_foreign(name)):
         yield name
         return
     rename = InputError(f"{printable(name)} cannot be read where it is. Move it to an empty folder with a plain name.")
-    if path.suffix.lower() in DETACHED:
+    if path.suffix.lower() in DETACHED or _is_foreign(tempfile.gettempdir()):
         raise rename
     with ExitStack() as cleanup:
         try:
             folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-            link = Path(folder, path.name.encode("ascii", "ignore").decode().rjust(len(path.name), "_"))
+            link = Path(folder, "_" + path.name.encode("ascii", "ignore").decode())
             with suppress(OSError):  # Windows allows links only by special right.
                 link.symlink_to(path.absolute())
             if not link.exists():
@@ -52,6 +50,11 @@ def safe_name(path: Path) -> Iterator[str]:
         except OSError as cause:
             raise rename from cause
         yield os.fspath(link)
+
+
+def _is_foreign(name: str) -> bool:
+    """A name that is not Unicode crashes SimpleITK, and on Windows its C readers know only the system's code page."""
+    return name != printable(name) or (os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001")
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from brainrad.core.arrays import Array, Floats
+from brainrad.core.arrays import Floats
 from brainrad.core.errors import MaskError
 from brainrad.imaging.volume import Patch, Volume
 
@@ -48,7 +48,10 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
         raise MaskError(f"There is no lesion {number}. {holds}")
 
     kept = np.zeros(len(ml), bool)
-    kept[labels[_surroundings(labels == lesions[rank], region.spacing) & region.array]] = True
+    around = _surroundings(Patch(labels == lesions[rank], np.zeros(3, int)).tight(), region.spacing).clipped(
+        labels.shape
+    )
+    kept[labels[around.box][around.inside & region.array[around.box]]] = True
     kept &= speck
     stray = ml[speck & ~kept].sum()
     kept[lesions[rank]] = True
@@ -66,14 +69,16 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     return Lesion(Volume(inside, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
 
 
-def _surroundings(inside: Array, spacing: Floats) -> Array:
-    """Grows `inside` in place by NEAR_MM along each axis."""
-    for axis, mm in enumerate(spacing):
+def _surroundings(patch: Patch, spacing: Floats) -> Patch:
+    """`patch` grown by NEAR_MM along each axis."""
+    reach = (NEAR_MM / spacing).astype(int) + 1
+    inside = np.pad(patch.inside, [(n, n) for n in reach])
+    for axis, steps in enumerate(reach):
         along = np.moveaxis(inside, axis, 0)
-        for _ in range(int(NEAR_MM / mm) + 1):
+        for _ in range(steps):
             along[1:] |= along[:-1]
             along[:-1] |= along[1:]
-    return inside
+    return Patch(inside, patch.start - reach)
 
 
 def center(region: Volume) -> Floats:
