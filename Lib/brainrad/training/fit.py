@@ -1,7 +1,7 @@
 """Fit candidates on one set of training patients. They share its preprocessing and its selection."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,10 @@ class Fit:
 
     def probabilities(self, z: Floats) -> Floats:
         """Before calibration."""
-        x = self.view.apply(z)
+        return self.classify(self.view.apply(z))
+
+    def classify(self, x: Floats) -> Floats:
+        """The same, from what the view gives."""
         if hasattr(self.classifier, "predict_proba"):
             return np.asarray(self.classifier.predict_proba(x), dtype=float)
         return self.predictor.probabilities(x)
@@ -95,6 +98,7 @@ class Fitter:
         self.preparation = prepare(data, combat=settings.combat)
         self.z = self.preparation.apply(data.x)
         self._views: dict[str, View] = {}
+        self._given = cache(partial(View.apply, z=self.z))
 
     @cached_property
     def stable(self) -> Array:
@@ -133,7 +137,7 @@ class Fitter:
         if candidate.classifier == "lasso":
             return Fit(View(self.selected), self._lasso())
         view = self.view(candidate.features)
-        x = view.apply(self.z)
+        x = self._given(view)
         # This ridge penalty expects the log odds to have an SD of about 1, however many features there are.
         ridge = candidate.classifier == "ridge"
         classifier = logistic(x.shape[1]) if ridge else new_classifier(candidate.classifier, self.settings.seed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from brainrad.core.progress import Progress, quiet
 from brainrad.studies.search import Candidate
 from brainrad.training.classifiers import fitting
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import Fitter, Settings
+from brainrad.training.fit import Fitter, Settings, View
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,8 +42,9 @@ def _score(
     train, test, candidates = task
     with fitting():
         fitter = Fitter(data.take(train), settings)
-        z = fitter.preparation.apply(data.x[test])
-        scores = {candidate: fitter.fit(candidate).probabilities(z) for candidate in candidates}
+        given = cache(partial(View.apply, z=fitter.preparation.apply(data.x[test])))
+        fits = zip(candidates, map(fitter.fit, candidates), strict=True)
+        scores = {candidate: fit.classify(given(fit.view)) for candidate, fit in fits}
     if "lassos" not in vars(fitter):
         return scores, None
     too_few = any(lasso.too_few for lasso in fitter.lassos)
