@@ -114,6 +114,18 @@ def test_a_mask_is_refused_on_another_folders_volume_while_its_own_is_loaded(sce
     assert selection.missing() == ""
 
 
+def test_a_loose_mask_with_volumes_of_its_own_is_not_paired_with_a_subjects(scene, selection):
+    theirs, segmentation = patient(scene, ["T2"], subject="A")
+    scene.RemoveNode(segmentation)
+    selection.choose_volume("T2", theirs)
+    own, loose = patient(scene, ["ADC"], folder="/case2")
+    selection.refresh()
+    assert selection.segmentation is None
+    selection.choose_segmentation(loose)
+    selection.refresh()
+    assert selection.inputs.volumes == {"ADC": own}
+
+
 def test_a_correction_stays_and_so_does_a_cleared_match(scene, selection):
     t2, _, _ = patient(scene, ["T2", "ADC"])
     selection.choose_volume("FLAIR", t2)

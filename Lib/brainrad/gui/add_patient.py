@@ -17,7 +17,6 @@ from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import WARNING, Notice, button, combo, form, section, tip
 from brainrad.scene.inputs import to_case
-from brainrad.scene.subjects import patient_name
 from brainrad.studies.study import Study
 
 
@@ -46,7 +45,6 @@ class AddPatient:
         volumes = list(self._patient.selection.inputs.volumes.values())
         if not set(volumes) & set(self._volumes):
             self.name.text, self.label.currentText = "", ""
-            self.name.placeholderText = patient_name(volumes[0]) if volumes else ""
         self._volumes = volumes
 
     def _add(self) -> None:

@@ -31,8 +31,7 @@ class CohortGrid:
         self.table.horizontalScrollMode = qt.QAbstractItemView.ScrollPerPixel
         self.table.textElideMode, self.table.wordWrap = qt.Qt.ElideLeft, False
         self.table.verticalHeader().defaultSectionSize = self.table.fontMetrics().height() + 6
-        self.table.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Ignored)
-        self.table.minimumHeight = 150
+        self.table.setFixedHeight(170)
         self.table.contextMenuPolicy = qt.Qt.CustomContextMenu
         self.table.connect("cellDoubleClicked(int,int)", lambda _row, _column: self._open())
         self.table.connect("itemSelectionChanged()", self._describe)

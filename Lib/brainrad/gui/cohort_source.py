@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from brainrad.cohort.cohort import Cohort, Entry
@@ -22,6 +21,7 @@ from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import Notice, button, caption, column, row
 from brainrad.scene.jobs import table_source
 from brainrad.scene.logic import StudyLogic
+from brainrad.scene.subjects import visible_nodes
 
 SHEETS = f"({' '.join('*' + suffix for suffix in SHEET_SUFFIXES)})"
 # A table node stands in a field as this and its name.
@@ -97,7 +97,9 @@ class CohortSource:
         nodes.enabled = not nodes.isEmpty()
 
     def _table_nodes(self) -> list[Any]:
-        return [node for node in slicer.util.getNodesByClass("vtkMRMLTableNode") if not self._logic.outputs.owns(node)]
+        return [
+            node for node in visible_nodes(self._logic.scene, "vtkMRMLTableNode") if not self._logic.outputs.owns(node)
+        ]
 
     def _browse(self, name: str, ask: Callable[[], Path | None]) -> None:
         if path := ask():
@@ -131,8 +133,10 @@ class CohortSource:
             source, labels = self._given("source"), self._given("labels")
             workbook = any(str(one).lower().endswith(".xlsx") for one in (source, labels) if isinstance(one, Path))
             if source and (not (ask and workbook) or packages_ready(self._notice)):
-                columns = {"id_column": self.options["id"] or None, "label_column": self.options["label"] or None}
-                find = partial(find_cohort, self._logic.study, source, labels=labels, **columns)
+                patient, label = self.options["id"] or None, self.options["label"] or None
+                find = partial(
+                    find_cohort, self._logic.study, source, labels=labels, id_column=patient, label_column=label
+                )
                 self.finding.run(partial(_checked, find, list(self._fixes)), self._found)
 
     def _found(self, found: tuple[Cohort, list[tuple[str, ...]]]) -> None:

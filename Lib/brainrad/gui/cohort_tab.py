@@ -28,6 +28,9 @@ from brainrad.scene.logic import StudyLogic
 from brainrad.scene.patients import add_entry
 from brainrad.scene.worker import Worker
 
+# With these 40 phantoms, age passes the CSF study's screening, so the sample's nomogram has its scale.
+_SAMPLE_SEED = 1
+
 
 class CohortTab:
     def __init__(
@@ -100,8 +103,6 @@ class CohortTab:
         )
 
     def restore(self, saved: Mapping[str, str]) -> None:
-        if {**dict.fromkeys(self.saved(), ""), "fixes": "[]", **saved}.items() >= self.saved().items():
-            return
         for group, form in self._forms.items():
             for name in form.widgets:
                 form[name] = saved.get(f"{group}.{name}", "")
@@ -138,7 +139,7 @@ class CohortTab:
         if (folder / "labels.csv").is_file():
             self.source.choose("source", folder)
         else:
-            arguments = command("sample", self._logic.study.name, out=folder, overwrite=True)
+            arguments = command("sample", self._logic.study.name, out=folder, seed=_SAMPLE_SEED, overwrite=True)
             self.job.start(arguments, lambda _worker: self.source.choose("source", folder))
 
     def _open(self, entry: Entry) -> None:

@@ -15,6 +15,7 @@ from brainrad.gui.widgets import button, combo, form, grid, label, node_combo, r
 from brainrad.imaging.parenchyma import PLACEMENT
 from brainrad.scene.inputs import regions_of
 from brainrad.scene.selection import Selection
+from brainrad.scene.subjects import visible_nodes
 
 
 class InputsForm:
@@ -45,9 +46,7 @@ class InputsForm:
         for sequence, box in self.volumes.items():
             box.setCurrentNode(inputs.volumes.get(sequence))
         self.segmentation.setCurrentNode(selection.segmentation)
-        every = [
-            node for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if not node.GetHideFromEditors()
-        ]
+        every = visible_nodes(selection.scene, "vtkMRMLSegmentationNode")
         for role, box in self.segments.items():
             own = [selection.segmentation] if selection.segmentation else []
             box.show(own if role in self._regions else every, inputs.regions.get(role))

@@ -12,7 +12,7 @@ from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.cohort_tab import CohortTab
 from brainrad.gui.patient_tab import PatientTab
-from brainrad.gui.widgets import ERROR, column, label
+from brainrad.gui.widgets import column, label
 from brainrad.scene.applied import Applied
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
@@ -51,7 +51,7 @@ class Panel:
     def busy(self) -> bool:
         """Whether anything is still to arrive."""
         patient, cohort = self.patient, self.cohort
-        tasks = [patient.measuring, patient.ranging, patient.writing, self.charts.drawing, self.charts.saving]
+        tasks = [patient.measuring, patient.ranging, patient.exports.writing, self.charts.drawing, self.charts.saving]
         tasks += [cohort.loading, cohort.reviewing, cohort.source.finding, cohort.adder.adding]
         return self._soon.active or cohort.job.worker is not None or any(task.busy for task in tasks)
 
@@ -125,7 +125,7 @@ class Panel:
         self.charts.current = fields.get("chart", "")
         self.cohort.restore(fields)
         self.patient.restore(inputs, fields.get("model"), applied)
-        self.patient.error.say(error, ERROR)
+        self.patient.error.say(error)
         self.charts.redraw_picture()
         self._saved, self._settled = applied, True
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import qt
 from slicer.i18n import tr as _
@@ -12,14 +11,13 @@ from brainrad.core.errors import BrainradError
 from brainrad.core.measurement import Outline
 from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.clinical_form import ClinicalForm
-from brainrad.gui.dialogs import packages_ready, save_as
+from brainrad.gui.exports import Exports
 from brainrad.gui.inputs_form import InputsForm
 from brainrad.gui.model_list import ModelList
 from brainrad.gui.result_view import ResultView
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
-from brainrad.gui.widgets import Notice, button, column, reveal, row
-from brainrad.models.prediction import Prediction
+from brainrad.gui.widgets import ERROR, Notice, button, column, reveal
 from brainrad.models.rows import require_inputs
 from brainrad.scene.applied import Applied, apply
 from brainrad.scene.changes import fingerprint, stamp
@@ -29,7 +27,6 @@ from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
 from brainrad.scene.patients import add_phantom
 from brainrad.scene.selection import Selection
-from brainrad.scene.subjects import patient_name
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
 
@@ -41,9 +38,8 @@ class PatientTab:
         self.stale = False
         # Of the inputs that `applied` belongs to.
         self._stamp: object = None
-        self.status, self.error = Notice(), Notice()
+        self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
-        self.writing = Background(self.error.fail, draws=True)
         self.form = InputsForm(self.selection, self._edited)
         self.models = ModelList(logic, self.error, self._edited)
         self.form.add_row(_("Model:"), self.models.widget)
@@ -53,18 +49,12 @@ class PatientTab:
         self.sample = button(
             _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
         )
-        self.features = button(
-            _("Export features..."), _("Save this patient's features as a table of one row."), self._export
-        )
-        self.report = button(
-            _("Export report..."), _("Save a printable page with the result and the outlines."), self._report
-        )
+        self.exports = Exports()
         self._busy = qt.QProgressBar()
         self._busy.setRange(0, 0)
-        self._exports = row(self.features, self.report)
         self.widget = column(
             *(self.form.widget, self.clinical.widget, self.form.more, self.apply, self._busy, self.status.widget),
-            *(self.sample, self.error.widget, self.result.widget, self._exports),
+            *(self.sample, self.error.widget, self.result.widget, self.exports.widget),
         )
 
     @property
@@ -85,8 +75,7 @@ class PatientTab:
         self._busy.visible = self.measuring.busy
         self.status.say(missing)
         self.sample.visible = not self.selection.inputs.volumes
-        self._exports.visible, self._exports.enabled = self.applied is not None, not stale
-        self.report.visible = bool(self.applied and self.applied.prediction)
+        self.exports.show(self.applied, self.selection.inputs, stale=stale)
         self._changed()
 
     def adopt(self, inputs: Inputs) -> None:
@@ -124,7 +113,7 @@ class PatientTab:
         self._present(None)
 
     def close(self) -> None:
-        for task in (self.measuring, self.ranging, self.writing):
+        for task in (self.measuring, self.ranging, self.exports.writing):
             task.close()
 
     def _show_inputs(self) -> str:
@@ -197,7 +186,7 @@ class PatientTab:
     def _ranged(self, rows: tuple[dict[str, float], ...]) -> None:
         if self.applied:
             self._present(self.applied.revised(perturbed=rows))
-            self._changed()
+            self.refresh()
 
     def _present(self, applied: Applied | None, *, redraw: bool = False, first: bool = False) -> None:
         """Show a result in the panel and offer its charts. `redraw` also replaces its nodes."""
@@ -215,29 +204,3 @@ class PatientTab:
 
     def _jump(self, outline: Outline) -> None:
         look_at(self.selection.inputs.volumes.get(outline.sequence), to_ras(outline.center))
-
-    def _patient(self) -> str:
-        return patient_name(next(iter(self.selection.inputs.volumes.values())))
-
-    def _export(self) -> None:
-        applied, kinds = self.applied, {".csv": _("Comma-separated table")}
-        if applied and (path := save_as(self.widget, _("Export features"), "features.csv", kinds)):
-            with self.error.catching():
-                applied.export(path, self._patient() or path.stem)
-                self._saved(path)
-
-    def _report(self) -> None:
-        if self.applied and self.applied.prediction and packages_ready(self.error):
-            prediction = replace(self.applied.prediction, patient=self._patient() or None)
-            if path := save_as(self.widget, _("Export report"), "report.html", {".html": _("Web page")}):
-                self.writing.run(lambda: _write_report(prediction, path), lambda _none: self._saved(path))
-
-    def _saved(self, path: Path) -> None:
-        self.error.say(_("Saved {path}.").format(path=path))
-        reveal(self.error.widget)
-
-
-def _write_report(prediction: Prediction, path: Path) -> None:
-    from brainrad.report.patient import write_patient_report
-
-    write_patient_report(prediction, path, overwrite=True)

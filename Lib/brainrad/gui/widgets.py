@@ -105,7 +105,7 @@ def section(title: str, *widgets: Any) -> Any:
     widget = ctk.ctkCollapsibleButton()
     widget.text = title
     qt.QVBoxLayout(widget).addWidget(column(*widgets))
-    widget.collapsed = True
+    widget.collapsed, widget.collapsedHeight = True, 0
     return widget
 
 

@@ -73,5 +73,5 @@ def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tu
         fingerprint=fingerprint(case),
         model=key,
         clinical=case.clinical,
-        prediction=model and predict_measured(model, measurement, case.clinical),
+        prediction=predict_measured(model, measurement, case.clinical) if model else None,
     )

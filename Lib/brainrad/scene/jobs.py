@@ -41,7 +41,7 @@ def command(name: str, *arguments: PathLike, **options: object) -> list[str]:
     """`tumor_segment="1,4"` becomes `--tumor-segment=1,4`. No value can be taken for an option."""
     given = {key.replace("_", "-"): v for key, v in options.items() if v is not None and v is not False and v != ""}
     words = [f"--{key}" if value is True else f"--{key}={value}" for key, value in given.items()]
-    return [name, *words, "--", *map(os.fspath, arguments)]
+    return [name, *words, "--", *map(str, arguments)]
 
 
 def table_source(node: Any) -> Path | Sheet:

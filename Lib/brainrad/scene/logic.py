@@ -40,7 +40,7 @@ class StudyLogic:
         self.study = find_study(self.study_name)
         self.outputs = Outputs(self.scene, self.study)
 
-    def sample(self, label: str | None = None, seed: int = 0) -> dict[str, Any]:
+    def sample(self, label: str | None = None, seed: int = 1) -> dict[str, Any]:
         """Add a phantom patient to the scene, and return them as inputs for `features` and `predict`."""
         from brainrad.scene.patients import add_phantom
 

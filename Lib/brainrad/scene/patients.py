@@ -26,7 +26,7 @@ from brainrad.studies.study import Study
 _OPENED = "BrainTumorRadiomics.Opened"
 
 
-def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 0) -> Inputs:
+def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 1) -> Inputs:
     case = phantom_patient(study, label, seed)
     examination = _add_subject(scene, "Phantom (synthetic)")
     volumes = _add_volumes(scene, examination, case.scans, "Phantom")

@@ -10,7 +10,14 @@ from brainrad.core.errors import BrainradError
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
-from brainrad.scene.subjects import check_one_examination, home_of, match_segmentation, match_volumes, reference_volume
+from brainrad.scene.subjects import (
+    check_one_examination,
+    home_of,
+    match_segmentation,
+    match_volumes,
+    may_belong,
+    reference_volume,
+)
 from brainrad.studies.study import Study
 
 _SEGMENTATION = "segmentation"
@@ -51,7 +58,7 @@ class Selection:
         """Volumes that cannot be this segmentation's give way to those that are."""
         if node is not self.segmentation:
             volumes = self.inputs.volumes.values()
-            if node and not all(home_of(node).allows(home_of(volume)) for volume in volumes):
+            if node and volumes and not any(may_belong(node, volume) for volume in volumes):
                 self.adopt(Inputs(align=self.inputs.align))
             self._switch(node)
         self._chosen.add(_SEGMENTATION)
@@ -66,7 +73,6 @@ class Selection:
         if _SEGMENTATION not in self._chosen:
             found = match_segmentation(self.scene, volumes.values())
             self._switch(found or (self.segmentation if self._is_certain(self.segmentation) else None))
-        # A segmentation that says nothing of its origin may belong with any volumes.
         anchor = next(iter(volumes.values()), self.segmentation)
         matched = match_volumes(self.scene, self.study.recipe.sequences, anchor)
         taken = list(volumes.values())

@@ -1,7 +1,7 @@
 """Which nodes belong to one examination. With two patients in a scene, nothing is matched across them."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -64,15 +64,15 @@ def _prefix(name: str) -> str:
     return prefix if any(map(str.isdigit, prefix)) else ""
 
 
+def visible_nodes(scene: Any, kind: str) -> list[Any]:
+    """Those that a node selector would list: of this very class, and not hidden."""
+    nodes = (scene.GetNthNodeByClass(index, kind) for index in range(scene.GetNumberOfNodesByClass(kind)))
+    return [node for node in nodes if node.GetClassName() == kind and not node.GetHideFromEditors()]
+
+
 def named_volumes(scene: Any) -> list[tuple[str, Any]]:
     """The gray-scale volumes whose names say which sequence they are."""
-    nodes = [
-        scene.GetNthNodeByClass(i, "vtkMRMLVolumeNode")
-        for i in range(scene.GetNumberOfNodesByClass("vtkMRMLVolumeNode"))
-    ]
-    nodes = [
-        node for node in nodes if node.GetClassName() == "vtkMRMLScalarVolumeNode" and not node.GetHideFromEditors()
-    ]
+    nodes = visible_nodes(scene, "vtkMRMLScalarVolumeNode")
     matches = names.match_sequences(node.GetName() for node in nodes)
     return [(sequence, nodes[position]) for sequence, positions in matches.items() for position in positions]
 
@@ -93,11 +93,17 @@ def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> d
     return {name: node for name, node in groups[homes[0]] if name in sequences and found.count(name) == 1}
 
 
-def match_segmentation(scene: Any, volumes: Iterable[Any]) -> Any:
+def may_belong(segmentation: Any, volume: Any) -> bool:
+    """Nothing speaks against it, and the segmentation has no volumes of its own instead."""
+    own, other = home_of(segmentation), home_of(volume)
+    taken = own != Home() and any(home_of(node) == own for _, node in named_volumes(volume.GetScene()))
+    return own == other or (own.allows(other) and not taken)
+
+
+def match_segmentation(scene: Any, volumes: Collection[Any]) -> Any:
     """The one segmentation that belongs with `volumes`, if there is just one."""
-    kind, homes = "vtkMRMLSegmentationNode", [home_of(volume) for volume in volumes]
-    nodes = [scene.GetNthNodeByClass(i, kind) for i in range(scene.GetNumberOfNodesByClass(kind))]
-    nodes = [node for node in nodes if not node.GetHideFromEditors() and all(map(home_of(node).allows, homes))]
+    nodes = visible_nodes(scene, "vtkMRMLSegmentationNode")
+    nodes = [node for node in nodes if all(may_belong(node, volume) for volume in volumes)]
     return nodes[0] if len(nodes) == 1 else None
 
 

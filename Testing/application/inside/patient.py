@@ -97,7 +97,7 @@ def test_a_result_is_stale_as_soon_as_an_input_or_the_segment_changes():
     drive.pick_node(box, None)
     assert patient.result.stale.text
     assert drive.plotted().GetTitle().startswith("Out of date")
-    assert not patient.features.enabled
+    assert not patient.exports.features.enabled
     drive.pick_node(box, t1)
     assert not patient.result.stale.text
     assert not drive.plotted().GetTitle().startswith("Out of date")
@@ -115,7 +115,7 @@ def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_pa
     assert "Train one on the Cohort tab" in panel.patient.result.sure.text
     assert {table.GetValue(i, 0).ToString(): table.GetValue(i, 1).ToDouble() for i in range(428)} == features
     with drive.naming(Path(tmp_path) / "患者 é"):
-        press(panel, panel.patient.features)
+        press(panel, panel.patient.exports.features)
     with open(Path(tmp_path) / "患者 é.csv", encoding="utf-8-sig") as file:
         (row,) = csv.DictReader(file)
     assert {name: float(row[name]) for name in features} == features
@@ -125,8 +125,8 @@ def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_pa
 def test_declining_the_packages_leaves_the_result_and_says_why():
     panel = applied_phantom()
     with drive.clicking("Not now"):
-        press(panel, panel.patient.report)
-    assert "Prediction works without them" in panel.patient.error.text
+        press(panel, panel.patient.exports.report)
+    assert "Prediction works without them" in panel.patient.exports.notice.text
     assert panel.patient.applied.prediction
 
 
