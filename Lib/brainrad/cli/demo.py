@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = Path(args.out or tempfile.mkdtemp(prefix="brainrad-demo-"))
     with new_folder(folder, overwrite=args.overwrite) as stage:
-        files = write_patient(phantom_patient(POSTERIOR_FOSSA, "MB"), stage)
+        files = write_patient(phantom_patient(POSTERIOR_FOSSA, "MB", seed=1), stage)
     segmentation = str(folder / files.pop("seg").name)
     words = [POSTERIOR_FOSSA.name]
     for sequence, path in files.items():
