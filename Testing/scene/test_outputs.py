@@ -75,7 +75,10 @@ def test_showing_again_replaces_the_nodes_in_their_one_folder_and_spares_one_dra
 def test_the_table_of_all_features_keeps_every_digit(logic, phantom):
     logic.show(phantom[2].prediction)
     (table,) = logic.outputs.nodes(f"{PATIENT}all-features")
-    assert dict(zip(column(table, "Feature"), column(table, "Value"), strict=True)) == phantom[2].measurement.features
+    assert (
+        dict(zip(column(table, "Feature (synthetic)"), column(table, "Value"), strict=True))
+        == phantom[2].measurement.features
+    )
 
 
 def test_an_unknown_chart_or_a_picture_is_refused_by_name(logic, phantom):
@@ -85,14 +88,14 @@ def test_an_unknown_chart_or_a_picture_is_refused_by_name(logic, phantom):
         logic.show(phantom[2].prediction, "outlines")
 
 
-def test_bars_are_a_series_each_and_those_of_one_class_can_be_told_apart(logic):
+def test_bars_are_a_series_each_and_the_legend_numbers_them(logic):
     values = np.array([2.0, -1.0, 0.5])
     bars = Bars(
         key="b", title="Why", value_title="Log odds", names=("a", "b", "c"), values=values, colors=("#0072b2",) * 3
     )
     chart = logic.show(bars)
-    assert [column(one.GetTableNode(), one.GetYColumnName())[0] for one in series_of(chart)] == values.tolist()
-    assert len({one.GetColor() for one in series_of(chart)}) == 3
+    assert [column(one.GetTableNode(), one.GetYColumnName())[-1] for one in series_of(chart)] == values.tolist()
+    assert [one.GetName() for one in series_of(chart)] == ["1. a: 2.000", "2. b: -1.000", "3. c: 0.500"]
     assert chart.GetYAxisRange()[0] < -1 < 2 < chart.GetYAxisRange()[1]
 
 

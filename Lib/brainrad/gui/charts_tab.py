@@ -37,7 +37,7 @@ class ChartsTab:
         self.saving = Background(self.notice.fail, draws=True)
         self.tree = qt.QTreeWidget()
         self.tree.setHeaderHidden(True)
-        self.tree.minimumHeight = 260
+        self.tree.minimumHeight, self.tree.indentation = 280, 12
         self.tree.connect("itemClicked(QTreeWidgetItem*,int)", lambda item, _column: self._picked(item))
         self.tree.connect("itemSelectionChanged()", self._moved)
         self._groups = {}
@@ -135,9 +135,9 @@ class ChartsTab:
     def _add(self, parent: Any, key: str, chart: Chart) -> Any:
         while key in self.charts:
             key += "+"
-        item = self._items[key] = qt.QTreeWidgetItem(parent, [title_of(chart)])
+        item = self._items[key] = qt.QTreeWidgetItem(parent, [chart.title])
         item.setData(0, qt.Qt.UserRole, key)
-        item.setToolTip(0, tip(chart.caption or chart.title))
+        item.setToolTip(0, tip(chart.title))
         self.charts[key] = chart
         return item
 
@@ -153,7 +153,7 @@ class ChartsTab:
     def _describe(self) -> None:
         chart = self.charts.get(self.current)
         empty = _("Charts appear here after Apply on the Patient tab, and after a job on the Cohort tab.")
-        self.caption.text = chart.caption if chart else "" if self.charts else empty
+        self.caption.text = f"{title_of(chart)}\n{chart.caption}".strip() if chart else "" if self.charts else empty
         self.save.enabled = chart is not None
 
     def _title(self) -> str:

@@ -35,7 +35,7 @@ class Panel:
             self.tabs.addTab(title)
         self.tabs.connect("currentChanged(int)", self._turn)
         notice = label(RESEARCH_ONLY)
-        notice.enabled, notice.alignment = False, qt.Qt.AlignCenter
+        notice.alignment, notice.margin = qt.Qt.AlignCenter, 4
         self.widget = column(self.tabs, *self._pages, notice)
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
         # Events come in bursts, and in the middle of changes.

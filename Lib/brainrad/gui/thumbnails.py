@@ -8,7 +8,6 @@ import qt
 from brainrad.charts.chart import Slices
 from brainrad.charts.colors import REGION_COLORS
 from brainrad.core.measurement import Outline
-from brainrad.core.notices import SYNTHETIC
 
 _TILE, _GAP = 256, 6
 # The zoom at which a contact sheet's text has the size of the panel's.
@@ -44,17 +43,15 @@ def contact_sheet(chart: Slices) -> Any:
     font.setPixelSize(22)
     metrics = qt.QFontMetrics(font)
     line, columns = metrics.height(), min(chart.columns, len(chart.outlines))
-    head, top = line * max(text.count("\n") + 1 for text in chart.labels), line * chart.synthetic
+    head = line * max(text.count("\n") + 1 for text in chart.labels)
     wide, tall = _TILE + _GAP, _TILE + _GAP + head
-    sheet = qt.QPixmap(columns * wide, top + -(-len(chart.outlines) // columns) * tall)
+    sheet = qt.QPixmap(columns * wide, -(-len(chart.outlines) // columns) * tall)
     sheet.fill(qt.QColor("black"))
     painter = qt.QPainter(sheet)
     painter.setFont(font)
     painter.setPen(qt.QColor("white"))
-    if chart.synthetic:
-        painter.drawText(qt.QRect(_GAP, 0, sheet.width(), line), qt.Qt.AlignLeft, SYNTHETIC)
     for index, (outline, text) in enumerate(zip(chart.outlines, chart.labels, strict=True)):
-        x, y = index % columns * wide, top + index // columns * tall
+        x, y = index % columns * wide, index // columns * tall
         text = "\n".join(metrics.elidedText(part, qt.Qt.ElideMiddle, _TILE) for part in text.split("\n"))
         painter.drawText(qt.QRect(x, y, _TILE, head), qt.Qt.AlignCenter, text)
         painter.drawPixmap(x, y + head, thumbnail(outline, _TILE))

@@ -1,7 +1,10 @@
 """A chart as plot nodes or as a table node."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count, cycle
 from typing import Any
 
 import numpy as np
@@ -57,6 +60,8 @@ def listing_node(scene: Any, table: Table, *, exact: bool) -> Any:
         cells: list[Any] = [row[position] for row in rows]
         # A table node drops the first of two columns of one name.
         name += " " * table.columns[:position].count(name)
+        # A table view shows no title, and nor does a saved file.
+        name += " (synthetic)" * (table.synthetic and not position)
         columns[name] = np.array(cells) if exact and position else cells
     return table_node(scene, title_of(table), columns)
 
@@ -86,13 +91,12 @@ def _cell(text: str) -> str:
 
 def plot_nodes(scene: Any, chart: Plot | Bars) -> list[Any]:
     """The chart node, then its table and series."""
-    bars = isinstance(chart, Bars)
     plot = _bars_as_plot(chart) if isinstance(chart, Bars) else chart
     node = scene.AddNewNodeByClass("vtkMRMLPlotChartNode", title_of(chart))
-    series = _merged(plot.series)
+    series = _merged(_bars_in_place(plot.series))
     longest = max((len(one.x) for one, _ in series), default=0)
     columns = {
-        # A plot view skips NaN, but a saved table reads it back as 0.
+        # The columns of a table are of one length, and repeating the last point draws nothing new.
         f"{index} {one.name} {axis}": np.pad(values, (0, longest - len(values)), mode="edge")
         for index, (one, _) in enumerate(series, 1)
         for axis, values in (("x", one.x), ("y", one.y))
@@ -101,9 +105,10 @@ def plot_nodes(scene: Any, chart: Plot | Bars) -> list[Any]:
     nodes = [node, table]
     for index, (one, markers) in enumerate(series):
         nodes.append(_series_node(scene, one, markers, table, 2 * index))
+        if any(one.name == earlier.name for earlier, _ in series[:index]):
+            nodes[-1].SetName("")  # which leaves it out of the legend
         node.AddAndObservePlotSeriesNodeID(nodes[-1].GetID())
     _label_axes(node, plot)
-    node.SetXAxisTitle("From left to right as in the legend" if bars else _drawn(plot.x_title))
     return nodes
 
 
@@ -112,7 +117,7 @@ def _merged(series: Sequence[Series]) -> list[tuple[Series, bool]]:
     merged: list[tuple[Series, bool]] = []
     for one in series:
         known = np.isfinite(one.x) & np.isfinite(one.y)
-        one = Series(name=one.name, x=one.x[known], y=one.y[known], style=one.style, color=one.color)
+        one = replace(one, x=one.x[known], y=one.y[known])
         last = merged[-1][0] if merged else None
         if last and one.style == "points" and one.name == last.name and np.array_equal(one.y, last.y):
             merged[-1] = last, True
@@ -137,30 +142,38 @@ def _series_node(scene: Any, series: Series, markers: bool, table: Any, column: 
 
 
 def _bars_as_plot(bars: Bars) -> Plot:
-    colors = bars.colors or PALETTE
-    series = []
-    for index, (name, value) in enumerate(zip(bars.names, bars.values, strict=True)):
-        # Bars of one class keep its color, in paler shades so that the legend tells them apart.
-        pale = 0.7 * colors[:index].count(colors[index]) / colors.count(colors[index])
-        color = "#" + bytes(round(255 * (part + (1 - part) * pale)) for part in rgb(colors[index])).hex()
-        series.append(
-            Series(name=f"{name}: {number(value)}", x=np.zeros(1), y=np.array([value]), style="bars", color=color)
-        )
+    series = (
+        Series(name=f"{x}. {name}: {number(value)}", x=np.array([x]), y=np.array([value]), style="bars", color=color)
+        for x, name, value, color in zip(count(1), bars.names, bars.values, cycle(bars.colors or PALETTE[:1]))
+    )
     low, high = min(np.nanmin(bars.values), 0.0), max(np.nanmax(bars.values), 0.0)
     return Plot(
         key=bars.key,
         title=bars.title,
         synthetic=bars.synthetic,
-        x_title="",
+        x_title="Numbered as in the legend",
         y_title=bars.value_title,
         series=tuple(series),
-        x_range=(-0.5, 0.5),
-        y_range=(1.08 * low, 1.08 * high),
+        x_range=(0.5, len(bars.names) + 0.5),
+        y_range=(1.05 * low, 1.05 * high),
     )
+
+
+def _bars_in_place(series: Sequence[Series]) -> list[Series]:
+    """VTK sets series of bars side by side, within the step between the first two bars. This undoes that."""
+    bars = [one for one in series if one.style == "bars" and len(one.x)]
+    steps = np.diff(np.unique(np.concatenate([one.x for one in bars]))) if bars else ()
+    step = float(min(steps, default=1.0))
+    placed = {}
+    for index, one in enumerate(bars):
+        x = np.r_[bars[0].x[0] + step * len(bars), bars[0].x[0], one.x] - 0.8 * step * (index - (len(bars) - 1) / 2)
+        placed[one] = replace(one, x=x, y=np.r_[0, 0, one.y])
+    return [placed.get(one, one) for one in series]
 
 
 def _label_axes(node: Any, plot: Plot) -> None:
     node.SetTitle(_drawn(title_of(plot)))
+    node.SetXAxisTitle(_drawn(plot.x_title))
     node.SetYAxisTitle(_drawn(plot.y_title))
     node.SetTitleFontSize(16)
     node.SetAxisTitleFontSize(14)
@@ -170,12 +183,14 @@ def _label_axes(node: Any, plot: Plot) -> None:
         node.SetXAxisRange(*plot.x_range)
     if plot.y_range:
         node.SetYAxisRangeAuto(False)
-        node.SetYAxisRange(*plot.y_range)
+        low, high = plot.y_range
+        node.SetYAxisRange(low, high + 0.02 * (high - low))  # so that a curve along the top is whole
 
 
 def _drawn(text: str) -> str:
-    """For VTK's font, which drops minus signs, and hands text with $ or | to matplotlib as mathematics."""
-    return text.translate({ord(a): b for a, b in {"−": "-", "⁻": "^-", "|": "¦", "$": r"\$", "\n": " "}.items()})
+    """VTK's font drops Greek and minus signs, and text with $ or | goes to matplotlib as mathematics."""
+    text = re.sub(r"[α-ω]", lambda letter: unicodedata.name(letter[0]).split()[-1].lower(), text.replace("λ", "lambda"))
+    return text.translate(str.maketrans({"−": "-", "⁻": "^-", "≥": ">=", "≤": "<=", "|": "¦", "$": r"\$", "\n": " "}))
 
 
 def rgb(color: str) -> tuple[float, ...]:

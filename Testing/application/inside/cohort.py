@@ -114,6 +114,8 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     assert "trained on phantoms" in patient.result.warnings.text
     assert patient.applied.prediction.probabilities is None
     assert "range" in patient.result.verdict.text
+    # Slicer itself logs errors on closing a scene that has both a drawn and a loaded segmentation.
+    slicer.mrmlScene.RemoveNode(segmentation)
 
 
 def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
