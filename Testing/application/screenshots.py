@@ -2,8 +2,6 @@
 
 import tempfile
 
-from PIL import Image
-
 from Testing.application.application import NO_SLICER, Application, training_packages
 from Testing.real_data import ROOT
 
@@ -15,7 +13,3 @@ if __name__ == "__main__":
             path = ROOT / "docs" / "images" / f"{name}.png"
             slicer.call(f"Testing.application.inside.poses:{name}")
             slicer.call("Testing.application.inside.drive:screenshot", path=path)
-            # A palette makes the file a third of the size.
-            Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-                path, optimize=True
-            )

@@ -37,7 +37,8 @@ class ChartsTab:
         self.saving = Background(self.notice.fail, draws=True)
         self.tree = qt.QTreeWidget()
         self.tree.setHeaderHidden(True)
-        self.tree.minimumHeight, self.tree.indentation = 280, 12
+        self.tree.setFixedHeight(280)
+        self.tree.indentation = 12
         self.tree.connect("itemClicked(QTreeWidgetItem*,int)", lambda item, _column: self._picked(item))
         self.tree.connect("itemSelectionChanged()", self._moved)
         self._groups = {}

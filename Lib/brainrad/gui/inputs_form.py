@@ -87,7 +87,7 @@ class InputsForm:
         self.segmentation.connect(
             "nodeActivated(vtkMRMLNode*)", partial(self._choose, self._selection.choose_segmentation)
         )
-        self.add_row(_("Segmentation:"), self.segmentation)
+        self.heading_width = self.add_row(_("Segmentation:"), self.segmentation).sizeHint.width()
         self.includes, self.placement = label(), label(PLACEMENT)
         for region in self._regions:
             tooltip = PLACEMENT if region == PARENCHYMA else _("The segment, or segments, that make up the tumor.")

@@ -23,7 +23,7 @@ class StudyModule(ScriptedLoadableModule):
     def __init__(self, parent: Any, *, title: str, about: str, paper: str, sample: str) -> None:
         super().__init__(parent)
         parent.title, parent.categories = title, [_("Brain Tumor Radiomics")]
-        parent.dependencies = ["SampleData", "SegmentEditor"]
+        parent.dependencies = ["Markups", "SampleData", "SegmentEditor"]
         parent.contributors = ["The BrainTumorRadiomics contributors"]
         steps = _(
             "<p><b>Patient</b>: choose the volumes and segments, and press Apply. "

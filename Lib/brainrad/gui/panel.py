@@ -38,6 +38,8 @@ class Panel:
         notice.alignment, notice.margin = qt.Qt.AlignCenter, 4
         self.widget = column(self.tabs, *self._pages, notice)
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
+        # Wide enough for a result, so that the views do not shift when one arrives.
+        self.widget.minimumWidth = 410
         # Events come in bursts, and in the middle of changes.
         self._soon = qt.QTimer()
         self._soon.setSingleShot(True)

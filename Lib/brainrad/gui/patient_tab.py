@@ -44,6 +44,7 @@ class PatientTab:
         self.models = ModelList(logic, self.error, self._edited)
         self.form.add_row(_("Model:"), self.models.widget)
         self.clinical = ClinicalForm(logic.study, self._entered)
+        self.clinical.widget.layout().setColumnMinimumWidth(0, self.form.heading_width)
         self.result = ResultView(self._jump)
         self.apply = button(_("Apply"), _("Measure the patient and apply the model."), self._apply)
         self.sample = button(

@@ -16,7 +16,7 @@ from brainrad.models.prediction import Prediction
 from brainrad.models.wording import class_name, model_facts, percent, span, sure_lines
 from brainrad.scene.applied import Applied
 
-_THUMBNAIL, _THUMBNAILS_A_ROW = 124, 3
+_THUMBNAIL, _THUMBNAILS_A_ROW = 120, 3
 
 
 class ResultView:
@@ -74,6 +74,7 @@ class ResultView:
         for line, name in enumerate(sorted(probabilities, key=probabilities.__getitem__, reverse=True)):
             bar = qt.QProgressBar()
             bar.setRange(0, 1000)
+            bar.minimumWidth = 30
             bar.value, bar.textVisible, bar.maximumHeight = round(1000 * probabilities[name]), False, 12
             bar.styleSheet = (
                 "QProgressBar { border: none; background: rgba(128, 128, 128, 50) }"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.core.errors import BrainradError
+from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.packages import explain_missing_packages
 from brainrad.gui.widgets import Notice, button, column, label, reveal, row
 from brainrad.scene.worker import Worker
@@ -57,7 +57,7 @@ class Background:
         self._timer.stop()
         pending, self._pending, done, self._done = self._pending, [], self._done, None
         try:
-            with explain_missing_packages():
+            with explain_missing_packages(), explain_lack_of_memory():
                 if done:
                     done(pending[-1].result())
         except BrainradError as error:

@@ -71,7 +71,7 @@ class PictureView(qt.QWidget):
         room = self.area.maximumViewportSize()
         wide, tall = (room.width() - 20) / self.picture.width(), (room.height() - 2) / self.picture.height()
         # A tall picture scrolls, rather than shrink until it cannot be read.
-        return max(min(wide, tall if whole else max(tall, 0.7 * self._actual), 1.5 * self._actual), 0.01)
+        return max(min(wide, tall if whole or tall > 0.7 * self._actual else self._actual, 1.5 * self._actual), 0.01)
 
     def _scale(self) -> float:
         return self._zoom or self._fitting(whole=False)
@@ -113,4 +113,4 @@ def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> None:
     if volume and slicer.app.layoutManager():
         slicer.util.setSliceViewerLayers(background=volume, foreground=None, rotateToVolumePlane=True, fit=True)
         if ras:
-            slicer.vtkMRMLSliceNode.JumpAllSlices(slicer.mrmlScene, *ras, slicer.vtkMRMLSliceNode.OffsetJumpSlice)
+            slicer.modules.markups.logic().JumpSlicesToLocation(*ras, False)

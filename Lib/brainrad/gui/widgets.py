@@ -9,7 +9,7 @@ import ctk
 import qt
 import slicer
 
-from brainrad.core.errors import BrainradError
+from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.packages import explain_missing_packages
 
 # Tints over the theme's own background, which suit light and dark alike.
@@ -161,7 +161,7 @@ class Notice:
     def catching(self) -> Iterator[None]:
         """Show what the user can put right here, and not only in the console."""
         try:
-            with explain_missing_packages():
+            with explain_missing_packages(), explain_lack_of_memory():
                 yield
         except BrainradError as error:
             self.fail(error)

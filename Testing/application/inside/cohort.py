@@ -2,6 +2,8 @@
 
 import contextlib
 import csv
+import io
+import json
 import re
 import tempfile
 from pathlib import Path
@@ -9,11 +11,14 @@ from pathlib import Path
 import slicer
 
 from brainrad.charts.chart import Nomogram
+from brainrad.cli.main import main
 from brainrad.gui.views import picture_view
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
+from brainrad.scene.jobs import command
 from Testing.application.inside import drive
 from Testing.application.inside.drive import COHORT, fresh, press, settle
+from Testing.application.inside.patient import assert_close
 from Testing.real_data import ROOT
 
 FOSSA, CSF = "PosteriorFossaClassifier", "CSFDissemination"
@@ -116,6 +121,27 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     assert "range" in patient.result.verdict.text
     # Slicer itself logs errors on closing a scene that has both a drawn and a loaded segmentation.
     slicer.mrmlScene.RemoveNode(segmentation)
+
+
+def test_apply_gives_the_features_and_verdict_of_the_command_on_real_cases(data):
+    panel = trained("GBMvsMET")
+    patient, model = panel.patient, panel.patient.models.key
+    for name, labels in {"glioma-1": "14", "metastasis": "2", "clinical-geometry": "14"}.items():
+        slicer.mrmlScene.Clear()
+        folder = Path(data) / "mri" / name
+        volumes, _ = drive.load_folder(folder)
+        drive.tick_segments(settle(panel), *(f"Segment_{label}" for label in labels))
+        drive.pick(patient.models.box, "Synthetic")
+        press(panel, patient.apply)
+        files = {sequence.lower(): folder / f"{sequence.lower()}.nii.gz" for sequence in volumes}
+        words = command(
+            "predict", model, **files, tumor=folder / "seg.nii.gz", tumor_segment=",".join(labels), json=True
+        )
+        with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(io.StringIO()):
+            assert main(words) == 0
+        expected = json.loads(output.getvalue())
+        assert_close(patient.applied.prediction.features, expected["features"])
+        assert patient.result.verdict.text == expected["verdict"]
 
 
 def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
