@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -58,3 +61,16 @@ def test_a_sample_cohort_never_replaces_a_folder_unasked(tmp_path, capsys):
     assert (tmp_path / "labels.csv").read_text().splitlines()[0] == "patient,label,age,sex,location,necrosis"
     assert main(command) == 2
     assert "already exists" in capsys.readouterr().err
+
+
+def test_an_image_that_the_disk_cuts_short_is_an_error_and_leaves_nothing(tmp_path):
+    resource = pytest.importorskip("resource")
+    done = subprocess.run(
+        [sys.executable, "-m", "brainrad", "sample", "csf-dissemination", "--patients", "1", "--out", tmp_path / "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "not written whole" in done.stderr and "ERROR" not in done.stderr
+    assert not list(tmp_path.iterdir())

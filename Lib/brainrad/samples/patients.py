@@ -1,5 +1,6 @@
 """One phantom patient, in memory or as files."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import SEQUENCES, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
+from brainrad.imaging.itk import quiet
 from brainrad.imaging.read import PHANTOM_MARK
 from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
 from brainrad.samples.lesions import LESIONS
@@ -74,13 +76,22 @@ def _segmentation(case: Case) -> sitk.Image:
     return image
 
 
+def _write(image: sitk.Image, path: Path) -> None:
+    """On a full disk ITK only prints, and leaves a cut file, so it is read back."""
+    with quiet(), suppress(RuntimeError):
+        sitk.WriteImage(image, path, useCompression=True)
+        if sitk.Hash(sitk.ReadImage(path)) == sitk.Hash(image):
+            return
+    raise OSError(f"{path.name} was not written whole; the disk may be full")
+
+
 def write_patient(case: Case, folder: PathLike) -> dict[str, Path]:
     """Write a phantom's files. Returns their paths by sequence, and the segmentation's under "seg"."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     paths = {sequence: folder / f"{sequence.lower()}.nii.gz" for sequence in case.scans}
     for sequence, path in paths.items():
-        sitk.WriteImage(case.scans[sequence].image, path)
+        _write(case.scans[sequence].image, path)
     paths["seg"] = folder / "seg.seg.nrrd"
-    sitk.WriteImage(_segmentation(case), paths["seg"], useCompression=True)
+    _write(_segmentation(case), paths["seg"])
     return paths
