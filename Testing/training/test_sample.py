@@ -109,3 +109,17 @@ def test_patients_without_a_usable_label_are_left_out_by_name():
     sample = read_sample(source, GBM)
     assert sample.left_out == {"p0": "No label.", "p59": "No training patient has the label lymphoma."}
     assert (len(sample.train.y), len(sample.held_out["external"].y)) == (49, 9)
+
+
+def test_a_copy_is_found_among_few_ratios_unless_they_are_so_rounded_that_patients_agree_by_chance():
+    source = posterior_fossa_table()
+    source = replace(source, imaging=("T2_Ratio", "DWI_Ratio", "ADC_Ratio"))
+    copied = with_rows(source.frame[3:4].assign(patient="again"), source)
+    with pytest.raises(BrainradError, match="again have the same features"):
+        read_sample(copied, FOSSA)
+    assert len(read_sample(replace(copied, frame=copied.frame.round(2)), FOSSA).train.y) == 113
+
+
+def test_a_site_that_only_one_class_has_is_warned_of():
+    sample = read_sample(changed(SOURCE, site=np.where(Y, "North", None)), GBM)
+    assert "site is missing far more often in one class" in sample.warnings[0]

@@ -31,11 +31,19 @@ def check_class_sizes(labels: pd.Series) -> list[str]:
     return [f"The figures for {below(_SMALL_CLASS)} rest on very few patients."] if below(_SMALL_CLASS) else []
 
 
+def _finely_measured(values: pd.DataFrame) -> bool:
+    """Whether these columns have so many digits that no two patients would agree on them all by chance."""
+    steps = [np.diff(np.unique(column.dropna())).min(initial=np.inf) for _, column in values.items()]
+    chance = np.prod(np.minimum(steps / (values.quantile(0.75) - values.quantile(0.25)), 1))
+    return bool(chance * len(values) ** 2 < _BY_CHANCE)
+
+
 def check_copies(frame: pd.DataFrame, imaging: tuple[str, ...]) -> None:
     """A scan under two ids would be scored by a model that was trained on it."""
     values = frame[list(imaging)]
     values = values.loc[:, values.nunique() > len(values) / 4]
-    values = values[values.notna().sum(axis=1) >= _FINGERPRINT]
+    few = 0 < values.shape[1] < _FINGERPRINT and _finely_measured(values)
+    values = values[values.notna().sum(axis=1) >= (values.shape[1] if few else _FINGERPRINT)]
     keys = pd.util.hash_pandas_object(values, index=False) if len(values) else pd.Series()
     if len(copies := keys[keys.duplicated(keep=False)]):
         same = copies.index[copies == copies.iloc[0]]
@@ -82,7 +90,8 @@ def check_restated_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
     low, high = np.sort(numbers.min().to_numpy(), axis=0), np.sort(numbers.max().to_numpy(), axis=0)
     if len(apart := numbers.min().columns[(low[1:] > high[:-1]).all(axis=0)]):
         warnings.append(
-            f"{listed(apart)} alone separates the classes perfectly. Check that it does not derive from the label."
+            f"{'Each of ' * (len(apart) > 1)}{listed(apart)} alone separates the classes perfectly. "
+            "Check that it does not derive from the label."
         )
     return warnings
 

@@ -169,7 +169,9 @@ def read_sample(table: FeatureTable, study: Study, *, positive: str | None = Non
     if all(roles[name] == "clinical" for name in names):
         wanted = "ratio columns such as ADC_Ratio" if study.recipe.ratios else "imaging features"
         raise TableError(" ".join([f"The table has no {wanted} to train on.", *notes]))
-    warnings += checks.check_restated_label(train, names) + checks.check_missing(train, names)
+    warnings += checks.check_restated_label(train, names)
+    # A site that only one class has cannot be checked, and may be all that the model learns.
+    warnings += checks.check_missing(train, names + [SITE] * (SITE in train))
     datasets = _datasets(table, frame, {name: roles[name] for name in names}, classes)
     return Sample(
         table=table,
