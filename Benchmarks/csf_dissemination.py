@@ -4,12 +4,14 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 import brainrad
+from Benchmarks.simulations.cohorts import as_table, draw
 from Benchmarks.timing import Row, best_of
 from brainrad.charts.draw import png
 from brainrad.charts.nomogram import patient_nomogram
@@ -51,9 +53,19 @@ def _training_rows(folder):
         yield Row(f"Train and report on 124 x {len(table.imaging)}, {what}, two cores", seconds, note="target 20 s")
 
 
+def _tenfold_rows(folder):
+    for patients, features in ((1240, 433), (124, 4330)):
+        table = folder / f"{patients}.csv"
+        write_table(as_table(*draw(np.random.default_rng(0), patients, features, 0.8)), table)
+        command = [sys.executable, "-m", "brainrad", "train", STUDY, table, "--out", table.with_suffix("")]
+        seconds = best_of(partial(subprocess.run, [*command, "--jobs", "2"], check=True, capture_output=True), 1)
+        yield Row(f"Train and report on {patients:,} x {features:,} simulated features, two cores", seconds)
+
+
 def rows():
     with tempfile.TemporaryDirectory() as scratch:
         yield from _training_rows(Path(scratch))
+        yield from _tenfold_rows(Path(scratch))
         model = brainrad.load_model(Path(scratch, "all", "model.brainrad"))
     case = _patient()
     seconds = best_of(lambda: patient_charts(brainrad.predict(model, case)))
