@@ -18,7 +18,7 @@ def scores(name, seed=0, patients=90, strength=1.5):
     rng = np.random.default_rng(seed)
     y = np.arange(patients) % 3 == 0
     risk = expit(strength * rng.normal(strength * (y - 0.5)) - 0.7)
-    return performance.Scores(name=name, y=y, score=risk, threshold=0.35)
+    return performance.Scores(name=name, y=y, score=risk)
 
 
 def scatter_matrix(size=6):
@@ -131,7 +131,6 @@ def gallery(patients=100):
         Panels(key="densities", title="Densities", plots=matrix.plots[::7], columns=3),
         nomogram(),
         contact_sheet(patients),
-        performance.performance_table(models),
         baseline_table(
             {"Age": age, "Sex": rng.choice(["F", "M"], 124), "Subtype": rng.choice(["Classic", "Large cell"], 124)},
             np.where(outcome, "Dissemination", "None"),

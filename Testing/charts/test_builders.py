@@ -24,32 +24,20 @@ def test_the_area_under_the_drawn_curve_is_the_auc_in_its_legend():
 
 
 def test_the_validations_own_estimate_replaces_delongs():
-    table = performance.performance_table([replace(scores("Model"), auc=0.7, interval=(0.55, 0.85))])
-    assert "0.70 (0.55–0.85)" in table.rows[0]
-    assert "DeLong" not in table.caption
+    chart = performance.roc_chart([replace(scores("Model"), auc=0.7, interval=(0.55, 0.85))])
+    assert "0.70 (0.55–0.85)" in chart.series[0].name
+    assert "DeLong" not in chart.caption
 
 
 def test_a_cohort_of_one_class_has_no_curve_and_says_so():
     one = replace(scores("External"), y=np.zeros(90))
     assert "External has patients of one class" in performance.roc_chart([one]).caption
-    row = dict(zip((table := performance.performance_table([one])).columns, shown_rows(table)[0], strict=True))
-    assert row["AUC"] == row["Sensitivity"] == "–"
 
 
 def test_cohorts_of_different_prevalence_each_have_a_line_for_treating_all():
     chart = performance.decision_chart([scores("A"), replace(scores("B"), y=np.arange(90) % 2)])
     at_half = {series.name: np.interp(0.5, series.x, series.y) for series in chart.series}
     assert (at_half["Treat all, A"], at_half["Treat all, B"]) == pytest.approx((-1 / 3, 0))
-
-
-def test_delongs_test_refuses_different_patients():
-    with pytest.raises(InputError, match="same patients"):
-        performance.delong_table([scores("A"), scores("B", patients=30)])
-
-
-def test_the_class_table_reads_truth_along_rows():
-    table = performance.class_table(np.array([[8, 2], [4, 6]]), ("MB", "EP"))
-    assert table.rows[0] == pytest.approx(("MB", 10, 8 / 12, 8 / 10, 16 / 22))
 
 
 def test_the_baseline_table_gives_the_p_values_that_zheng_et_al_print_for_sex():

@@ -1,4 +1,8 @@
+import html
 import json
+import os
+import re
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +15,7 @@ from Benchmarks.simulations.cohorts import as_table
 from brainrad.cli.main import main
 from brainrad.cohort.write import write_table
 from brainrad.core.errors import BrainradError
+from brainrad.models.file import save_model
 from brainrad.models.steps import Harmonize
 from brainrad.samples.tables import posterior_fossa_table
 from Testing.training.cohorts import LASSO_ONLY, changed, labels, study, table, with_clinical
@@ -76,6 +81,9 @@ def test_validation_leaves_out_the_training_cohort_where_it_recognizes_it(folder
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["patients"] + metrics["no_diagnosis"] == 30
     assert metrics["left_out"]["p0"] == "The model was trained on this patient."
+    assert not metrics["may_hold_training_patients"]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "60 patients: The model was trained on this patient." in page and ">p59<" not in page
 
 
 def test_validation_on_training_patients_says_so_first(folder, model):
@@ -83,6 +91,7 @@ def test_validation_on_training_patients_says_so_first(folder, model):
     assert "very patients that it was trained on" in brainrad.validate(model, shuffled).opening[2]
     some = brainrad.validate(folder / "out" / "model.brainrad", rows(50, 90))
     assert some.warnings[0].startswith("10 of the patients have the id of a training patient")
+    assert some.metrics["may_hold_training_patients"]
     assert "optimistic" not in brainrad.validate(folder / "out" / "model.brainrad", rows(60, 90)).opening[2]
 
 
@@ -119,6 +128,8 @@ def test_a_cohort_whose_only_signal_is_its_site_is_exposed_in_the_opening():
     assert result.metrics["estimate"]["auc"] > 0.75
     assert result.metrics["sites"]["within_site_auc"] < 0.65
     assert result.opening[2].startswith("Site alone predicts the label")
+    low, high = result.metrics["sites"]["within_site_auc_ci"]
+    assert low < 0.5 < high and f"{low:.2f} to {high:.2f}" in result.opening[2]
     assert result.opening[2] in result.model.limits
     assert "nothing shows that the model knows more than the site" in train(only_site(1.0)).opening[2]
 
@@ -147,3 +158,38 @@ def test_a_real_table_trains(data):
     result = train(data / "tables" / "Li2020.csv.gz", study(name="csf-dissemination"))
     assert result.metrics["patients"] == 51
     assert result.model.recipe is None
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there the command is quoted for PowerShell")
+@pytest.mark.parametrize(("no", "yes", "positive"), [("+ve", "-ve", "-ve"), ("True", "False", False)])
+def test_the_reports_command_runs_as_it_stands_and_gives_the_same_files(no, yes, positive, tmp_path, monkeypatch):
+    monkeypatch.setattr("brainrad.report.study._draw", lambda chart: ("<svg/>", b""))
+    source, out = tmp_path / "my table.csv", tmp_path / "run"
+    write_table(changed(rows(0, 30), label=np.where(labels(SOURCE)[:30], yes, no)), source)
+    train(source, study(name="csf-dissemination"), out=out, positive=positive, seed=3)
+    command = re.search("<pre>(.*)</pre>", (out / "report.html").read_text(encoding="utf-8"))[1]
+    assert main([*shlex.split(html.unescape(command))[1:], "--jobs", "1"]) == 0
+    assert (out / "predictions.csv").read_bytes() == (tmp_path / "run-again" / "predictions.csv").read_bytes()
+
+
+def test_held_out_patients_leave_no_trace_in_the_model_or_its_nomogram(tmp_path):
+    rng, held_out = np.random.default_rng(0), np.arange(90) >= 60
+    split, age = np.where(held_out, "external", "train"), rng.uniform(1, 9, 90) + 4 * labels(SOURCE)
+    source = with_clinical(changed(SOURCE, split=split, site=["a", "b", "c"] * 30), age=age, sex=["f", "m"] * 45)
+    other = source.frame.copy()
+    other.loc[held_out, list(SOURCE.imaging)] += 30
+    other.loc[held_out, ["age", "sex", "site"]] = 90.0, "x", "d"
+    other.loc[held_out, "label"] = ["0", "1"] * 15
+    for name, frame in (("near", source.frame), ("far", other)):
+        result = train(replace(source, frame=frame), "csf-dissemination", combat=True)
+        # The limits quote the held-out AUC.
+        save_model(replace(result.model, limits=()), tmp_path / name)
+    assert result.model.nomogram
+    assert (tmp_path / "near").read_bytes() == (tmp_path / "far").read_bytes()
+    assert any("30 of the 30 external patients lie outside the model's range" in one for one in result.warnings)
+
+
+def test_the_methods_say_whether_clinical_variables_could_enter_the_model():
+    source = with_clinical(SOURCE, age=np.linspace(1, 15, 90))
+    assert "(age) served only for comparison" in train(source).methods[0]
+    assert "(age) were candidate predictors" in train(source, study(name="csf-dissemination")).methods[0]

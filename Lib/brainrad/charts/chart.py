@@ -108,8 +108,8 @@ class Table(Figure):
 
     columns: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    # A report then only links to its file, so that it can be shared without naming patients.
-    names_patients: bool = False
+    # Records to look up, not to read. A report only links to its file.
+    appendix: bool = False
 
 
 Chart = Plot | Bars | Heatmap | Panels | Nomogram | Slices | Table

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, cycle
+from itertools import cycle
 
 import numpy as np
 
 from brainrad.charts.cells import p_phrase, with_interval
-from brainrad.charts.chart import Cell, Heatmap, Plot, Series, Table
+from brainrad.charts.chart import Heatmap, Plot, Series
 from brainrad.charts.colors import GRAY, PALETTE, class_colors
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.errors import InputError
 from brainrad.stats import calibration, roc
-from brainrad.stats.classification import macro_scores, rates
-from brainrad.stats.outcomes import are_probabilities
 
 _UNIT = (0.0, 1.0)
 
@@ -25,13 +22,9 @@ class Scores:
     name: str
     y: Array
     score: Floats
-    # Chosen on training data. Without one there is no sensitivity or specificity.
-    threshold: float | None = None
     # The validation's own estimate and 95% interval, shown in place of the plain AUC and DeLong's interval.
     auc: float | None = None
     interval: tuple[float, float] | None = None
-    # Whether the model was fitted on these patients.
-    in_sample: bool = False
     color: str | None = None
 
     @property
@@ -62,12 +55,9 @@ def _reference(name: str, y: tuple[float, float] = _UNIT) -> Series:
 
 
 def _auc_caption(scores: Sequence[Scores]) -> str:
-    own = [one.name for one in scores if one.auc is not None or one.interval is not None]
-    if not own:
+    if all(one.auc is None and one.interval is None for one in scores):
         return "AUC with DeLong's 95% interval."
-    if len(own) == len(scores):
-        return "AUC with its 95% interval, as the validation estimates them."
-    return f"AUC with its 95% interval: the validation's estimate for {', '.join(own)}, and DeLong's otherwise."
+    return "AUC with its 95% interval, as in the tables."
 
 
 def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC curves") -> Plot:
@@ -98,9 +88,10 @@ def _fit_in_words(one: Scores) -> str:
     )
     if test is None:
         return f"{words}, Hosmer-Lemeshow test undefined."
-    p, freedom = (test.p, test.groups - 2) if one.in_sample else (test.p_held_out, test.groups)
     rough = " (rough, with so few patients)" if len(one.y) < 5 * test.groups else ""
-    return f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {freedom} df, {p_phrase(p)}{rough}."
+    return (
+        f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {test.groups} df, {p_phrase(test.p_held_out)}{rough}."
+    )
 
 
 def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", title: str = "Calibration") -> Plot:
@@ -148,43 +139,6 @@ def decision_chart(scores: Sequence[Scores], *, key: str = "decision", title: st
     )
 
 
-def _performance_row(one: Scores) -> tuple[Cell, ...]:
-    shares: list[Cell] = [None] * 5
-    if one.threshold is not None:
-        shares = [with_interval(s.value, s.interval) for s in vars(rates(one.y, one.score, one.threshold)).values()]
-    brier = calibration.brier(one.y, one.score) if are_probabilities(one.score) else None
-    return (one.name, len(one.y), int(np.sum(one.y)), with_interval(*one.area()), one.threshold, *shares, brier)
-
-
-def performance_table(scores: Sequence[Scores], *, key: str = "performance", title: str = "Performance") -> Table:
-    shares = ("Sensitivity", "Specificity", "PPV", "NPV", "Accuracy")
-    return Table(
-        key=key,
-        title=title,
-        caption=f"{_auc_caption(scores)} Rates are at the threshold, with Wilson's 95% intervals.",
-        columns=("Model", "Patients", "Positive", "AUC", "Threshold", *shares, "Brier"),
-        rows=tuple(map(_performance_row, scores)),
-    )
-
-
-def delong_table(scores: Sequence[Scores], *, key: str = "delong", title: str = "Differences in AUC") -> Table:
-    """Every pair of models, which must have scored the same patients in the same order."""
-    rows: list[tuple[Cell, ...]] = []
-    for a, b in combinations(scores, 2):
-        if not np.array_equal(a.y, b.y):
-            raise InputError(f"DeLong's test needs the same patients, and those of {a.name} and {b.name} differ.")
-        if a.has_both_classes:
-            first, second = roc.auc(a.y, a.score), roc.auc(b.y, b.score)
-            rows.append((a.name, b.name, first, second, first - second, roc.delong_test(a.y, a.score, b.score)))
-    return Table(
-        key=key,
-        title=title,
-        caption="DeLong's paired test, two-sided and not adjusted for the number of pairs.",
-        columns=("Model A", "Model B", "AUC of A", "AUC of B", "Difference", "p"),
-        rows=tuple(rows),
-    )
-
-
 def confusion_chart(
     matrix: Array, classes: Sequence[str], *, key: str = "confusion", title: str = "Confusion matrix"
 ) -> Heatmap:
@@ -200,21 +154,4 @@ def confusion_chart(
         values=counts,
         value_range=(0.0, float(max(counts.max(), 1))),
         decimals=1 if (counts % 1).any() else 0,
-    )
-
-
-def class_table(
-    matrix: Array, classes: Sequence[str], *, key: str = "classes", title: str = "Performance by class"
-) -> Table:
-    rows: list[tuple[Cell, ...]] = []
-    for name, right, present, called in zip(classes, np.diag(matrix), matrix.sum(1), matrix.sum(0), strict=True):
-        totals = (called, present, (present + called) / 2)
-        rows.append((name, round(present), *(float(right / total) if total else None for total in totals)))
-    macro = macro_scores(matrix)
-    return Table(
-        key=key,
-        title=title,
-        caption=f"Accuracy {macro.accuracy:.3f}. An undefined share counts as 0 in the macro mean.",
-        columns=("Class", "Patients", "Precision", "Recall", "F1"),
-        rows=(*rows, ("Macro mean", round(matrix.sum()), macro.precision, macro.recall, macro.f1)),
     )

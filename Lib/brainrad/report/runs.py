@@ -28,8 +28,19 @@ def _word(source: object, placeholder: str) -> str:
 
 
 def _flags(options: Mapping[str, object]) -> list[str]:
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
-    return [word for name, value in given.items() for word in (f"--{name}", *([] if value is True else [str(value)]))]
+    words = []
+    for name, value in options.items():
+        if name in ("combat", "paper"):
+            words += [f"--{name}"] * bool(value)
+        elif value is not None:
+            # A label such as -ve would be read as an option.
+            words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
+    return words
+
+
+def _again(out: PathLike) -> str:
+    """A folder for the reproducing command, which would refuse the one that this run takes."""
+    return f"{os.path.abspath(out) if Path(out).name in ('', '..') else Path(out)}-again"
 
 
 def train(
@@ -62,7 +73,7 @@ def train(
     with workers(jobs, scheduler):
         result = describe_run(run_search(study, table, options, progress=progress), out=folder, progress=progress)
         if folder:
-            flags = _flags({"out": folder, "id": id_column, "label": label_column, **vars(options)})
+            flags = _flags({"out": _again(folder), "id": id_column, "label": label_column, **vars(options)})
             command = ["brainrad", "train", study.name, *(_word(source, "TABLE") for source in tables), *flags]
             with new_folder(folder, overwrite=overwrite) as stage:
                 write_run(result, stage, command=command, progress=progress)
@@ -101,7 +112,7 @@ def validate(
         trained_on=_training_ids(model),
     )
     if out is not None:
-        flags = _flags({"out": out, "id": id_column, "label": label_column, "positive": positive})
+        flags = _flags({"out": _again(out), "id": id_column, "label": label_column, "positive": positive})
         command = ["brainrad", "validate", _word(model, "MODEL"), _word(table, "TABLE"), *flags]
         with new_folder(out, overwrite=overwrite) as stage:
             write_run(result, stage, command=command, progress=progress)

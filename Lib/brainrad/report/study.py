@@ -101,6 +101,9 @@ def _evidence(result: Result) -> dict[str, str]:
         "predictions": "predictions.csv has each patient's prediction, by a model that was not fitted on them.",
         "deep_learning": "No end-to-end deep learning was used.",
     }
+    if not result.trained:
+        # Only the authors can know that none of these patients was trained on.
+        own["predictions"] = "predictions.csv has each patient's prediction."
     if result.model.reference or result.model.shipped:
         own["applicability"] = "A patient far outside the training data gets no diagnosis, and the features are named."
     return own | dict(result.evidence)

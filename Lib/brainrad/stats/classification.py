@@ -12,6 +12,13 @@ from brainrad.stats.normal import Z95
 from brainrad.stats.outcomes import checked
 
 
+def wilson(value: float, size: float) -> tuple[float, float]:
+    """The 95% interval of a share of `size`, which need not be whole."""
+    pull = Z95**2 / size
+    center, half = (value + pull / 2) / (1 + pull), np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return float(np.clip(center - half, 0, value)), float(np.clip(center + half, value, 1))
+
+
 @dataclass(frozen=True)
 class Share:
     """So many of so many patients. A share of nobody has no value."""
@@ -26,12 +33,7 @@ class Share:
     @property
     def interval(self) -> tuple[float, float] | None:
         """Wilson's 95% interval."""
-        if not self.total:
-            return None
-        center = self.count + Z95**2 / 2
-        margin = Z95 * math.sqrt(self.count * (self.total - self.count) / self.total + Z95**2 / 4)
-        scale = self.total + Z95**2
-        return max((center - margin) / scale, 0.0), min((center + margin) / scale, 1.0)
+        return wilson(self.count / self.total, self.total) if self.total else None
 
 
 @dataclass(frozen=True, kw_only=True)

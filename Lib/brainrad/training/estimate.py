@@ -6,8 +6,11 @@ from itertools import permutations
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.stats.classification import wilson
+from brainrad.stats.compare import corrected_t_test
 from brainrad.stats.normal import Z95
 from brainrad.stats.roc import multiclass_auc, placements
+from brainrad.training.folds import FOLDS
 
 # In cross-validation each patient counts twice, once scored and once trained on, and DeLong's variance sees only the
 # first. For a linear classifier on noise the two parts are equal, and otherwise the second is smaller.
@@ -25,17 +28,6 @@ class Auc:
 
     def as_metrics(self) -> dict[str, float | list[float]]:
         return {"auc": self.value, "auc_ci": [self.low, self.high]}
-
-
-def grouped_auc(y: Array, probabilities: Floats, groups: Array) -> float | None:
-    """The AUC among patients of the same group, weighted by its pairs. None where no group has two classes."""
-    areas, weights = [], []
-    for group in np.unique(groups):
-        rows = groups == group
-        if pairs := rows.sum() ** 2 - (np.bincount(y[rows]) ** 2).sum():
-            areas.append(multiclass_auc(y[rows], probabilities[rows]))
-            weights.append(pairs)
-    return float(np.average(areas, weights=weights)) if areas else None
 
 
 def auc_variance(y: Array, probabilities: Floats) -> float:
@@ -59,17 +51,19 @@ def _effective_size(y: Array, probabilities: Floats) -> float:
     return area * (1 - area) / variance if variance > 1e-12 else float(counts[counts > 0].min())
 
 
-def wilson(value: float, size: float) -> tuple[float, float]:
-    """The 95% interval of a share of `size`, which need not be whole."""
-    pull = Z95**2 / size
-    center, half = (value + pull / 2) / (1 + pull), np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-    return float(np.clip(center - half, 0, value)), float(np.clip(center + half, value, 1))
+def fold_aucs(y: Array, probabilities: Floats, folds: Array) -> Floats:
+    """From repeats by patients by classes. Only patients who were scored by the same model are compared."""
+    repeats = zip(probabilities, folds, strict=True)
+    return np.array([multiclass_auc(y[fold == k], p[fold == k]) for p, fold in repeats for k in np.unique(fold)])
 
 
 def mean_fold_auc(y: Array, probabilities: Floats, folds: Array) -> float:
-    """From repeats by patients by classes. Only patients who were scored by the same model are compared."""
-    repeats = zip(probabilities, folds, strict=True)
-    return float(np.mean([multiclass_auc(y[fold == k], p[fold == k]) for p, fold in repeats for k in np.unique(fold)]))
+    return float(fold_aucs(y, probabilities, folds).mean())
+
+
+def fold_test(differences: Floats) -> float | None:
+    """The p-value of two pipelines' differences over the same folds, which are not independent."""
+    return corrected_t_test(differences, test_to_train=1 / (FOLDS - 1))
 
 
 def cross_validated_auc(y: Array, probabilities: Floats, folds: Array, *, inflation: float = TRAINING_VARIANCE) -> Auc:
@@ -77,6 +71,22 @@ def cross_validated_auc(y: Array, probabilities: Floats, folds: Array, *, inflat
     value = mean_fold_auc(y, probabilities, folds)
     size = float(np.mean([_effective_size(y, p) for p in probabilities]))
     return Auc(value, *wilson(value, size / inflation))
+
+
+def grouped_auc(y: Array, probabilities: Floats, groups: Array) -> Auc | None:
+    """Among patients of the same group, from repeats of cross-validation. None where no group has two classes."""
+    found = []
+    for group in np.unique(groups):
+        rows = groups == group
+        if pairs := rows.sum() ** 2 - (np.bincount(y[rows]) ** 2).sum():
+            repeats = [(multiclass_auc(y[rows], p), _effective_size(y[rows], p)) for p in probabilities[:, rows]]
+            found.append([pairs, *np.mean(repeats, axis=0)])
+    if not found:
+        return None
+    counts, areas, sizes = np.transpose(found)
+    weights = counts / counts.sum()
+    value = float(np.clip(weights @ areas, 0, 1))
+    return Auc(value, *wilson(value, 1 / (weights**2 / sizes).sum() / TRAINING_VARIANCE))
 
 
 def held_out_auc(y: Array, probabilities: Floats) -> Auc | None:

@@ -3,8 +3,8 @@
 The fit that leaves out folds j and k is an inner fit of both, so five folds cost 15 fits, not 30.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -43,7 +43,8 @@ class Trial:
 class Nested:
     """Arrays are repeats by patients, then classes."""
 
-    # What the search chooses on all patients.
+    # The outer folds as one contest, and what it chooses on all patients.
+    contest: Contest
     choice: Choice
     folds: Array
     # The outer folds, repeat by repeat.
@@ -64,6 +65,12 @@ class Nested:
     @property
     def calls(self) -> Array:
         return self._gather([trial.calls for trial in self.trials])
+
+    def among(self, candidates: Sequence[Candidate], y: Array) -> "Nested":
+        """The outer folds of a search that had only these candidates, which every fold must have scored."""
+        trials = (replace(t, choice=t.contest.choose(t.contest.best(candidates, y), y)) for t in self.trials)
+        choice = self.contest.choose(self.contest.best(candidates, y), y)
+        return replace(self, choice=choice, trials=tuple(trials), sites={})
 
     def scores(self, candidate: Candidate) -> Floats | None:
         """One candidate's out-of-fold scores, before calibration. None where it was dropped early or never ran."""
@@ -108,6 +115,7 @@ def nested_search(data: Dataset, settings: Settings, field: Field, *, progress: 
     winners = {split: [trial.choice.candidate] for split, trial in trials.items()}
     score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
     return Nested(
+        contest=final,
         choice=choices[final],
         folds=folds,
         trials=tuple(trials[split] for split in outer),

@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from brainrad.core.progress import Progress, quiet
+from brainrad.models.domain import outside
 from brainrad.models.inputs import SITE
 from brainrad.models.model import Model, Validation
 from brainrad.models.wording import listed
 from brainrad.training.classifiers import fitting
 from brainrad.training.contest import calls
 from brainrad.training.deploy import with_reference
-from brainrad.training.describe.methods import describe_methods, versions
+from brainrad.training.describe.methods import describe_methods, software, versions
 from brainrad.training.describe.patients import COHORT_NAMES, describe_patients, head_count
-from brainrad.training.describe.performance import Scored, performance_charts, predictions_table
+from brainrad.training.describe.performance import Scored, performance_charts, performance_evidence, predictions_table
 from brainrad.training.describe.search import baseline_words, describe_baselines, describe_search
 from brainrad.training.describe.sites import SiteCheck, check_sites, describe_sites
 from brainrad.training.estimate import held_out_auc
@@ -62,7 +63,7 @@ def _cohorts(run: Run) -> list[Scored]:
 
 def _tested(cohort: Scored) -> str:
     figure = f"AUC was {cohort.auc}" if cohort.auc else f"accuracy was {cohort.figures['accuracy']:.2f}"
-    return f"the {figure} in the {cohort.title.lower()} of {len(cohort.y)} patients"
+    return f"the {figure} in the {cohort.title.lower()} of {len(cohort.y)} patient{'s' * (len(cohort.y) > 1)}"
 
 
 def _opening(run: Run, cohorts: list[Scored], sites: SiteCheck | None) -> tuple[str, str, str]:
@@ -124,12 +125,20 @@ def _gaps(run: Run, model: Model) -> tuple[str, ...]:
     return tuple(warnings)
 
 
+def _strangers(run: Run, model: Model) -> tuple[str, ...]:
+    """Held-out patients whom a prediction would turn away, which is why `validate` can give other figures."""
+    return tuple(
+        f"{len(far)} of the {len(data.y)} {split} patients lie outside the model's range ({listed(far, 3)}). "
+        "They are in the figures, but a prediction would give them no diagnosis."
+        for split, data in run.sample.held_out.items()
+        if (far := [str(one) for one, row in zip(data.patients, run.inputs(data), strict=True) if outside(model, row)])
+    )
+
+
 def _performance(run: Run, cohorts: list[Scored], headline: str) -> Findings:
     held_out = {cohort.key: {"patients": len(cohort.y), **cohort.figures} for cohort in cohorts[1:]}
     evidence = {f"{cohort.key}_test": f"On held-out patients, {_tested(cohort)}." for cohort in cohorts[1:]}
-    evidence |= {"performance": headline, "calibration": "Performance has calibration curves and the Brier score."}
-    if len(run.data.classes) == 2:
-        evidence["utility"] = "Performance has decision curves."
+    evidence |= performance_evidence(cohorts[0], headline)
     words = "Each patient was scored by a pipeline that was chosen, fitted and calibrated without them."
     return Findings(
         sections=(Section(title="Performance", paragraphs=(words,), charts=performance_charts(cohorts)),),
@@ -147,7 +156,7 @@ def describe_run(run: Run, *, out: Path | None = None, progress: Progress = quie
     counts = dict(zip(data.classes, model.counts, strict=True))
     found = Findings(
         metrics={"study": run.study.name, "patients": len(data.y), "classes": counts, "seed": run.settings.seed},
-        warnings=sample.warnings + _gaps(run, model),
+        warnings=sample.warnings + _gaps(run, model) + _strangers(run, model),
     )
     found += describe_patients(
         sample.frame, sample.table, classes=data.classes, left_out=sample.left_out, notes=sample.notes
@@ -155,7 +164,7 @@ def describe_run(run: Run, *, out: Path | None = None, progress: Progress = quie
     found += _performance(run, cohorts, opening[1]) + describe_search(run, model) + describe_baselines(run)
     if sites:
         found += describe_sites(run, sites)
-    found += describe_methods(run, packages)
+    found += describe_methods(run)
     if run.study.analysis:
         found += import_module(f"brainrad.training.papers.{run.study.analysis}").analyze(
             run, model, out=out, progress=progress
@@ -165,7 +174,7 @@ def describe_run(run: Run, *, out: Path | None = None, progress: Progress = quie
         trained=True,
         opening=opening,
         sections=found.sections,
-        methods=found.methods,
+        methods=(*found.methods, software(packages)),
         metrics={**found.metrics, "warnings": list(found.warnings)},
         predictions=predictions_table(cohorts),
         evidence=found.evidence,

@@ -17,7 +17,7 @@ from brainrad.studies.catalog import STUDIES
 from brainrad.training.checks import check_copies
 from brainrad.training.describe.methods import recipe_sentences, software, versions
 from brainrad.training.describe.patients import describe_patients, head_count
-from brainrad.training.describe.performance import Scored, performance_charts, predictions_table
+from brainrad.training.describe.performance import Scored, performance_charts, performance_evidence, predictions_table
 from brainrad.training.estimate import held_out_auc
 from brainrad.training.labels import class_of
 from brainrad.training.overlap import training_rows
@@ -113,9 +113,10 @@ def validate_model(
     found = describe_patients(frame, table, classes=model.classes, left_out=left_out | refused, notes=table.notes)
     warnings = [*([overlap] if overlap else []), *warnings, *found.warnings]
     measured = recipe_sentences(table.recipe)
+    uncertainty = "The AUC's 95% interval is DeLong's or, where that has no width, Wilson's."
     method = (
         f"The model ({model.title}) was applied with its own preprocessing, calibration and threshold. "
-        f"{model.provenance} The AUC's 95% interval is DeLong's."
+        f"{model.provenance} {uncertainty}"
     )
     return Result(
         model=model,
@@ -132,12 +133,19 @@ def validate_model(
             "patients": len(frame),
             "no_diagnosis": len(refused),
             "estimate": scored.figures,
+            "may_hold_training_patients": bool(overlap),
             **found.metrics,
             **published.metrics,
             "warnings": warnings,
         },
         predictions=predictions_table([scored]),
-        evidence={**found.evidence, **measured, "performance": opening[1], "final_model": model.provenance},
+        evidence={
+            **found.evidence,
+            **measured,
+            **performance_evidence(scored, opening[1]),
+            "uncertainty": uncertainty,
+            "final_model": model.provenance,
+        },
         warnings=tuple(warnings),
         synthetic=model.synthetic or table.synthetic,
     )

@@ -11,9 +11,10 @@ from brainrad.cohort.workers import workers
 from brainrad.report.runs import train
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import LASSO, WAVELET_BANKS, Candidate, Search, grid
+from brainrad.training.estimate import fold_test
 from brainrad.training.folds import assign_folds
 from brainrad.training.papers.gbm_vs_met import protocol
-from brainrad.training.papers.gbm_vs_met.grid import Grid, fold_test, nested_grid, paper_cells
+from brainrad.training.papers.gbm_vs_met.grid import Grid, nested_grid, paper_cells
 from brainrad.training.papers.gbm_vs_met.tables import grid_charts
 from brainrad.training.papers.gbm_vs_met.verdict import wavelet_verdict
 from Testing.models.bundled_only import run_bundled
@@ -119,7 +120,7 @@ def test_two_sequences_are_enough_for_wavelets():
 def test_a_third_class_trains_too():
     found = charts(trained(changed(table(), label=["GBM", "MET", "lymphoma"] * 20), paper=True))
     assert sum(key.startswith("lasso-path") for key in found) == 3
-    assert np.isfinite(found["paper-optimistic-wavelet-grid"].values).all()
+    assert np.isfinite(found["wavelet-grid-optimistic"].values).all()
 
 
 def test_on_noise_the_papers_figure_is_inflated_beside_an_estimate_near_chance():
@@ -131,7 +132,7 @@ def test_on_noise_the_papers_figure_is_inflated_beside_an_estimate_near_chance()
     assert paper["split"]["test_patients"] == 28
     assert f"{paper['auc']:.2f}, which is optimistic" in result.warnings[-1]
     assert f"honest estimate is {estimate['auc']:.2f}" in result.warnings[-1]
-    assert all(chart.title.startswith("Optimistic") for chart in result.sections[-1].charts[1:])
+    assert all(chart.title.endswith("(optimistic)") for chart in result.sections[-1].charts[1:])
     assert (estimate, result.model.validation) == (plain.metrics["estimate"], plain.model.validation)
 
 
@@ -185,7 +186,7 @@ def test_the_same_seed_gives_the_same_result_on_any_number_of_processes():
     which = small(full=("selected", "coif1"), of=("logistic", "decision-tree"))
     one, two = (trained(table(), which, paper=True, jobs=jobs) for jobs in (1, 2))
     assert one.metrics == two.metrics
-    assert charts(one)["paper-optimistic-table-5"].rows == charts(two)["paper-optimistic-table-5"].rows
+    assert charts(one)["table-5-optimistic"].rows == charts(two)["table-5-optimistic"].rows
 
 
 _PREDICT = """

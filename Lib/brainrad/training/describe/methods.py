@@ -64,7 +64,9 @@ def _data(run: Run) -> dict[str, str]:
     if sequences := list(dict.fromkeys(s for i in sources if (s := data.inputs[i].sequence))):
         said["sequences"] = f"The sequences were {listed(sequences)}."
     if clinical := [one.name for one in data.inputs if one.name in table.clinical and one.clinical]:
-        said["clinical"] = f"The clinical variables were {listed(clinical, 20)}."
+        offered = any(c.features == RAD_SCORE and c.classifier != "radiomic" for c in run.field.eligible)
+        role = "were candidate predictors" if offered else "served only for comparison, and are not in the model"
+        said["clinical"] = f"The clinical variables ({listed(clinical, 20)}) {role}."
     readings = [split_reader(name) for name in table.frame.get("reader", pd.Series()).dropna().unique()]
     if len(readers := {name for name, _ in readings} - {PERTURBED}) > 1:
         said["readers"] = f"There were {len(readers)} readers, and each patient's first reading was trained on."
@@ -73,7 +75,7 @@ def _data(run: Run) -> dict[str, str]:
     if gaps.any():
         said["missing"] = (
             f"{gaps.sum()} values were missing, in {gaps.any(axis=1).sum()} patients. They were filled with the "
-            "training folds' median or, for a category, its shares."
+            "training folds' median, averaged with its neighbors, or for a category with its shares."
         )
     return said
 
@@ -87,17 +89,18 @@ def _steps(run: Run) -> dict[str, str]:
         if run.data.readings:
             said["robustness"] = (
                 f"Features had to exceed an ICC(2,1) of {search.icc:g} {listed(list(run.data.readings))}; "
-                f"on all training patients, {len(run.fitter.stable)} did."
-            )
-        screen = f"Of the {search.mrmr} features that mRMR ranked first, a" if search.mrmr else "A"
+                f"on all training patients, {len(run.fitter.stable)} were kept."
+            ) + " The pipelines on log ratios took every ratio." * ("ratios" in features)
+        screens = search.mrmr and search.mrmr < len(run.data.having("ratio", "imaging"))
+        screen = f"Of the {search.mrmr} features that mRMR ranked first, a" if screens else "A"
         said["selection"] = (
-            f"{screen} LASSO logistic regression selected features at the penalty of least {lasso.FOLDS}-fold "
-            "cross-validated deviance, or the first two on its path if that kept fewer."
+            f"{screen} LASSO logistic regression selected features at the penalty of least deviance in up to "
+            f"{lasso.FOLDS} folds, or the first two on its path if that kept fewer."
         )
     if RAD_SCORE in features and run.data.having("clinical").size:
         said["selection"] += (
             f" Clinical variables that differed between the classes (p < {SIGNIFICANT:g}) joined the out-of-fold "
-            "rad-score in an unpenalized logistic regression."
+            "rad-score in a logistic regression, which had a ridge penalty only where it had no finite fit without."
         )
     if banks := [name for name in features if name in WAVELET_BANKS]:
         said["filters"] = (
@@ -138,9 +141,9 @@ def _validation(run: Run) -> dict[str, str]:
     }
 
 
-def describe_methods(run: Run, packages: dict[str, str]) -> Findings:
+def describe_methods(run: Run) -> Findings:
     parts = (recipe_sentences(run.sample.table.recipe) | _data(run), _steps(run), _validation(run))
     return Findings(
-        methods=(*(" ".join(part.values()) for part in parts), software(packages)),
+        methods=tuple(" ".join(part.values()) for part in parts),
         evidence={topic: sentence for part in parts for topic, sentence in part.items()},
     )

@@ -15,6 +15,7 @@ from brainrad.training.result import Section
 
 COHORT_NAMES = dict(zip(SPLITS, ("Training", "Internal test", "External test"), strict=True))
 _VOLUME = "diagnostics_tumor_volume_ml"
+_MOST_LISTED = 15
 
 
 def head_count(labels: pd.Series, classes: Mapping[str, str]) -> str:
@@ -27,13 +28,23 @@ def head_count(labels: pd.Series, classes: Mapping[str, str]) -> str:
     return f"{len(labels)} patient{'s' * (len(labels) != 1)} ({', '.join(parts)})"
 
 
+def _left_out(reasons: Mapping[str, str]) -> Table:
+    """A long list is only linked, under the reasons that recur."""
+    long, counts = len(reasons) > _MOST_LISTED, Counter(reasons.values()).most_common(3)
+    return Table(
+        key="left-out",
+        title="Patients left out",
+        caption=" ".join(f"{count} patients: {reason}" for reason, count in counts if long and count > 1),
+        columns=("Patient", "Reason"),
+        rows=tuple(reasons.items()),
+        appendix=long,
+    )
+
+
 def _tables(
     frame: pd.DataFrame, table: FeatureTable, classes: Mapping[str, str], left_out: Mapping[str, str]
 ) -> list[Chart]:
-    tables: list[Chart] = []
-    if left_out:
-        rows = tuple(left_out.items())
-        tables.append(Table(key="left-out", title="Patients left out", columns=("Patient", "Reason"), rows=rows))
+    tables: list[Chart] = [_left_out(left_out)] if left_out else []
     names = {name: name for name in (*table.clinical, "site")} | {_VOLUME: "Tumor volume (mL)"}
     variables = {
         title: frame[name].to_numpy() for name, title in names.items() if name in frame and frame[name].count()

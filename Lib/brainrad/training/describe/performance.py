@@ -13,9 +13,9 @@ from brainrad.charts.chart import Cell, Chart, Table
 from brainrad.charts.performance import Scores
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.calibration import calibration_line
-from brainrad.stats.classification import confusion, macro_scores
+from brainrad.stats.classification import confusion, macro_scores, wilson
 from brainrad.stats.roc import auc
-from brainrad.training.estimate import TRAINING_VARIANCE, Auc, cross_validated_auc, wilson
+from brainrad.training.estimate import TRAINING_VARIANCE, Auc, cross_validated_auc
 
 _TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": "Brier score"}
 
@@ -154,13 +154,19 @@ def _key(key: str, cohort: Scored, first: Scored) -> str:
 def _confusion(cohort: Scored, key: str) -> Chart:
     title, repeats = f"Confusion matrix, {cohort.title.lower()}", len(cohort.calls)
     chart = performance.confusion_chart(cohort.matrix, cohort.classes, key=key, title=title)
-    return _noted(chart, f"Patients, averaged over {repeats} repeats." if repeats > 1 else "Patients.")
+    return _noted(chart, f"Numbers of patients{f', averaged over {repeats} repeats' * (repeats > 1)}.")
 
 
 def performance_charts(cohorts: Sequence[Scored]) -> tuple[Chart, ...]:
     """The table, the curves and a confusion matrix for each cohort."""
     matrices = (_confusion(cohort, _key("confusion", cohort, cohorts[0])) for cohort in cohorts)
     return (_table(cohorts), *_curves(cohorts), *matrices)
+
+
+def performance_evidence(cohort: Scored, headline: str) -> dict[str, str]:
+    """What those charts give the reporting checklists."""
+    evidence = {"performance": headline, "calibration": "Performance has calibration curves and the Brier score."}
+    return evidence | ({"utility": "Performance has decision curves."} if len(cohort.classes) == 2 else {})
 
 
 def predictions_table(cohorts: Sequence[Scored]) -> Table:

@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from brainrad.charts.cells import with_interval
-from brainrad.charts.chart import Table
+from brainrad.charts.chart import Cell, Table
 from brainrad.models.model import Model
 from brainrad.models.wording import listed
-from brainrad.studies.search import FEATURES, KEEP_ROWS, Candidate
+from brainrad.studies.search import CLASSIFIERS, FEATURES, KEEP_ROWS, Candidate
 from brainrad.training.estimate import Auc
 from brainrad.training.findings import Findings
 from brainrad.training.result import Section
@@ -19,6 +19,10 @@ _MOST_ROWS = 20
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def classifier_title(classifier: str) -> str:
+    return capitalized(CLASSIFIERS[classifier])
 
 
 def _shown(auc: Auc) -> str:
@@ -43,7 +47,7 @@ def describe_baselines(run: Run) -> Findings:
     table = Table(
         key="baselines",
         title="The model beside simpler ones",
-        caption="Logistic regressions on the same folds. Volume enters as its logarithm.",
+        caption="Logistic regressions on the same folds." + " Volume enters as its logarithm." * ("volume" in found),
         columns=("Model", "AUC"),
         rows=(
             ("This model", _shown(run.estimate)),
@@ -68,16 +72,20 @@ def _candidates_table(run: Run, areas: dict[Candidate, float]) -> Table:
     ranked = sorted(areas, key=lambda candidate: -areas[candidate])
     shown = [c for rank, c in enumerate(ranked) if rank < _MOST_ROWS or c == run.nested.choice.candidate]
     caption = "On the outer folds."
+    columns: dict[str, list[Cell]] = {"Pipeline": [capitalized(c.title) for c in shown]}
+    columns["AUC"] = [areas[c] for c in shown]
     if len(run.field.eligible) > 1:
         caption += " The best of many is optimistic: quote the estimate under Performance, which allows for the choice."
+        columns[f"Chosen in outer folds, of {len(run.nested.trials)}"] = [wins[c] for c in shown]
+    columns["Note"] = [_status(run, c) for c in shown]
     if len(shown) < len(run.field.compared):
         caption += f" These are the best {len(shown)} of {len(run.field.compared)}."
     return Table(
         key="candidates",
         title="Candidate pipelines",
         caption=caption,
-        columns=("Pipeline", "AUC", f"Chosen in outer folds, of {len(run.nested.trials)}", "Note"),
-        rows=tuple((capitalized(c.title), areas[c], wins[c], _status(run, c)) for c in shown),
+        columns=tuple(columns),
+        rows=tuple(zip(*columns.values(), strict=True)),
     )
 
 
@@ -98,8 +106,9 @@ def describe_search(run: Run, model: Model) -> Findings:
         sizes, too_few = [len(one.selected) for one in selections], sum(one.too_few for one in selections)
         paragraphs.append(
             f"In the {len(sizes)} outer folds the LASSO kept a median of {np.median(sizes):g} features "
-            f"({min(sizes)} to {max(sizes)}). Its best penalty kept fewer than two in {too_few or 'none'} of them"
-            + (", and the first two on its path were taken." if too_few else ".")
+            f"({min(sizes)} to {max(sizes)})."
+            + f" In {too_few}, its best penalty kept fewer than two, and the first two on its path were taken."
+            * bool(too_few)
         )
         metrics["selection"] = {"folds": len(sizes), "median_features": np.median(sizes), "fewer_than_two": too_few}
     charts = (_candidates_table(run, areas),) if len(areas) > 1 else ()

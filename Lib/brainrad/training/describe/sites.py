@@ -8,7 +8,7 @@ from brainrad.charts.cells import p_phrase, with_interval
 from brainrad.charts.chart import Cell, Table
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.compare import compare_counts
-from brainrad.training.estimate import grouped_auc, held_out_auc, mean_fold_auc
+from brainrad.training.estimate import Auc, grouped_auc, held_out_auc, mean_fold_auc
 from brainrad.training.findings import Findings
 from brainrad.training.result import Section
 from brainrad.training.run import Run
@@ -23,7 +23,7 @@ class SiteCheck:
     alone: float
     p: float
     # Of the model, among patients of the same site: cross-validated, and with that site left out of training.
-    within: float | None
+    within: Auc | None
     left_out: float | None
 
     @property
@@ -42,7 +42,7 @@ class SiteCheck:
             )
         return (
             f"Site alone predicts the label {alone}, so the model may have learned the site: "
-            f"among patients of the same site its AUC is {self.within:.2f}."
+            f"among patients of the same site its AUC is {self.within}."
         )
 
 
@@ -69,16 +69,15 @@ def check_sites(run: Run) -> SiteCheck | None:
     if not data.sites:
         return None
     site, test = data.x[:, -1], compare_counts(_counts(run, np.arange(len(data.y))))
-    within = [area for p in run.nested.probabilities if (area := grouped_auc(data.y, p, site)) is not None]
     left_out = None
     if trials:
         rows = np.concatenate([trial.split.test for trial in trials])
-        left_out = grouped_auc(data.y[rows], np.concatenate([trial.probabilities for trial in trials]), site[rows])
+        left_out = grouped_auc(data.y[rows], np.vstack([trial.probabilities for trial in trials])[None], site[rows])
     return SiteCheck(
         alone=_site_alone(run),
         p=test.p if test else 1.0,
-        within=float(np.mean(within)) if within else None,
-        left_out=left_out,
+        within=grouped_auc(data.y, run.nested.probabilities, site),
+        left_out=left_out.value if left_out else None,
     )
 
 
@@ -107,7 +106,8 @@ def describe_sites(run: Run, check: SiteCheck) -> Findings:
     words = check.verdict
     if check.left_out is not None:
         words += f" Within a site that was left out of training, the AUC averages {check.left_out:.2f}."
-    figures = {"site_alone_auc": check.alone, "site_p": check.p, "within_site_auc": check.within}
+    within = check.within.as_metrics() if check.within else {"auc": None, "auc_ci": None}
+    figures = {"site_alone_auc": check.alone, "site_p": check.p} | {f"within_site_{k}": v for k, v in within.items()}
     return Findings(
         sections=(Section(title="Sites", paragraphs=(words,), charts=(table,)),),
         metrics={"sites": {**figures, "leave_one_out_auc": check.left_out, "each": each}},

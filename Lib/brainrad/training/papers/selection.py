@@ -108,6 +108,7 @@ def frequency_charts(run: Run) -> tuple[Bars, Table]:
     )
     table = Table(
         key="selected-features",
+        appendix=len(counts) > _MOST_BARS,
         title="Selected features",
         caption="Every feature that the LASSO selected at least once.",
         columns=("Feature", f"Outer folds, of {folds}", "On all training patients"),

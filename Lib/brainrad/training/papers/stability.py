@@ -61,6 +61,7 @@ def describe_stability(run: Run) -> Findings:
     )
     each = Table(
         key="stability-by-feature",
+        appendix=True,
         title=f"{name}, feature by feature",
         columns=("Feature", *(f"ICC {title}" for title in agreement), "Filter"),
         rows=tuple(

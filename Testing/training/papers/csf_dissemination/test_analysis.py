@@ -81,7 +81,8 @@ def test_the_papers_order_splits_seven_to_three_and_leaves_the_model_alone():
     assert [cohort["patients"] for cohort in found["models"].values()] == [42, 18]
     assert (frame.set_index("patient")["label"][found["internal_patients"]] == "disseminated").sum() == 7
     assert paper.metrics["logistic"] == plain.metrics["logistic"]
-    assert all("optimistic" in chart.title for key, chart in charts(paper).items() if key.startswith("paper-"))
+    added = [chart for key, chart in charts(paper).items() if key not in charts(plain)]
+    assert added and all("optimistic" in chart.title and "optimistic" in chart.key for chart in added)
 
 
 def test_noise_gives_chance_where_the_papers_order_finds_a_model():

@@ -1,12 +1,12 @@
 """What the clinical, radiomic and combined models say of each cohort."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Array, Floats
 from brainrad.studies.search import Candidate
-from brainrad.training.contest import Contest, calls
+from brainrad.training.contest import calls
 from brainrad.training.dataset import Dataset
 from brainrad.training.describe.patients import COHORT_NAMES
 from brainrad.training.describe.performance import Scored
@@ -71,12 +71,8 @@ def validated_cohorts(run: Run) -> list[Cohort]:
     nested, data, three = run.nested, run.data, candidates(run)
     inner = {split: three for trial in nested.trials for split, _ in trial.contest.folds}
     score_splits(data, run.settings, inner)
-    models = {}
-    for candidate in three:
-        trials = tuple(replace(trial, choice=trial.contest.choose(candidate, data.y)) for trial in nested.trials)
-        own = replace(nested, trials=trials)
-        models[candidate.classifier] = scored(data, own.probabilities, own.calls, nested.folds)
-    final = Contest(folds=tuple((trial.split, slice(None)) for trial in nested.trials), repeats=len(nested.folds))
-    thresholds = {candidate: final.choose(candidate, data.y).threshold for candidate in three}
+    alone = {candidate: nested.among([candidate], data.y) for candidate in three}
+    models = {c.classifier: scored(data, own.probabilities, own.calls, own.folds) for c, own in alone.items()}
+    thresholds = {candidate: own.choice.threshold for candidate, own in alone.items()}
     held_out = (applied(run.fitter, thresholds, patients, key) for key, patients in run.sample.held_out.items())
     return [Cohort(key="train", title=CROSS_VALIDATED, data=data, models=models), *held_out]

@@ -11,11 +11,10 @@ from brainrad.charts.chart import Cell, Chart, Panels, Plot, Series, Table
 from brainrad.charts.colors import class_colors
 from brainrad.charts.performance import Scores, calibration_chart, decision_chart, roc_chart
 from brainrad.stats.calibration import hosmer_lemeshow
-from brainrad.stats.compare import corrected_t_test
-from brainrad.stats.roc import auc, delong_test
+from brainrad.stats.roc import delong_test
 from brainrad.training.describe.performance import Scored
+from brainrad.training.estimate import fold_aucs, fold_test
 from brainrad.training.findings import Findings
-from brainrad.training.folds import FOLDS
 from brainrad.training.papers.csf_dissemination.cohorts import COLORS, Cohort
 from brainrad.training.result import Section
 
@@ -60,12 +59,7 @@ def _fold_test(a: Scored, b: Scored) -> float | None:
     """Unlike DeLong's test, this allows for the folds' sharing their training patients."""
     if a.folds is None:
         return None
-    differences = [
-        auc(a.y[fold == k], first[fold == k, 1]) - auc(a.y[fold == k], second[fold == k, 1])
-        for fold, first, second in zip(a.folds, a.probabilities, b.probabilities, strict=True)
-        for k in range(FOLDS)
-    ]
-    return corrected_t_test(differences, test_to_train=1 / (FOLDS - 1))
+    return fold_test(fold_aucs(a.y, a.probabilities, a.folds) - fold_aucs(a.y, b.probabilities, a.folds))
 
 
 def _differences(cohort: Cohort) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """The paper's own order of steps, in which the training figures come from the patients that chose everything."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +15,7 @@ from brainrad.training.lasso import Lasso, cross_validated_lasso
 from brainrad.training.papers.csf_dissemination.cohorts import applied, candidates
 from brainrad.training.papers.csf_dissemination.comparison import areas_in_words, comparison_charts, comparison_metrics
 from brainrad.training.papers.csf_dissemination.formulas import formulas
+from brainrad.training.papers.optimistic import optimistic
 from brainrad.training.result import Section
 from brainrad.training.run import Run
 from brainrad.training.screening import mrmr
@@ -68,10 +68,7 @@ def describe_paper_order(run: Run) -> Findings:
         sizes = [len(data.y) for data in patients.values()]
         method += f" For this alone, the patients were split 7:3 within each outcome ({sizes[0]} and {sizes[1]})."
         figures["internal_patients"] = patients["internal"].patients.tolist()
-    charts = tuple(
-        replace(chart, key=f"paper-{chart.key}", title=f"{chart.title} (paper's order, optimistic)")
-        for chart in (*written.charts, *comparison_charts(cohorts))
-    )
+    charts = tuple(map(optimistic, (*written.charts, *comparison_charts(cohorts))))
     words = (f"{method} {_OPTIMISTIC}", " ".join(map(areas_in_words, cohorts)), *written.paragraphs)
     fullest = metrics["train"][three[-1].classifier]
     headline = {name: fullest[name] for name in ("auc", "auc_ci", "macro_f1")}

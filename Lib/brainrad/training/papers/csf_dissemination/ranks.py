@@ -51,7 +51,7 @@ def ranks_table(features: pd.DataFrame, scale: PublishedScore, among: Floats) ->
         caption="A higher score speaks for dissemination. It gives a rank and no risk, and needs all nine features.",
         columns=("Patient", "Published rad-score", "Percentile"),
         rows=tuple(row if np.isfinite(row[1]) else (row[0], None, None) for row in rows),
-        names_patients=True,
+        appendix=True,
     )
 
 

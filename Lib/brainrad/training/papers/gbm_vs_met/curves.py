@@ -8,9 +8,9 @@ import numpy as np
 from brainrad.charts.chart import Cell, Chart, Plot, Table
 from brainrad.charts.performance import Scores, roc_chart
 from brainrad.studies.search import Candidate
+from brainrad.training.describe.search import classifier_title
 from brainrad.training.folds import FOLDS
 from brainrad.training.papers.gbm_vs_met.grid import AUC, PLAIN, Grid
-from brainrad.training.papers.gbm_vs_met.tables import classifier_title
 
 
 def _curves(grid: Grid, cells: list[Candidate], *, key: str, title: str) -> Plot:

@@ -7,11 +7,10 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.classification import confusion, macro_scores
-from brainrad.stats.compare import corrected_t_test
 from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.gbm_vs_met import PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS, Candidate
-from brainrad.training.folds import FOLDS
+from brainrad.training.estimate import fold_test
 from brainrad.training.run import Run
 
 PLAIN = "selected"
@@ -28,11 +27,6 @@ def measures(y: Array, scores: Floats) -> tuple[float, float, float]:
     macro = macro_scores(matrix)
     f1 = 2 * matrix[1, 1] / (matrix[1].sum() + matrix[:, 1].sum()) if len(matrix) == 2 else macro.f1
     return macro.accuracy, multiclass_auc(y, scores), float(f1)
-
-
-def fold_test(differences: Floats) -> float | None:
-    """The p-value of two pipelines' differences over the same folds, which are not independent."""
-    return corrected_t_test(differences, test_to_train=1 / (FOLDS - 1))
 
 
 def paper_cells(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:

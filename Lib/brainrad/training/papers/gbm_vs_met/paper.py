@@ -13,14 +13,14 @@ from brainrad.training.papers.gbm_vs_met.curves import roc_charts
 from brainrad.training.papers.gbm_vs_met.grid import AUC, MEASURES, PLAIN
 from brainrad.training.papers.gbm_vs_met.protocol import REPEATS, Replication
 from brainrad.training.papers.gbm_vs_met.tables import grid_charts
+from brainrad.training.papers.optimistic import optimistic
 from brainrad.training.result import Section
 from brainrad.training.run import Run
 
 
 def _marked(chart: Chart) -> Chart:
-    """A table or figure may be copied out of the report alone."""
     caption = f"Features were selected on the scored patients too, which also voids any test. {chart.caption}"
-    return replace(chart, key=f"paper-optimistic-{chart.key}", title=f"Optimistic: {chart.title}", caption=caption)
+    return optimistic(replace(chart, caption=caption))
 
 
 def _beside(run: Run, found: Replication, best: Candidate) -> Table:

@@ -3,15 +3,11 @@
 import numpy as np
 
 from brainrad.charts.chart import Cell, Chart, Heatmap, Table
-from brainrad.studies.search import CLASSIFIERS, Candidate
-from brainrad.training.describe.search import capitalized
+from brainrad.studies.search import Candidate
+from brainrad.training.describe.search import classifier_title
 from brainrad.training.papers.gbm_vs_met.grid import ACCURACY, AUC, F1, MEASURES, PLAIN, Grid
 
 _CALLS = "The likelier class is called, without calibration. F1 is the positive class's, or the mean of three or more."
-
-
-def classifier_title(classifier: str) -> str:
-    return capitalized(CLASSIFIERS[classifier])
 
 
 def _folds(grid: Grid) -> str:

@@ -6,12 +6,9 @@ that it is scored on, so that trying more earns it nothing.
 
 from typing import Any
 
-import numpy as np
-
 from brainrad.charts.cells import p_phrase
-from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.search import WAVELET_BANKS
-from brainrad.training.papers.gbm_vs_met.grid import fold_test
+from brainrad.training.estimate import fold_aucs, fold_test
 from brainrad.training.run import Run
 from brainrad.training.screening import SIGNIFICANT
 
@@ -31,17 +28,8 @@ def wavelet_verdict(run: Run) -> dict[str, Any]:
         offered = any(candidate.features in WAVELET_BANKS for candidate in run.field.compared)
         why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
-    y, trials = run.data.y, run.nested.trials
-    rivals = [trial.contest.choose(trial.contest.best(plain, y), y) for trial in trials]
-    after, before = (
-        np.array(
-            [
-                multiclass_auc(y[trial.split.test], choice.probabilities(trial.split.scores[choice.candidate]))
-                for trial, choice in zip(trials, choices, strict=True)
-            ]
-        )
-        for choices in ([trial.choice for trial in trials], rivals)
-    )
+    y, nested = run.data.y, run.nested
+    after, before = (fold_aucs(y, one.probabilities, one.folds) for one in (nested, nested.among(plain, y)))
     p = fold_test(after - before)
     return {
         "sentence": _sentence(after.mean(), before.mean(), p),
@@ -49,5 +37,5 @@ def wavelet_verdict(run: Run) -> dict[str, Any]:
         "auc_with": float(after.mean()),
         "auc_without": float(before.mean()),
         "p": p,
-        "folds_that_chose_a_wavelet": sum(trial.choice.candidate not in plain for trial in trials),
+        "folds_that_chose_a_wavelet": sum(trial.choice.candidate not in plain for trial in nested.trials),
     }

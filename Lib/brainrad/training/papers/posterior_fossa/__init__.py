@@ -1,11 +1,9 @@
 """The analysis of Tanyel et al.: explore the features, compare eight classifiers, and ask what they lean on."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from brainrad.charts.chart import Chart
 from brainrad.core.progress import Progress
 from brainrad.models.model import Model
 from brainrad.models.wording import listed
@@ -14,6 +12,7 @@ from brainrad.studies.search import CLASSIFIERS
 from brainrad.training.classifiers import installed
 from brainrad.training.describe.methods import versions
 from brainrad.training.findings import Findings
+from brainrad.training.papers.optimistic import optimistic
 from brainrad.training.papers.posterior_fossa.explore import explore, overlaps
 from brainrad.training.papers.posterior_fossa.importance import describe_deployed, describe_importance
 from brainrad.training.papers.posterior_fossa.measures import Measures, read_measures
@@ -48,11 +47,6 @@ def _method(run: Run, measures: Measures, classifiers: tuple[str, ...]) -> str:
     )
 
 
-def _marked(chart: Chart) -> Chart:
-    """A table or figure that is copied out of the report keeps its warning."""
-    return replace(chart, key=f"{chart.key}-optimistic", title=f"{chart.title} (optimistic)")
-
-
 def _describe_tasks(run: Run, measures: Measures, tasks: list[Task], absent: list[str]) -> Findings:
     ran, charts = tuple(tasks[0].outcomes), score_charts(run.data, tasks)
     method = _method(run, measures, ran)
@@ -73,7 +67,7 @@ def _describe_tasks(run: Run, measures: Measures, tasks: list[Task], absent: lis
         section = Section(title="The paper's tasks", paragraphs=tuple(words), charts=charts)
         return Findings(sections=(section,), metrics={"comparison": metrics}, methods=(method,), warnings=lacking)
     section = Section(
-        title="The paper's tasks (optimistic)", paragraphs=(_OPTIMISTIC, *words), charts=tuple(map(_marked, charts))
+        title="The paper's tasks (optimistic)", paragraphs=(_OPTIMISTIC, *words), charts=tuple(map(optimistic, charts))
     )
     metrics = {"optimistic": True, "note": _OPTIMISTIC, **metrics}
     return Findings(sections=(section,), metrics={"paper": metrics}, methods=(method,), warnings=lacking)

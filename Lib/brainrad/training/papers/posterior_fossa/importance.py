@@ -11,9 +11,9 @@ from brainrad.core.arrays import Floats
 from brainrad.models.wording import listed
 from brainrad.stats.compare import pearson
 from brainrad.studies.search import CLASSIFIERS
+from brainrad.training.describe.search import classifier_title
 from brainrad.training.findings import Findings
 from brainrad.training.papers.posterior_fossa.permutation import SHUFFLES
-from brainrad.training.papers.posterior_fossa.scores import titled
 from brainrad.training.papers.posterior_fossa.tasks import EXPLAINED, SPLITS, Task
 from brainrad.training.result import Section
 from brainrad.training.run import Run
@@ -62,7 +62,7 @@ def _signed(rho: float) -> str:
 def _own_chart(names: tuple[str, ...], tasks: list[Task], classifier: str, means: Floats) -> Heatmap:
     return Heatmap(
         key=f"importance-{classifier}",
-        title=f"{titled(classifier)} importance",
+        title=f"{classifier_title(classifier)} importance",
         caption=f"Each feature's share of the {_KINDS[classifier]} in training, averaged over the {SPLITS} splits.",
         row_title="",
         column_title="Task",
@@ -77,10 +77,11 @@ def _own_chart(names: tuple[str, ...], tasks: list[Task], classifier: str, means
 def _own_table(names: tuple[str, ...], tasks: list[Task], classifiers: list[str]) -> Table:
     return Table(
         key="all-importances",
+        appendix=True,
         title="Importances of every task and split",
         columns=("Task", "Classifier", "Feature", "Mean", "SD", *(f"Split {n + 1}" for n in range(SPLITS))),
         rows=tuple(
-            (task.name, titled(classifier), name, float(one.mean()), float(one.std(ddof=1)), *one.tolist())
+            (task.name, classifier_title(classifier), name, float(one.mean()), float(one.std(ddof=1)), *one.tolist())
             for task in tasks
             for classifier in classifiers
             for name, one in zip(names, task.importances(classifier).T, strict=True)
@@ -98,7 +99,7 @@ def _permutation_chart(names: tuple[str, ...], task: Task) -> Heatmap:
         column_title="",
         value_title="Fall in macro F1",
         rows=names,
-        columns=tuple(map(titled, task.outcomes)),
+        columns=tuple(map(classifier_title, task.outcomes)),
         values=np.column_stack(falls),
         diverging=True,
     )
@@ -107,7 +108,7 @@ def _permutation_chart(names: tuple[str, ...], task: Task) -> Heatmap:
 def _thesis_plot(pairs: list[Task], shared: Floats, classifier: str, means: Floats) -> Plot:
     return Plot(
         key=f"thesis-{classifier}",
-        title=f"{titled(classifier)}: Spearman's ρ = {_signed(spearman(shared, means))}",
+        title=f"{classifier_title(classifier)}: Spearman's ρ = {_signed(spearman(shared, means))}",
         x_title="Overlap of the densities",
         y_title="Importance",
         x_range=(0.0, 1.0),
@@ -137,7 +138,7 @@ def _thesis(tasks: list[Task], shared: Floats, means: dict[str, Floats]) -> tupl
         key="importance-overlap-by-pair",
         title="Spearman's ρ of importance and overlap",
         caption="The points share patients and are not independent, so no p-value is given.",
-        columns=("Task", *map(titled, means)),
+        columns=("Task", *map(classifier_title, means)),
         rows=(*rows, ("All pairs", *rho.values())),
     )
     return rho, [panels, table] if panels.plots else []

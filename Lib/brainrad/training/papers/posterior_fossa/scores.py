@@ -11,15 +11,11 @@ from brainrad.charts.performance import confusion_chart
 from brainrad.core.arrays import Floats
 from brainrad.studies.search import CLASSIFIERS
 from brainrad.training.dataset import Dataset
-from brainrad.training.describe.search import capitalized
+from brainrad.training.describe.search import classifier_title
 from brainrad.training.papers.posterior_fossa.tasks import SCORES, SPLITS, Outcome, Task
 
 _HEADINGS = ("Precision, %", "Recall, %", "F1, %")
 _MEAN_AND_SD = f"Macro scores on the test patients, as mean ± SD over the {SPLITS} splits."
-
-
-def titled(classifier: str) -> str:
-    return capitalized(CLASSIFIERS[classifier])
 
 
 def _cells(scores: Floats) -> list[str]:
@@ -32,7 +28,7 @@ def _best_table(tasks: list[Task]) -> Table:
         title="The best classifier for each task, as in the paper's Table 2",
         caption=f"{_MEAN_AND_SD} Optimistic: the best was picked on the patients that score it.",
         columns=("Task", "Classifier", *_HEADINGS),
-        rows=tuple((task.name, titled(task.best), *_cells(task.scores[task.best])) for task in tasks),
+        rows=tuple((task.name, classifier_title(task.best), *_cells(task.scores[task.best])) for task in tasks),
     )
 
 
@@ -42,7 +38,7 @@ def _task_table(task: Task) -> Table:
         title=f"Every classifier on {task.name}",
         caption=_MEAN_AND_SD,
         columns=("Classifier", *_HEADINGS),
-        rows=tuple((titled(name), *_cells(scores)) for name, scores in task.scores.items()),
+        rows=tuple((classifier_title(name), *_cells(scores)) for name, scores in task.scores.items()),
     )
 
 
@@ -78,26 +74,29 @@ def _records(data: Dataset, tasks: list[Task]) -> tuple[Table, Table, Table]:
     labels, fits = list(data.classes), list(_every_fit(tasks))
     matrices = Table(
         key="all-confusion-matrices",
+        appendix=True,
         title="Confusion matrices of every task, classifier and split",
         columns=("Task", "Classifier", "Split", "Class", *(f"Called {label}" for label in labels)),
         rows=tuple(
-            (task.name, titled(name), split + 1, labels[number], *outcome.matrix[number].tolist())
+            (task.name, classifier_title(name), split + 1, labels[number], *outcome.matrix[number].tolist())
             for task, name, split, outcome in fits
             for number in task.classes
         ),
     )
     mistakes = Table(
         key="all-misclassified",
+        appendix=True,
         title="Misclassified patients of every task, classifier and split",
         columns=("Task", "Classifier", "Split", "Patient", "Class", "Called"),
         rows=tuple(
-            (task.name, titled(name), split + 1, *mistake)
+            (task.name, classifier_title(name), split + 1, *mistake)
             for task, name, split, _ in fits
             for mistake in _mistakes(data, task, name, split)
         ),
     )
     splits = Table(
         key="splits",
+        appendix=True,
         title="Who was trained on and who was tested",
         columns=("Task", "Patient", *(f"Split {number + 1}" for number in range(SPLITS))),
         rows=tuple(
@@ -115,7 +114,7 @@ def score_charts(data: Dataset, tasks: list[Task]) -> tuple[Chart, ...]:
         np.sum([outcome.matrix for outcome in whole.outcomes[whole.best]], axis=0),
         list(data.classes),
         key="task-confusion",
-        title=f"{titled(whole.best)} on {whole.name}",
+        title=f"{classifier_title(whole.best)} on {whole.name}",
     )
     caption = f"Summed over the {SPLITS} splits, so a patient counts each time that they were tested."
     return (
