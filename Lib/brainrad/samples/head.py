@@ -37,7 +37,7 @@ _X, _Y, _Z = (
 )
 
 
-def depth(center: Sequence[float], radii: Sequence[float]) -> Array:
+def depth(center: Sequence[float] | Array, radii: Sequence[float] | Array) -> Array:
     """Roughly the mm from each voxel to an ellipsoid's surface, positive inside. Coordinates are LPS."""
     squares = [
         ((axis - float(at)) / float(radius)) ** 2 for axis, at, radius in zip((_X, _Y, _Z), center, radii, strict=True)
