@@ -39,7 +39,7 @@ def training_packages():
     if not (cache / "complete").exists():
         # With --prefix, pip leaves Slicer's own NumPy and SciPy in use.
         pip = ["PythonSlicer", "-m", "pip", "install", "--quiet", "--only-binary=:all:", f"--prefix={cache}"]
-        subprocess.run([SLICER, "--no-splash", "--launch", *pip, *TRAINING_PACKAGES.values()], check=True)
+        subprocess.run([SLICER, "--launch", *pip, *TRAINING_PACKAGES.values()], check=True)
         (cache / "complete").touch()
     return next(cache.rglob("site-packages"))
 

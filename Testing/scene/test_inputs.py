@@ -19,6 +19,7 @@ from brainrad.scene.console import inputs_of
 from brainrad.scene.grids import voxels
 from brainrad.scene.inputs import doubts, to_case
 from brainrad.scene.segments import Segments, find_segments, mask_image
+from brainrad.scene.selection import Selection
 from brainrad.studies.catalog import STUDIES
 
 
@@ -104,6 +105,16 @@ def test_segments_are_found_by_their_names_unasked(fossa, phantom):
 def test_a_phantom_file_is_known_as_one_after_slicer_has_loaded_it(fossa):
     logic, inputs = fossa
     assert logic.predict(**inputs).synthetic
+
+
+def test_a_phantom_that_was_applied_stays_one_when_it_is_saved_elsewhere(scene, fossa, tmp_path):
+    selection = Selection(scene, fossa[0].study)
+    selection.refresh()
+    selection.confirm()
+    for node in selection.inputs.volumes.values():
+        node.GetStorageNode().SetFileName(str(tmp_path / f"{node.GetName()}.nrrd"))
+        assert node.GetStorageNode().WriteData(node)
+    assert selection.inputs.synthetic
 
 
 def test_two_segments_of_one_name_are_refused_and_their_ids_are_not(fossa):

@@ -134,7 +134,7 @@ def test_a_correction_stays_and_so_does_a_cleared_match(scene, selection):
 
 
 def test_what_is_missing_is_said_step_by_step(scene, selection):
-    assert selection.missing().startswith("Choose a volume for T1 or T2")
+    assert selection.missing().startswith("Choose a volume for T1, T2")
     t2 = volume(scene, "T2")
     selection.refresh()
     assert selection.missing() == "Choose the tumor segment, or draw it."

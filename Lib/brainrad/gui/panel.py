@@ -39,7 +39,8 @@ class Panel:
         self.widget = column(self.tabs, *self._pages, notice)
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
         # Wide enough for a result, so that the views do not shift when one arrives.
-        self.widget.minimumWidth = 410
+        self.widget.minimumWidth = 450
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
         # Events come in bursts, and in the middle of changes.
         self._soon = qt.QTimer()
         self._soon.setSingleShot(True)

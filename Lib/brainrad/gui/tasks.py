@@ -110,7 +110,7 @@ class JobBar:
         worker = self.worker
         if worker and not worker.poll():
             _stage, done, total, line = worker.progress
-            if line and not worker.cancelled:
+            if line and not worker.canceled:
                 # A finished stage says nothing of how long the next will take to report.
                 self.bar.setRange(0, total if done < total else 0)
                 self.bar.value, self.line.text = done, line
@@ -119,8 +119,8 @@ class JobBar:
         self.worker = None
         self.widget.hide()
         with self._notice.catching():
-            if worker and worker.cancelled:
-                self._notice.say(_("Cancelled."))
+            if worker and worker.canceled:
+                self._notice.say(_("Canceled."))
             elif worker:
                 worker.check()
                 self._done(worker)

@@ -11,7 +11,7 @@ import slicer
 from brainrad.core.case import Scan
 from brainrad.imaging.read import read_header
 
-# Node attributes, for volumes that we load ourselves. Saved scenes keep them.
+# Node attributes, for phantoms and for volumes that we load ourselves. Saved scenes keep them.
 _TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
 
 
@@ -36,9 +36,9 @@ def header_of(node: Any) -> Header:
     return _read(path, os.path.getmtime(path)) if os.path.isfile(path) else Header()
 
 
-def keep_header(node: Any, scan: Scan) -> None:
-    node.SetAttribute(_TAGS, json.dumps(dict(scan.tags)))
-    node.SetAttribute(_PHANTOM, str(int(scan.synthetic)))
+def keep_header(node: Any, header: Header | Scan) -> None:
+    node.SetAttribute(_TAGS, json.dumps(dict(header.tags)))
+    node.SetAttribute(_PHANTOM, str(int(header.synthetic)))
 
 
 @lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ from typing import Any
 from brainrad.charts.colors import REGION_COLORS
 from brainrad.cohort.names import TUMOR
 from brainrad.core.errors import BrainradError
+from brainrad.scene.headers import header_of, keep_header
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
@@ -40,6 +41,10 @@ class Selection:
     def confirm(self) -> None:
         """Take the present matches as chosen, so that loading another patient does not undo them."""
         self._chosen |= {*self.inputs.volumes, *self.inputs.regions, *[_SEGMENTATION] * bool(self.segmentation)}
+        # Slicer drops a phantom's mark from the file when it saves the volume.
+        for node in self.inputs.volumes.values():
+            if (header := header_of(node)).synthetic:
+                keep_header(node, header)
 
     def settle(self) -> None:
         """Also keep empty what is empty, as in a saved scene."""
@@ -89,7 +94,8 @@ class Selection:
         inputs = self.inputs
         sequences = [name for name in self.study.recipe.sequences if name in inputs.volumes]
         if not sequences:
-            return f"Choose a volume for {' or '.join(self.study.recipe.sequences)}."
+            *others, last = self.study.recipe.sequences
+            return f"Choose a volume for {', '.join(others)} or {last}." if others else f"Choose the {last} volume."
         for region in regions_of(self.study):
             if region not in inputs.regions and not all(f"{region}_{name}" in inputs.regions for name in sequences):
                 return f"Choose the {region} segment, or draw it."

@@ -31,7 +31,7 @@ class Worker:
         # The stage, the steps done, the steps in all, and the whole line with the time left.
         self.progress = ("", 0, 0, "")
         self.messages: list[str] = []
-        self.cancelled = False
+        self.canceled = False
         self._deadline = 0.0
         self._partial = ""
         # A file and not a pipe: it cannot fill up, and reads without blocking on every platform.
@@ -71,7 +71,7 @@ class Worker:
                 self.progress = (found["stage"], int(found["done"]), int(found["total"]), line)
             else:
                 self.messages.append(line)
-        if self.cancelled:
+        if self.canceled:
             ended = time.monotonic() > self._deadline or (ended and not self._signal(0))
         if ended:
             self.kill()
@@ -101,8 +101,8 @@ class Worker:
 
     def cancel(self) -> None:
         """Ask every process to stop. `poll` ends those that do not."""
-        if not (self.cancelled or self._log.closed):
-            self.cancelled = True
+        if not (self.canceled or self._log.closed):
+            self.canceled = True
             self._deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
             self._signal(signal.SIGINT)
 

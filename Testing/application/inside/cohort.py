@@ -244,5 +244,5 @@ def interrupt(how):
     actions = {"cancel": panel.cohort.job.cancel.click, "close": slicer.mrmlScene.Clear}
     actions.get(how, lambda: slicer.util.reloadScriptedModule(FOSSA))()
     panel = drive.open_module(FOSSA, COHORT)
-    assert how != "cancel" or panel.cohort.notice.text == "Cancelled."
+    assert how != "cancel" or panel.cohort.notice.text == "Canceled."
     assert not table.exists()
