@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
@@ -126,3 +127,9 @@ def test_charts_are_built_and_stored_without_matplotlib_and_drawn_without_pyplot
         "assert 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_threads_draw_the_same_pictures():
+    charts = list(CHARTS.values())[:4]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(draw.svg, charts)) == list(map(draw.svg, charts))

@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ from brainrad.core.notices import SYNTHETIC
 
 PRINT_DPI = 300
 _MOST_PIXELS, _LONGEST_SIDE = 40e6, 32_000
+# matplotlib's settings and fonts are shared by the whole process, and a Dask worker has several threads.
+_ONE_AT_A_TIME = threading.RLock()
 
 _DRAW: dict[type, Callable[[Sheet, Any], None]] = {
     Plot: plots.draw_plot,
@@ -41,7 +44,7 @@ _STYLE: Any = {
 
 @contextmanager
 def _laid_out(chart: Chart, *, dark: bool) -> Iterator[Figure]:
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing from")
