@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from brainrad.core.recipe import Recipe
 from brainrad.models.inputs import Input
@@ -52,13 +53,13 @@ class Model:
     # The CSF paper's own rad-score, on this cohort's scale. It plays no part in the probabilities.
     published: PublishedScore | None = None
 
-    @property
+    @cached_property
     def used(self) -> tuple[Input, ...]:
         """The inputs that can change the probabilities."""
         inputs = self.pipeline.inputs
         return tuple(inputs[i] for i in self.reference.used) if self.reference else inputs
 
-    @property
+    @cached_property
     def needed_sequences(self) -> tuple[str, ...]:
         """The sequences that a patient must have. The shipped model takes any."""
         return () if self.shipped else tuple(dict.fromkeys(c.sequence for c in self.used if c.sequence))

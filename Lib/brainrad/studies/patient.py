@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from brainrad.core.arrays import Floats
 from brainrad.core.case import Case, Value
 from brainrad.core.errors import InputError, ModelError
 from brainrad.core.files import PathLike
@@ -80,7 +81,7 @@ def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool
     if why := outside(model, row):
         warnings = (range_advice(model, why), *warnings)
         return replace(known, verdict=out_of_range(why), outliers=why.outliers, warnings=warnings)
-    probabilities = _by_class(model, values)
+    probabilities = _by_class(model, row)
     call = _call(model, probabilities)
     return replace(
         known,
@@ -115,7 +116,8 @@ def with_rows(prediction: Prediction, rows: Iterable[Mapping[str, float]]) -> Pr
     if prediction.probabilities is None:
         return prediction
     model = prediction.model
-    tried = [prediction.probabilities, *(_by_class(model, {**prediction.features, **row}) for row in rows)]
+    encoded = (encode_row(model, {**prediction.features, **row}) for row in rows)
+    tried = [prediction.probabilities, *(_by_class(model, row) for row in encoded)]
     if len(tried) == 1:
         return replace(prediction, warnings=(*prediction.warnings, "The outlines are too small to try changes on."))
     ranges = {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in model.classes}
@@ -124,8 +126,8 @@ def with_rows(prediction: Prediction, rows: Iterable[Mapping[str, float]]) -> Pr
     return replace(prediction, ranges=ranges, warnings=tuple(dict.fromkeys([*prediction.warnings, *fragile])))
 
 
-def _by_class(model: Model, values: Mapping[str, Value]) -> dict[str, float]:
-    return dict(zip(model.classes, row_probabilities(model, encode_row(model, values)).tolist(), strict=True))
+def _by_class(model: Model, row: Floats) -> dict[str, float]:
+    return dict(zip(model.classes, row_probabilities(model, row).tolist(), strict=True))
 
 
 def _call(model: Model, probabilities: Mapping[str, float]) -> str:
