@@ -25,10 +25,10 @@ _OPTIONAL = ("xgboost", "catboost")
 
 
 def installed(name: str) -> bool:
-    """Whether it loads. On a Mac without OpenMP, XGBoost installs and then raises a ValueError."""
+    """Whether it loads. Without OpenMP, or beside the wrong NumPy, a booster installs and then raises anything."""
     try:
         return name not in _OPTIONAL or bool(import_module(name))
-    except (ImportError, OSError, ValueError):
+    except Exception:
         return False
 
 

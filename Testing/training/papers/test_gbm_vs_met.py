@@ -88,7 +88,9 @@ def test_on_noise_the_best_of_many_banks_earns_wavelets_no_credit():
     which = study(*grid(("selected", *WAVELET_BANKS[::3]), ("naive-bayes",)))
     runs = [search(table(seed, auc=0.5), which) for seed in range(4)]
     assert sum(found.best(found.folds).features != "selected" for found in map(nested_grid, runs)) >= 3
-    assert [wavelet_verdict(run)["helped"] for run in runs] == [False] * 4
+    verdicts = list(map(wavelet_verdict, runs))
+    assert [one["helped"] for one in verdicts] == [False] * 4
+    assert all(("AUC was" in one["sentence"]) == (one["folds_that_chose_a_wavelet"] > 0) for one in verdicts)
 
 
 def test_the_figure_without_wavelets_is_that_of_a_search_that_never_had_them():

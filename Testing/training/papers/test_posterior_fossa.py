@@ -183,7 +183,7 @@ def test_the_result_is_the_same_at_any_number_of_jobs():
     assert one.metrics == two.metrics
 
 
-@pytest.mark.parametrize("failure", ["raise ModuleNotFoundError", "raise OSError('libomp is not there')"])
+@pytest.mark.parametrize("failure", ["raise ModuleNotFoundError", "raise RuntimeError('built for another NumPy')"])
 def test_a_booster_that_does_not_load_is_named_and_the_rest_run(failure, tmp_path, monkeypatch):
     for name in ("xgboost", "catboost"):
         (tmp_path / f"{name}.py").write_text(failure)

@@ -13,8 +13,12 @@ from brainrad.training.run import Run
 from brainrad.training.screening import SIGNIFICANT
 
 
-def _sentence(after: float, before: float, p: float | None) -> str:
-    figures = f"the AUC was {after:.2f} with them and {before:.2f} without" + (f" ({p_phrase(p)})" if p else "")
+def _sentence(after: float, before: float, p: float | None, chosen: int) -> str:
+    figures = f"its AUC was {after:.2f} with them on offer and {before:.2f} without" + (
+        f" ({p_phrase(p)})" if p else ""
+    )
+    if not chosen:
+        figures = "no outer fold chose them"
     verdict = "Wavelets did not help"
     if after > before:
         verdict = "Wavelets helped" if p is not None and p < SIGNIFICANT else "Wavelets were not shown to help"
@@ -30,12 +34,12 @@ def wavelet_verdict(run: Run) -> dict[str, Any]:
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
     y, nested = run.data.y, run.nested
     after, before = (fold_aucs(y, one.probabilities, one.folds) for one in (nested, nested.among(plain, y)))
-    p = fold_test(after - before)
+    p, chosen = fold_test(after - before), sum(trial.choice.candidate not in plain for trial in nested.trials)
     return {
-        "sentence": _sentence(after.mean(), before.mean(), p),
+        "sentence": _sentence(after.mean(), before.mean(), p, chosen),
         "helped": bool(after.mean() > before.mean() and p is not None and p < SIGNIFICANT),
         "auc_with": float(after.mean()),
         "auc_without": float(before.mean()),
         "p": p,
-        "folds_that_chose_a_wavelet": sum(trial.choice.candidate not in plain for trial in nested.trials),
+        "folds_that_chose_a_wavelet": chosen,
     }
