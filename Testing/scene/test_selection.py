@@ -8,6 +8,9 @@ import pytest
 from brainrad.cohort.find import find_cohort
 from brainrad.core.errors import InputError
 from brainrad.samples.cohorts import write_cohort
+from brainrad.scene.console import inputs_of
+from brainrad.scene.inputs import doubts
+from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.patients import add_entry
 from brainrad.scene.segments import Segments
 from brainrad.scene.selection import Selection
@@ -173,6 +176,53 @@ def test_one_patients_age_does_not_carry_over_to_the_next(scene, selection):
     selection.inputs = replace(selection.inputs, clinical={"age": "4"}, lesion=2)
     selection.choose_segmentation(second[-1])
     assert (selection.inputs.clinical, selection.inputs.lesion) == ({}, None)
+
+
+@pytest.mark.parametrize(("subject", "kept"), [(None, {}), ("A", {"age": "4"})])
+def test_an_age_goes_with_its_volume_unless_the_next_is_of_the_same_study(scene, selection, subject, kept):
+    first, second, third = (volume(scene, name) for name in "abc")
+    if subject:
+        put_under(scene, subject, first, second, third)
+    selection.inputs = replace(selection.inputs, clinical={"age": "4"})
+    for sequence, node in (("T2", first), ("T2", None), ("T2", first), ("ADC", second)):
+        selection.choose_volume(sequence, node)
+        selection.refresh()
+    assert selection.inputs.clinical == {"age": "4"}
+    selection.choose_volume("T2", third)
+    selection.refresh()
+    assert selection.inputs.clinical == kept
+
+
+def test_segments_drawn_on_another_t2_are_doubted_even_without_alignment(scene):
+    own, other, segmentation = patient(scene, ["Smith T2", "Jones T2"])
+    segmentation.SetReferenceImageGeometryParameterFromVolumeNode(own)
+    for node, count in ((own, 0), (other, 1)):
+        inputs = inputs_of(FOSSA, volumes={"T2": node}, segmentation=segmentation, align="never")
+        assert sum("this patient's" in doubt for doubt in doubts(FOSSA, inputs)) == count
+
+
+def test_only_the_patients_own_labelmap_is_offered_and_its_segments_stay_theirs(scene):
+    t2s, masks = [volume(scene, "T2") for _ in "ab"], [volume(scene, "seg", "LabelMapVolume") for _ in "ab"]
+    for folder, nodes in zip("ab", zip(t2s, masks, strict=True), strict=True):
+        for node in nodes:
+            node.AddDefaultStorageNode(f"/{folder}/{node.GetName()}.nrrd")
+    assert match_labelmap(scene, t2s[:1]) is masks[0]
+    segmentation = as_segmentation(masks[0])
+    assert match_labelmap(scene, t2s[:1]) is None
+    with pytest.raises(InputError, match="another patient's"):
+        logic_of(scene, "csf-dissemination").features(volumes={"T1CE": t2s[1]}, segmentation=segmentation)
+
+
+def test_a_deleted_volume_is_refused_by_name(scene):
+    t2, segmentation = patient(scene, ["T2"])
+    scene.RemoveNode(t2)
+    with pytest.raises(InputError, match="T2 is no longer in the scene"):
+        logic_of(scene, "posterior-fossa").features(volumes={"T2": t2}, segmentation=segmentation)
+
+
+def test_what_is_missing_is_translated(scene):
+    selection = Selection(scene, FOSSA, translate=lambda text: text.replace("Choose", "Wähle"))
+    assert selection.missing().startswith("Wähle a volume for T1, T2")
 
 
 def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, tmp_path):

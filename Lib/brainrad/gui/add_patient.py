@@ -16,14 +16,14 @@ from brainrad.gui.dialogs import agree, packages_ready
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import WARNING, Notice, button, combo, form, section, tip
-from brainrad.scene.inputs import to_case
+from brainrad.scene.inputs import doubts, to_case
 from brainrad.studies.study import Study
 
 
 class AddPatient:
     def __init__(self, study: Study, patient: PatientTab, table: Callable[[], Path | None]) -> None:
         self._study, self._patient, self._table = study, patient, table
-        self._volumes: list[object] = []
+        self._number = 0
         self.notice = Notice()
         self.adding = Background(self.notice.fail)
         self.name, self.label = qt.QLineEdit(), combo(_("The patient's diagnosis or outcome. You may type another."))
@@ -42,10 +42,9 @@ class AddPatient:
 
     def refresh(self) -> None:
         """One patient's id and label never carry over to the next."""
-        volumes = list(self._patient.selection.inputs.volumes.values())
-        if not set(volumes) & set(self._volumes):
+        if self._number != self._patient.selection.patient_number:
+            self._number = self._patient.selection.patient_number
             self.name.text, self.label.currentText = "", ""
-        self._volumes = volumes
 
     def _add(self) -> None:
         self.notice.say("")
@@ -64,10 +63,11 @@ class AddPatient:
                 return
             # An existing table's own settings hold for every row.
             recipe, case = (stamp and stamp.recipe) or self._study.recipe, to_case(self._study, self._patient.inputs)
+            doubted = doubts(self._study, self._patient.inputs)
             self.notice.say(_("Measuring..."))
             self.adding.run(
                 lambda: _append(path, name, label, case, recipe, replace=bool(known)),
-                lambda result: self._added(name, *result),
+                lambda result: self._added(name, result[0], (*result[1], *doubted)),
             )
 
     def _added(self, name: str, count: int, warnings: tuple[str, ...]) -> None:

@@ -12,7 +12,7 @@ from brainrad.charts.chart import Chart, Panels, Slices, Table
 from brainrad.core.files import new_file
 from brainrad.gui.dialogs import packages_ready, save_as
 from brainrad.gui.tasks import Background
-from brainrad.gui.thumbnails import SHEET_ZOOM, contact_sheet, pixmap
+from brainrad.gui.thumbnails import contact_sheet, pixmap
 from brainrad.gui.views import picture_view
 from brainrad.gui.widgets import Notice, button, column, is_dark, label, tip
 from brainrad.scene import layouts
@@ -22,6 +22,8 @@ from brainrad.scene.plots import as_table, is_plottable, title_of
 
 # With PATIENT, the groups of the chooser. A chart's key there is its group's and then its own.
 COHORT, RUN = "cohort/", "run/"
+# The key of a contact sheet that is too long for one printed page.
+WHOLE_SHEET = "all-outlines"
 _DPI = 240
 
 
@@ -92,7 +94,7 @@ class ChartsTab:
         self.notice.say("")
         self._describe()
         if isinstance(chart, Slices):
-            self._display(contact_sheet(chart), SHEET_ZOOM, keep_zoom=again)
+            self._display(*contact_sheet(chart), keep_zoom=again)
         elif is_plottable(chart) or isinstance(chart, Table) or (missing_packages() and as_table(chart)):
             self._outputs.show(key, chart)
             if not (is_plottable(chart) or isinstance(chart, Table)):
@@ -155,7 +157,7 @@ class ChartsTab:
         chart = self.charts.get(self.current)
         empty = _("Charts appear here after Apply on the Patient tab, and after a job on the Cohort tab.")
         self.caption.text = f"{title_of(chart)}\n{chart.caption}".strip() if chart else "" if self.charts else empty
-        self.save.enabled = chart is not None
+        self.save.enabled = chart is not None and chart.key != WHOLE_SHEET
 
     def _title(self) -> str:
         title = title_of(self.charts[self.current]) if self.current in self.charts else ""

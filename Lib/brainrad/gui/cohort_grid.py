@@ -139,7 +139,7 @@ def _cell(text: str, tooltip: str, tint: Tint | None) -> Any:
 def _file_cell(entry: Entry, role: str) -> Any:
     paths = entry.candidates.get(role, ())
     if len(paths) == 1:
-        return _cell(IMAGE_SUFFIX.sub("", paths[0].name), str(paths[0]), None)
+        return _cell(IMAGE_SUFFIX.sub("", paths[0].name).removesuffix(".seg"), str(paths[0]), None)
     if paths:
         return _cell(_("which of {count}?").format(count=len(paths)), "\n".join(map(str, paths)), ERROR)
     if role == PARENCHYMA:

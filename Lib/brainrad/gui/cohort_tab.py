@@ -1,20 +1,22 @@
 """From a cohort to a feature table, a model and its report. The work runs in a worker process."""
 
+import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import qt
 import slicer
 from slicer.i18n import tr as _
 
-from brainrad.charts.chart import Chart
 from brainrad.charts.store import load_charts
 from brainrad.cohort.cohort import Entry
 from brainrad.cohort.paths import write_cohort_sheet
 from brainrad.gui.add_patient import AddPatient
-from brainrad.gui.charts_tab import COHORT, RUN, ChartsTab
+from brainrad.gui.charts_tab import COHORT, RUN, WHOLE_SHEET, ChartsTab
 from brainrad.gui.cohort_options import extraction_options, training_options
 from brainrad.gui.cohort_source import SHEETS, CohortSource
 from brainrad.gui.dialogs import agree, open_file, packages_ready, save_as
@@ -26,7 +28,7 @@ from brainrad.scene.install import BOOSTING_PACKAGES
 from brainrad.scene.jobs import Run, command, unused
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.patients import add_entry
-from brainrad.scene.worker import Worker
+from brainrad.scene.worker import Worker, is_warning
 
 # With these 40 phantoms, age passes the CSF study's screening, so the sample's nomogram has its scale.
 _SAMPLE_SEED = 1
@@ -188,8 +190,11 @@ class CohortTab:
             self._patient.models.add(run.model)
 
     def _tell(self, worker: Worker) -> None:
-        warned = any(line.startswith(("Left out", "Check", "Warning")) for line in worker.messages)
+        warned = any(map(is_warning, worker.messages))
         lines = [line for line in worker.messages if not line.startswith(("Model: ", "Report: "))]
+        # The Features field has the folder.
+        folder = f"{self.table.parent}{os.sep}" if self.table else ""
+        lines = [line.replace(f"Wrote {folder}", "Wrote ", 1) for line in lines]
         self.notice.say("\n".join(lines), WARNING if warned else None)
         reveal(self.notice.widget)
 
@@ -206,13 +211,18 @@ class CohortTab:
         if table := self.table:
             self.reviewing.run(lambda: load_charts(_outlines(table)), self._show_outlines)
 
-    def _show_outlines(self, pages: tuple[Chart, ...]) -> None:
-        self._charts.offer(COHORT, pages)
-        self._charts.show(COHORT + pages[0].key)
-        if len(pages) > 1:
-            self.notice.say(
-                _("This is the first of {count} pages. The Charts tab has the others.").format(count=len(pages))
-            )
+    def _show_outlines(self, pages: Sequence[Any]) -> None:
+        """One sheet to review. Its pages follow it in the chooser, for print."""
+        whole = replace(
+            pages[0],
+            key=WHOLE_SHEET,
+            title=_("Outlines of all patients"),
+            outlines=tuple(outline for page in pages for outline in page.outlines),
+            labels=tuple(text for page in pages for text in page.labels),
+        )
+        charts = [whole, *pages] if len(pages) > 1 else pages
+        self._charts.offer(COHORT, charts)
+        self._charts.show(COHORT + charts[0].key)
 
     def _open_report(self) -> None:
         if self.run:

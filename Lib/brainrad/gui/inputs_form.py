@@ -11,21 +11,23 @@ from slicer.i18n import tr as _
 
 from brainrad.cohort.names import PARENCHYMA, TUMOR
 from brainrad.gui.segment_box import SegmentBox
-from brainrad.gui.widgets import button, combo, form, grid, label, node_combo, row, section, tip
+from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
 from brainrad.scene.inputs import regions_of
+from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.selection import Selection
 from brainrad.scene.subjects import visible_nodes
 
 
 class InputsForm:
-    def __init__(self, selection: Selection, changed: Callable[[], object]) -> None:
-        self._selection, self._changed = selection, changed
+    def __init__(self, selection: Selection, notice: Notice, changed: Callable[[], object]) -> None:
+        self._selection, self._notice, self._changed = selection, notice, changed
         self._sequences, self._regions = selection.study.recipe.sequences, regions_of(selection.study)
         self._titles = {TUMOR: _("Tumor:"), PARENCHYMA: _("Parenchyma:")}
         self.volumes: dict[str, Any] = {}
         self.segments: dict[str, SegmentBox] = {}
         self.draw: dict[str, Any] = {}
+        self._labelmap: Any = None
         self.widget = grid()
         self._add_volumes()
         self._add_regions()
@@ -46,6 +48,10 @@ class InputsForm:
         for sequence, box in self.volumes.items():
             box.setCurrentNode(inputs.volumes.get(sequence))
         self.segmentation.setCurrentNode(selection.segmentation)
+        self._labelmap = None if selection.segmentation else match_labelmap(selection.scene, inputs.volumes.values())
+        self.convert.visible = self._labelmap is not None
+        if self._labelmap:
+            self.convert.text = caption(_("Use the outlines in {name}").format(name=self._labelmap.GetName()))
         every = visible_nodes(selection.scene, "vtkMRMLSegmentationNode")
         for role, box in self.segments.items():
             own = [selection.segmentation] if selection.segmentation else []
@@ -88,6 +94,8 @@ class InputsForm:
             "nodeActivated(vtkMRMLNode*)", partial(self._choose, self._selection.choose_segmentation)
         )
         self.heading_width = self.add_row(_("Segmentation:"), self.segmentation).sizeHint.width()
+        self.convert = button("", _("It was loaded as a volume. This makes a segmentation of it."), self._convert)
+        self.widget.layout().addWidget(self.convert, self.widget.layout().rowCount(), 1, 1, 3)
         self.includes, self.placement = label(), label(PLACEMENT)
         for region in self._regions:
             tooltip = PLACEMENT if region == PARENCHYMA else _("The segment, or segments, that make up the tumor.")
@@ -131,6 +139,12 @@ class InputsForm:
     def _choose(self, choose: Callable[[Any], None], value: Any) -> None:
         choose(value)
         self._changed()
+
+    def _convert(self) -> None:
+        with self._notice.catching():
+            self._choose(self._selection.choose_segmentation, as_segmentation(self._labelmap))
+            # A labelmap is opaque, and would hide the segments and any edit of them.
+            slicer.util.setSliceViewerLayers(label=None)
 
     def _set(self, **settings: Any) -> None:
         self._selection.inputs = replace(self._selection.inputs, **settings)

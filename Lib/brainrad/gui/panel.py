@@ -19,6 +19,15 @@ from brainrad.scene.logic import StudyLogic
 from brainrad.scene.state import State
 
 
+class _FullHeight(qt.QObject):
+    """Slicer gives a module its minimum height, in which Qt counts wrapped text as one line and crops the rest."""
+
+    def eventFilter(self, widget: Any, event: Any) -> bool:
+        if event.type() in (qt.QEvent.LayoutRequest, qt.QEvent.Resize):
+            widget.minimumHeight = max(widget.heightForWidth(widget.width), 0)
+        return False
+
+
 class Panel:
     def __init__(self, logic: StudyLogic) -> None:
         self._scene, self._state = logic.scene, State(logic.scene, logic.study.name)
@@ -38,6 +47,8 @@ class Panel:
         notice.alignment, notice.margin = qt.Qt.AlignCenter, 4
         self.widget = column(self.tabs, *self._pages, notice)
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
+        self._full_height = _FullHeight()
+        self.widget.installEventFilter(self._full_height)
         # Wide enough for a result, so that the views do not shift when one arrives.
         self.widget.minimumWidth = 450
         self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
@@ -65,6 +76,7 @@ class Panel:
         for tag in self._observers:
             self._scene.RemoveObserver(tag)
         self._watch([])
+        self.widget.removeEventFilter(self._full_height)
         for tab in (self.cohort, self.patient, self.charts):
             tab.close()
 

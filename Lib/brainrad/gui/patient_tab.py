@@ -33,14 +33,14 @@ from brainrad.studies.patient import perturbed_rows, recipe_of
 class PatientTab:
     def __init__(self, logic: StudyLogic, charts: ChartsTab, changed: Callable[[], object]) -> None:
         self._logic, self._charts, self._changed = logic, charts, changed
-        self.selection = Selection(logic.scene, logic.study)
+        self.selection = Selection(logic.scene, logic.study, translate=_)
         self.applied: Applied | None = None
         self.stale = False
         # Of the inputs that `applied` belongs to.
         self._stamp: object = None
         self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
-        self.form = InputsForm(self.selection, self._edited)
+        self.form = InputsForm(self.selection, self.error, self._edited)
         self.models = ModelList(logic, self.error, self._edited)
         self.form.add_row(_("Model:"), self.models.widget)
         self.clinical = ClinicalForm(logic.study, self._entered)
@@ -138,12 +138,14 @@ class PatientTab:
         inputs = self.inputs
         if stamp(inputs) != self._stamp or self.models.key != applied.model:
             return False
-        if inputs.clinical != applied.clinical:
-            try:
-                self._present(applied.revised(clinical=inputs.clinical), redraw=True)
-            except BrainradError as error:
-                self.error.say(str(error) if inputs.clinical else "")
+        try:
+            if not applied.is_of(self.models.model):
                 return False
+            if inputs.clinical != applied.clinical:
+                self._present(applied.revised(clinical=inputs.clinical), redraw=True)
+        except BrainradError as error:
+            self.error.say(str(error) if inputs.clinical else "")
+            return False
         return True
 
     def _edited(self) -> None:

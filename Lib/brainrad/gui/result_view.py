@@ -11,9 +11,9 @@ from brainrad.charts.colors import class_colors
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
-from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, tip
+from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, span, sure_lines
+from brainrad.models.wording import class_name, model_facts, percent, plausible_line, published_line, span, sure_lines
 from brainrad.scene.applied import Applied
 
 _THUMBNAIL, _THUMBNAILS_A_ROW = 120, 3
@@ -29,7 +29,12 @@ class ResultView:
         self._answer = column(self.verdict, self.bars)
         # What must be in sight after Apply.
         self.head = column(self.stale.widget, self.synthetic.widget, self._answer, self.warnings.widget)
-        self.widget = column(self.head, self.sure, self.thumbnails, self.notes, self.facts)
+        # It has a probability of its own, which must not be taken for the model's.
+        self.published = label()
+        self.aside = section(_("The published rad-score, for comparison"), self.published)
+        self.reasons = label()
+        self._why = section(_("Why, and how sure"), self.reasons)
+        self.widget = column(self.head, self.sure, self._why, self.aside, self.thumbnails, self.notes, self.facts)
         self.widget.hide()
 
     def show(self, applied: Applied | None) -> None:
@@ -49,7 +54,11 @@ class ResultView:
                 _("A prediction needs a model. Train one on the Cohort tab, or open a colleague's .brainrad file."),
             )
             facts = {}
-        _put(self.sure, lines)
+        published, plausible = (published_line(prediction), plausible_line(prediction)) if prediction else ("", "")
+        reasons = [line for line in lines if prediction and line not in (published, plausible)]
+        _put(self.sure, [line for line in lines if line not in (published, *reasons)])
+        self.reasons.text, self._why.visible = "\n\n".join(reasons), bool(reasons)
+        self.published.text, self.aside.visible = published, bool(published)
         _put(self.notes, result.notes)
         self._show_bars(prediction)
         self._show_outlines(applied.measurement.outlines)
@@ -62,7 +71,8 @@ class ResultView:
 
     def mark(self, *, stale: bool) -> None:
         self.stale.say(_("Out of date: the inputs have changed since this result.") if stale else "")
-        self._answer.enabled = self.sure.enabled = self.thumbnails.enabled = not stale
+        for part in (self._answer, self.sure, self.reasons, self.published, self.thumbnails):
+            part.enabled = not stale
 
     def _show_bars(self, prediction: Prediction | None) -> None:
         clear(self.bars)
@@ -82,7 +92,8 @@ class ResultView:
                 "QProgressBar::chunk:disabled { background: gray }"
             )
             title, share = label(class_name(prediction.model, name)), label(percent(probabilities[name]), bold=True)
-            moved = label(f"({span(*prediction.ranges[name])})" if prediction.ranges else "")
+            spread = span(*prediction.ranges[name]) if prediction.ranges else share.text
+            moved = label(f"({spread})" if spread != share.text else "")
             moved.toolTip = tip(_("The range under changes of the outlines by about a millimeter."))
             share.alignment = qt.Qt.AlignRight | qt.Qt.AlignVCenter
             for place, cell in enumerate((title, bar, share, moved)):

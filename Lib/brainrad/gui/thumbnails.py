@@ -1,5 +1,6 @@
 """Outlined slices, drawn with NumPy and Qt so that they need no training package."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from brainrad.charts.colors import REGION_COLORS
 from brainrad.core.measurement import Outline
 
 _TILE, _GAP = 256, 6
-# The zoom at which a contact sheet's text has the size of the panel's.
-SHEET_ZOOM = 0.55
+# A long sheet gets smaller tiles and more columns, to stay within memory and the height that Qt can draw.
+_MOST_PIXELS, _MOST_ROWS = 30_000_000, 90
 
 
 def pixmap(data: bytes) -> Any:
@@ -38,22 +39,25 @@ def thumbnail(outline: Outline, size: int) -> Any:
     return pixmap(f"P6 {size} {size} 255\n".encode() + rgb.tobytes())
 
 
-def contact_sheet(chart: Slices) -> Any:
+def contact_sheet(chart: Slices) -> tuple[Any, float]:
+    """The picture, and the zoom at which its text has the size of the panel's."""
+    count = len(chart.outlines)
+    tile = min(_TILE, math.isqrt(_MOST_PIXELS // count))
     font = qt.QFont()
-    font.setPixelSize(22)
+    font.setPixelSize(max(tile // 12, 10))
     metrics = qt.QFontMetrics(font)
-    line, columns = metrics.height(), min(chart.columns, len(chart.outlines))
+    line, columns = metrics.height(), min(chart.columns * math.ceil(count / chart.columns / _MOST_ROWS), count)
     head = line * max(text.count("\n") + 1 for text in chart.labels)
-    wide, tall = _TILE + _GAP, _TILE + _GAP + head
-    sheet = qt.QPixmap(columns * wide, -(-len(chart.outlines) // columns) * tall)
+    wide, tall = tile + _GAP, tile + _GAP + head
+    sheet = qt.QPixmap(columns * wide, math.ceil(count / columns) * tall)
     sheet.fill(qt.QColor("black"))
     painter = qt.QPainter(sheet)
     painter.setFont(font)
     painter.setPen(qt.QColor("white"))
     for index, (outline, text) in enumerate(zip(chart.outlines, chart.labels, strict=True)):
         x, y = index % columns * wide, index // columns * tall
-        text = "\n".join(metrics.elidedText(part, qt.Qt.ElideMiddle, _TILE) for part in text.split("\n"))
-        painter.drawText(qt.QRect(x, y, _TILE, head), qt.Qt.AlignCenter, text)
-        painter.drawPixmap(x, y + head, thumbnail(outline, _TILE))
+        text = "\n".join(metrics.elidedText(part, qt.Qt.ElideMiddle, tile) for part in text.split("\n"))
+        painter.drawText(qt.QRect(x, y, tile, head), qt.Qt.AlignCenter, text)
+        painter.drawPixmap(x, y + head, thumbnail(outline, tile))
     painter.end()
-    return sheet
+    return sheet, 12 / font.pixelSize()

@@ -7,10 +7,13 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from brainrad.gui.plot_theme import dress_plot_view
 from brainrad.gui.widgets import button, label, row
 from brainrad.scene import layouts
 
 _STEP = 1.4
+# Qt draws no picture taller than 32767 pixels.
+_TALLEST = 32000
 
 
 class PictureView(qt.QWidget):
@@ -74,7 +77,8 @@ class PictureView(qt.QWidget):
         return max(min(wide, tall if whole or tall > 0.7 * self._actual else self._actual, 1.5 * self._actual), 0.01)
 
     def _scale(self) -> float:
-        return self._zoom or self._fitting(whole=False)
+        most = _TALLEST / self.picture.height() / self.devicePixelRatioF()
+        return float(min(self._zoom or self._fitting(whole=False), most))
 
     def _draw(self) -> None:
         if self.picture:
@@ -96,16 +100,9 @@ def picture_view() -> PictureView:
         factory.setWidget(view)
         manager.registerViewFactory(factory)
         layouts.add_layouts(slicer.mrmlScene)
-        manager.connect("layoutChanged(int)", _place_legend)
+        manager.connect("layoutChanged(int)", dress_plot_view)
+        slicer.app.connect("paletteChanged(QPalette)", dress_plot_view)
     return view
-
-
-def _place_legend(layout: int) -> None:
-    """A plot view's legend is opaque. In our layout, which is wide, it stands beside the curves."""
-    manager = slicer.app.layoutManager()
-    for widget in map(manager.plotWidget, range(manager.plotViewCount)):
-        if widget.mrmlPlotViewNode().GetSingletonTag() == "PlotView1":
-            widget.plotView().chart().GetLegend().SetInline(layout != layouts.PLOT)
 
 
 def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> None:

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from brainrad.charts.chart import Chart
 from brainrad.charts.patient import outline_slices, patient_charts
+from brainrad.charts.store import pack
 from brainrad.cohort.columns import DIAGNOSTICS
 from brainrad.cohort.save import save_sheet
 from brainrad.cohort.stamp import Stamp, stamp_columns
 from brainrad.core.case import Case, Value
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
+from brainrad.core.plain import to_plain
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
 from brainrad.models.model import Model
@@ -44,6 +47,12 @@ class Applied:
         prediction = predict_measured(new.prediction.model, new.measurement, new.clinical)
         return replace(new, prediction=prediction if new.perturbed is None else with_rows(prediction, new.perturbed))
 
+    def is_of(self, model: Model | None) -> bool:
+        """By content, since a model's file may have been trained anew."""
+        own = self.prediction.model if self.prediction else None
+        # The shipped model is built for the sequences at hand, and has no file.
+        return own is model or bool(own and own.shipped) or _content(own) == _content(model)
+
     def charts(self) -> tuple[Chart, ...]:
         measured = self.measurement
         table = all_features(measured.features, synthetic=measured.synthetic)
@@ -59,6 +68,11 @@ class Applied:
         row |= {DIAGNOSTICS + name: value for name, value in facts.items()}
         stamp = stamp_columns(Stamp(self.recipe, self.measurement.synthetic), 1)
         save_sheet({name: [value] for name, value in row.items()} | stamp, path, overwrite=True)
+
+
+@lru_cache(maxsize=4)
+def _content(model: Model | None) -> object:
+    return to_plain(model, pack)
 
 
 def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tuple[str, ...]) -> Applied:

@@ -71,11 +71,15 @@ def to_case(study: Study, inputs: Inputs) -> Case:
 
 def doubts(study: Study, inputs: Inputs) -> tuple[str, ...]:
     """Warnings that only the scene can give."""
-    if inputs.align == "never" or inputs.drawn_on:
-        return ()
-    known = [None, *inputs.volumes.values(), *_drawing_volumes(study, inputs).values()]
     shared = [segments.node for role, segments in inputs.regions.items() if "_" not in role]
-    if all(reference_volume(node) in known for node in shared):
+    known = [None, *inputs.volumes.values(), *_drawing_volumes(study, inputs).values()]
+    other = next((node for node in map(reference_volume, shared) if node not in known), None)
+    if other is None:
+        return ()
+    # No name is given, since a volume's may hold its patient's, and warnings go into tables and reports.
+    if sequence_of(other.GetName()) in inputs.volumes:
+        return ("The segments were drawn on another volume of a chosen sequence. Check that they are this patient's.",)
+    if inputs.align == "never" or inputs.drawn_on:
         return ()
     return ("The segments were drawn on a volume that is not among those chosen, so motion from it is unchecked.",)
 

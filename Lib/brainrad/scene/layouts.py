@@ -5,6 +5,8 @@ from typing import Any
 PICTURE_TAG = "brainradpicture"
 # Saved scenes hold these numbers.
 PLOT, TABLE, PICTURE = 74301, 74302, 74303
+# The color of a series that has none of its own. A saved scene keeps this value exactly.
+INK = (0.125,) * 3
 
 _SLICE = """<item><view class="vtkMRMLSliceNode" singletontag="{0}">
   <property name="orientation" action="default">{1}</property>

@@ -135,7 +135,7 @@ class StudyLogic:
         options: dict[str, object],
     ) -> Path:
         from brainrad.scene.jobs import as_file, command
-        from brainrad.scene.worker import Worker
+        from brainrad.scene.worker import Worker, is_warning
 
         out = Path(out).absolute()
         with tempfile.TemporaryDirectory() as folder:
@@ -143,5 +143,5 @@ class StudyLogic:
             worker.wait(progress)
         worker.check()
         for line in worker.messages:
-            _log.log(logging.WARNING if line.startswith(("Left out", "Check", "Warning")) else logging.INFO, "%s", line)
+            _log.log(logging.WARNING if is_warning(line) else logging.INFO, "%s", line)
         return out

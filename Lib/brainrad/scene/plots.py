@@ -17,9 +17,8 @@ from brainrad.charts.chart import Bars, Chart, Heatmap, Nomogram, Plot, Series, 
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Floats
 from brainrad.core.text import as_cell
+from brainrad.scene.layouts import INK
 
-# Plot views are light on every theme.
-_INK = "#222222"
 _MOST_BARS = 8
 
 
@@ -134,7 +133,7 @@ def _series_node(scene: Any, series: Series, markers: bool, table: Any, column: 
     )
     node.SetLineWidth(1 if series.style == "bars" else 2.5)
     node.SetMarkerStyle(node.MarkerStyleCircle if markers else node.MarkerStyleNone)
-    node.SetColor(*rgb(series.color or _INK))
+    node.SetColor(*(rgb(series.color) if series.color else INK))
     node.SetAndObserveTableNodeID(table.GetID())
     node.SetXColumnName(table.GetColumnName(column))
     node.SetYColumnName(table.GetColumnName(column + 1))

@@ -13,7 +13,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from brainrad.core.errors import MaskError
 from brainrad.scene.grids import to_world, voxels
 
-_LABELMAP = "Binary labelmap"
+LABELMAP = "Binary labelmap"
 
 # A name, ID or label value; several joined by commas or in a list; or None for the only segment.
 Choice = str | int | Sequence[str | int] | None
@@ -83,7 +83,7 @@ def is_empty(segments: Segments) -> bool:
     """Whether nothing has been drawn yet."""
     segmentation = _with_labelmaps(segments.node).GetSegmentation()
     for segment in map(segmentation.GetSegment, segments.ids):
-        labelmap = segment.GetRepresentation(_LABELMAP)
+        labelmap = segment.GetRepresentation(LABELMAP)
         if labelmap and not labelmap.IsEmpty() and (voxels(labelmap) == segment.GetLabelValue()).any():
             return False
     return True
@@ -110,15 +110,15 @@ def mask_image(segments: Segments) -> sitk.Image:
 
 
 def _labelmaps(segmentation: Any, ids: Sequence[str]) -> list[Any]:
-    return list(filter(None, (segmentation.GetSegment(key).GetRepresentation(_LABELMAP) for key in ids)))
+    return list(filter(None, (segmentation.GetSegment(key).GetRepresentation(LABELMAP) for key in ids)))
 
 
 def _with_labelmaps(node: Any) -> Any:
     """The node or, where it holds only surfaces or contours, a converted copy outside the scene."""
-    if node.GetSegmentation().ContainsRepresentation(_LABELMAP):
+    if node.GetSegmentation().ContainsRepresentation(LABELMAP):
         return node
     copy = slicer.vtkMRMLSegmentationNode()
     copy.GetSegmentation().DeepCopy(node.GetSegmentation())
-    if not copy.GetSegmentation().CreateRepresentation(_LABELMAP):
+    if not copy.GetSegmentation().CreateRepresentation(LABELMAP):
         raise MaskError(f"Slicer cannot turn {node.GetName()} into voxels.")
     return copy

@@ -1,6 +1,6 @@
 """The inputs of the Patient tab: what the user chose, and what is matched around it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +12,13 @@ from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
 from brainrad.scene.subjects import (
+    Home,
     check_one_examination,
     home_of,
     match_segmentation,
     match_volumes,
     may_belong,
+    place_beside,
     reference_volume,
 )
 from brainrad.studies.study import Study
@@ -28,14 +30,17 @@ _EASIEST_TO_DRAW_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 class Selection:
     """Matches are made afresh as the scene changes. A choice stays until its node or segment is gone."""
 
-    def __init__(self, scene: Any, study: Study) -> None:
-        self.scene, self.study = scene, study
+    def __init__(self, scene: Any, study: Study, *, translate: Callable[[str], str] = str) -> None:
+        self.scene, self.study, self._translate = scene, study, translate
+        # Rises whenever the volumes may have become another patient's.
+        self.patient_number = 0
         self.adopt(Inputs())
 
     def adopt(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.segmentation = next(iter(inputs.segmentations), None)
         self._chosen: set[str] = set()
+        self._begin_patient()
         self.confirm()
 
     def confirm(self) -> None:
@@ -88,20 +93,24 @@ class Selection:
         regions |= {role: s for role, s in named.items() if role not in self._chosen and not used & set(s.ids)}
         drawn_on = self.inputs.drawn_on if self.inputs.drawn_on in volumes else None
         self.inputs = replace(self.inputs, volumes=volumes, regions=regions, drawn_on=drawn_on)
+        self._follow_patient()
 
     def missing(self) -> str:
         """Why the inputs cannot be measured yet, if they cannot."""
-        inputs = self.inputs
+        inputs, _ = self.inputs, self._translate
         sequences = [name for name in self.study.recipe.sequences if name in inputs.volumes]
         if not sequences:
             *others, last = self.study.recipe.sequences
-            return f"Choose a volume for {', '.join(others)} or {last}." if others else f"Choose the {last} volume."
+            text = _("Choose a volume for {others} or {last}.") if others else _("Choose the {last} volume.")
+            return text.format(others=", ".join(others), last=last)
         for region in regions_of(self.study):
             if region not in inputs.regions and not all(f"{region}_{name}" in inputs.regions for name in sequences):
-                return f"Choose the {region} segment, or draw it."
+                if region == TUMOR:
+                    return _("Choose the tumor segment, or draw it.")
+                return _("Choose the parenchyma segment, or draw it.")
         for role, segments in inputs.regions.items():
             if not self.is_drawn(role):
-                return f"Nothing is drawn in {' and '.join(segments.names)} yet."
+                return _("Nothing is drawn in {segments} yet.").format(segments=" + ".join(segments.names))
         try:
             check_one_examination(inputs.volumes.values(), inputs.segmentations)
         except BrainradError as error:
@@ -125,17 +134,38 @@ class Selection:
     def segment_to_draw(self, region: str) -> Segments:
         """The region's segments. An empty one is added if it has none, in a new segmentation if need be."""
         if not self.segmentation:
-            volume, hierarchy = self.drawing_volume(), self.scene.GetSubjectHierarchyNode()
-            name = self.scene.GenerateUniqueName("Segmentation")
+            volume, name = self.drawing_volume(), self.scene.GenerateUniqueName("Segmentation")
             self.segmentation = self.scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
             self.segmentation.CreateDefaultDisplayNodes()
             self.segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
-            hierarchy.CreateItem(hierarchy.GetItemParent(hierarchy.GetItemByDataNode(volume)), self.segmentation)
+            place_beside(self.segmentation, volume)
         if region not in self.inputs.regions:
             key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(REGION_COLORS[region]))
             self.choose_segments(region, Segments(self.segmentation, (key,)))
         self.confirm()
         return self.inputs.regions[region]
+
+    def _begin_patient(self) -> None:
+        self.patient_number += 1
+        # The volume that each sequence had last, and where they are from.
+        self._known: dict[str, Any] = {}
+        self._homes: set[Home] = set()
+        self._remember()
+
+    def _remember(self) -> None:
+        self._known |= self.inputs.volumes
+        self._homes |= set(map(home_of, self.inputs.volumes.values()))
+
+    def _follow_patient(self) -> None:
+        """A volume that takes another's place is a new patient's, unless both are in one study."""
+        volumes = self.inputs.volumes
+        new = {name: node for name, node in volumes.items() if node not in self._known.values()}
+        strangers = [name for name, node in new.items() if (home := home_of(node)).is_loose or home not in self._homes]
+        if self._known and any(name in self._known or new == volumes for name in strangers):
+            self.inputs = replace(self.inputs, clinical={}, lesion=None)
+            self._begin_patient()
+        elif new:
+            self._remember()
 
     def _switch(self, segmentation: Any) -> None:
         """Another segmentation may be another patient's, so what was said of the last one does not carry over."""

@@ -12,6 +12,8 @@ from brainrad.imaging import tags
 from brainrad.scene.headers import file_of, header_of
 
 _BIDS_FOLDERS = ("anat", "dwi")
+# The role under which a segmentation refers to the labelmap that it was made from. Saved scenes keep it.
+SOURCE = "BrainTumorRadiomics.Source"
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,18 @@ def home_of(node: Any) -> Home:
     if subject or study or folder:
         return Home(subject, study, 0 if subject or study else folder)
     is_segmentation = node.IsA("vtkMRMLSegmentationNode")
-    if is_segmentation and (reference := reference_volume(node)):
+    if is_segmentation and (reference := reference_volume(node) or node.GetNodeReference(SOURCE)):
         return home_of(reference)
     if not is_segmentation and (uid := tags.text(header_of(node).tags, tags.STUDY)):
         return Home(uid=uid)
     directory = Path(file_of(node)).parent
     directory = directory.parent if directory.name in _BIDS_FOLDERS else directory
     return Home(directory=str(directory) if file_of(node) else "", prefix=_prefix(node.GetName()))
+
+
+def place_beside(node: Any, other: Any) -> None:
+    hierarchy = node.GetScene().GetSubjectHierarchyNode()
+    hierarchy.CreateItem(hierarchy.GetItemParent(hierarchy.GetItemByDataNode(other)), node)
 
 
 def _prefix(name: str) -> str:
@@ -110,6 +117,8 @@ def match_segmentation(scene: Any, volumes: Collection[Any]) -> Any:
 def check_one_examination(volumes: Iterable[Any], segmentations: Iterable[Any]) -> None:
     """Refuse nodes of different subjects or studies, and a mask on a volume when its own is loaded beside it."""
     volumes, segmentations = list(volumes), list(segmentations)
+    if gone := next((node for node in (*volumes, *segmentations) if not node.GetScene()), None):
+        raise InputError(f"{gone.GetName()} is no longer in the scene.")
     references = filter(None, map(reference_volume, segmentations))
     homes = {node: home_of(node) for node in (*volumes, *segmentations, *references)}
     remedy = "If they do belong together, put them under one study in the Data module."
@@ -123,7 +132,7 @@ def check_one_examination(volumes: Iterable[Any], segmentations: Iterable[Any]) 
                 if sequence == names.sequence_of(volume.GetName()) and home_of(other) == homes[mask]:
                     raise InputError(
                         f"{mask.GetName()} came with {other.GetName()}, so {volume.GetName()} may be another "
-                        f"patient's. {remedy}"
+                        f"patient's. Choose that patient's segmentation, or None to draw one. {remedy}"
                     )
 
 

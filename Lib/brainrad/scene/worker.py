@@ -20,6 +20,10 @@ _PROGRESS = re.compile(r"(?P<stage>.+): (?P<done>\d+)/(?P<total>\d+)(, about .+ 
 _SECONDS_TO_CLEAN_UP = 0.8
 
 
+def is_warning(line: str) -> bool:
+    return line.startswith(("Left out", "Check", "Warning"))
+
+
 class WorkerError(BrainradError):
     """The worker refused its input or broke down."""
 
@@ -120,7 +124,8 @@ class Worker:
             running = self._process.poll() is None
             if running and number:
                 command = ["taskkill", "/T", "/F", "/PID", str(self._process.pid)]
-                subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
+                # A windowed application may have no valid standard handle to pass on.
+                subprocess.run(command, input=b"", capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
             return running
         # macOS answers PermissionError for a group of processes that have already ended.
         with suppress(ProcessLookupError, PermissionError):

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import slicer
@@ -13,6 +14,7 @@ import slicer
 from brainrad.charts.chart import Nomogram
 from brainrad.cli.main import main
 from brainrad.gui.views import picture_view
+from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
 from brainrad.scene.jobs import command
@@ -38,6 +40,9 @@ def whole_job(module):
     assert patient.models.key == str(cohort.run.model)
     press(panel, cohort.review)
     assert picture_view().title.text.startswith("Outlines")
+    sheet = panel.charts.charts[panel.charts.current]
+    assert len({text.partition("\n")[0] for text in sheet.labels}) == 40
+    assert cohort.source.grid.table.item(0, 2 + cohort.source.grid.cohort.roles.index("tumor")).text() == "seg"
     drive.open_module(module)
     press(panel, patient.sample)
     press(panel, patient.apply)
@@ -66,6 +71,8 @@ def test_the_nomogram_follows_a_change_of_age_without_measuring_again(tmp_path):
     panel = trained(CSF)
     patient = panel.patient
     press(panel, patient.apply)
+    assert "rad-score" in patient.result.published.text and "rad-score" not in patient.result.sure.text
+    assert patient.result.aside.collapsed
     measurement, marks = patient.applied.measurement, []
     for age in ("2", "14,5"):
         drive.type_in(patient.clinical.fields["age"], age)
@@ -104,6 +111,21 @@ def test_a_scene_reopens_with_its_result_where_the_model_file_is_gone(tmp_path):
     assert picture_view().picture
     drive.type_in(patient.clinical.fields["age"], 17)
     assert settle(panel).patient.result.verdict.text != verdict
+
+
+def test_a_result_is_stale_once_its_model_file_holds_another_model(tmp_path):
+    panel, path = trained(CSF), Path(tmp_path) / "mine.brainrad"
+    patient, model = panel.patient, panel.patient.models.model
+    save_model(model, path)
+    with drive.naming(path):
+        press(panel, patient.models.open)
+    press(panel, patient.apply)
+    for threshold, stale in ((model.threshold, False), (0.9, True)):
+        path.unlink()
+        save_model(replace(model, threshold=threshold), path)
+        patient.refresh()
+        assert patient.stale == stale
+    path.unlink()
 
 
 def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
@@ -216,14 +238,39 @@ def test_the_shipped_model_is_validated_on_a_local_cohort():
 def test_the_console_examples_of_the_manual_run(tmp_path):
     slicer.mrmlScene.Clear()
     write_cohort("posterior-fossa", Path(tmp_path) / "cohort", patients=24)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "slicer.md").read_text(encoding="utf-8"), re.DOTALL)
-    names = {"slicer": slicer}
-    with contextlib.chdir(tmp_path):
-        for example in examples:
-            exec(example, names)
-        assert names["run"].report.is_file()
+    names = run_examples("slicer", tmp_path)
+    assert names["run"].report.is_file()
     assert names["prediction"].model.synthetic
     assert len(names["features"]) == 6
+
+
+def test_the_next_patient_starts_without_the_last_ones_age_id_and_label(data):
+    panel = fresh(CSF)
+    slicer.util.loadVolume(str(Path(data) / "mri" / "glioma-1" / "t1ce.nii.gz"))
+    age, adder = settle(panel).patient.clinical.fields["age"], panel.cohort.adder
+    for field in (age, adder.name, adder.label.lineEdit()):
+        drive.type_in(field, "7")
+    second = slicer.util.loadVolume(str(Path(data) / "mri" / "glioma-2" / "t1ce.nii.gz"))
+    drive.pick_node(settle(panel).patient.form.volumes["T1CE"], second)
+    assert (age.text, adder.name.text, adder.label.currentText) == ("", "", "")
+
+
+def test_the_console_example_of_each_modules_page_runs(tmp_path):
+    pages = {"posterior-fossa": ("phantoms", 32), "gbm-vs-met": ("cohort", 40), "csf-dissemination": ("cohort", 40)}
+    for study, (folder, patients) in pages.items():
+        slicer.mrmlScene.Clear()
+        write_cohort(study, Path(tmp_path) / study / folder, patients=patients)
+        names = run_examples(study, Path(tmp_path) / study)
+        assert names["run"].report.is_file()
+        assert names["logic"].outputs.nodes()
+
+
+def run_examples(page, folder):
+    text, names = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8"), {"slicer": slicer}
+    with contextlib.chdir(folder):
+        for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+            exec(example, names)
+    return names
 
 
 def start_job():

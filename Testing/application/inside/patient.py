@@ -158,6 +158,40 @@ def test_with_two_patients_in_the_scene_one_is_never_measured_on_the_other(tmp_p
     assert "another patient" in patient.status.text
 
 
+def test_a_mask_loaded_as_a_volume_is_offered_and_gives_the_features_of_its_file(data):
+    folder = Path(data) / "mri" / "clinical-geometry"
+    case = read_case({"T1CE": folder / "t1ce.nii.gz"}, folder / "seg.nii.gz", tumor_segment="1,4")
+    expected = measure(case, CSFDisseminationLogic().study.recipe)
+    for load in (slicer.util.loadLabelVolume, slicer.util.loadVolume):
+        panel = fresh("CSFDissemination")
+        slicer.util.loadVolume(str(folder / "t1ce.nii.gz"))
+        load(str(folder / "seg.nii.gz"))
+        assert settle(panel).patient.form.convert.visible
+        press(panel, panel.patient.form.convert)
+        drive.tick_segments(panel, "Segment_1", "Segment_4")
+        press(panel, panel.patient.apply)
+        assert_close(panel.patient.applied.measurement.features, expected.features)
+        assert not panel.patient.form.convert.visible
+        assert not slicer.app.layoutManager().sliceWidget("Red").mrmlSliceCompositeNode().GetLabelVolumeID()
+
+
+def test_the_plot_view_follows_the_theme_and_the_patient_stays_visible():
+    applied_phantom()
+    for style, dark in (("Dark Slicer", True), ("Light Slicer", False)):
+        drive.dress(1366, 768, style)
+        view, chart = slicer.app.layoutManager().plotWidget(0).plotView(), drive.plotted()
+        patient = chart.GetNthPlotSeriesNode(chart.GetNumberOfPlotSeriesNodes() - 1)
+        assert (view.scene().GetRenderer().GetBackground()[0] < 0.5, patient.GetColor()[0] > 0.5) == (dark, dark)
+
+
+def test_a_long_result_scrolls_and_crops_no_caption():
+    drive.dress(1366, 768)
+    result = applied_phantom().patient.result
+    drive.pause(0.3)
+    assert result.thumbnails.height >= result.thumbnails.sizeHint.height()
+    assert result.facts.height >= result.facts.heightForWidth(result.facts.width)
+
+
 def test_of_several_lesions_the_user_chooses_one():
     panel = applied_phantom("CSFDissemination")
     patient, inputs = panel.patient, panel.patient.inputs

@@ -1,5 +1,7 @@
 """The window as the manual shows it."""
 
+import os
+
 import qt
 import slicer
 
@@ -43,7 +45,12 @@ def cohort():
     _dress("Light Slicer")
     panel = fresh("GBMvsMET", COHORT)
     press(panel, panel.cohort.source.sample)
-    press(panel, panel.cohort.extract)
+    # Relative paths, so that the picture shows no folder of this computer.
+    os.chdir(panel.cohort.source.path.parent)
+    drive.type_in(panel.cohort.output.widgets["table"], "features.csv")
+    drive.type_in(panel.cohort.source.fields.widgets["source"], panel.cohort.source.path.name)
+    drive.pick(panel.cohort.extraction.widgets["align"], "Trust the headers")
+    press(drive.settle(panel), panel.cohort.extract)
     panel.cohort.source.grid.table.setCurrentCell(0, 2)
     press(panel, panel.cohort.source.grid.open)
     press(panel, panel.cohort.review)

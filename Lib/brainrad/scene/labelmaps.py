@@ -1,0 +1,58 @@
+"""An outline that was loaded as a volume, which is what Add Data makes of a NIfTI mask."""
+
+from collections.abc import Collection
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+from brainrad.charts.colors import PALETTE
+from brainrad.cohort.names import is_mask
+from brainrad.core.errors import MaskError
+from brainrad.scene.grids import voxels
+from brainrad.scene.plots import rgb
+from brainrad.scene.segments import LABELMAP
+from brainrad.scene.subjects import SOURCE, may_belong, place_beside, visible_nodes
+
+_MOST_LABELS = 64
+
+
+def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
+    """The last one loaded that may belong with `volumes`, and has not been made a segmentation."""
+    nodes = [node for node in visible_nodes(scene, "vtkMRMLScalarVolumeNode") if is_mask(node.GetName())]
+    nodes += visible_nodes(scene, "vtkMRMLLabelMapVolumeNode")
+    taken = [*volumes, *(node.GetNodeReference(SOURCE) for node in visible_nodes(scene, "vtkMRMLSegmentationNode"))]
+    nodes = [node for node in nodes if node not in taken and node.GetImageData()]
+    return next((node for node in reversed(nodes) if volumes and all(may_belong(node, v) for v in volumes)), None)
+
+
+def as_segmentation(source: Any) -> Any:
+    """A new segmentation beside `source`, with the segments that Slicer would read from its file."""
+    array = voxels(source.GetImageData())
+    labels = np.unique(array[array != 0])
+    if not 0 < len(labels) <= _MOST_LABELS or (labels != labels.astype(np.uint16)).any():
+        raise MaskError(f"{source.GetName()} is no outline, which holds a few whole numbers above 0.")
+    labelmap, matrix = slicer.vtkOrientedImageData(), vtkMatrix4x4()
+    labelmap.SetExtent(source.GetImageData().GetExtent())
+    labelmap.GetPointData().SetScalars(numpy_to_vtk(array.astype(np.uint16).ravel(), deep=True))
+    source.GetIJKToRASMatrix(matrix)
+    labelmap.SetImageToWorldMatrix(matrix)
+    scene = source.GetScene()
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", f"{source.GetName()} segments")
+    node.SetNodeReferenceID(SOURCE, source.GetID())
+    node.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+    geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(labelmap)
+    node.GetSegmentation().SetConversionParameter("Reference image geometry", geometry)
+    for label, color in zip(map(int, labels), cycle(PALETTE)):
+        segment = slicer.vtkSegment()
+        segment.SetName(f"Segment_{label}")
+        segment.SetLabelValue(label)
+        segment.SetColor(*rgb(color))
+        segment.AddRepresentation(LABELMAP, labelmap)
+        node.GetSegmentation().AddSegment(segment, segment.GetName())
+    node.CreateDefaultDisplayNodes()
+    place_beside(node, source)
+    return node
