@@ -17,6 +17,16 @@ generators = st.integers(0, 10_000).map(np.random.default_rng)
 
 
 @given(generators)
+def test_the_mean_curve_has_the_mean_area_of_the_folds(rng):
+    y, folds = np.arange(42) % 2, np.array([rng.permutation(21).repeat(2) % 5 for _ in range(3)])
+    scores = (rng.normal(size=folds.shape) + y).round(rng.integers(2))
+    areas = [roc.auc(y[fold == k], s[fold == k]) for s, fold in zip(scores, folds, strict=True) for k in range(5)]
+    x, height = roc.mean_curve(y, scores, folds)
+    assert np.trapezoid(height, x) == pytest.approx(np.mean(areas), abs=1e-6)
+    assert (x[0], height[0], x[-1], height[-1]) == (0, 0, 1, 1)
+
+
+@given(generators)
 def test_auc_equals_scikit_learn_and_reverses_with_the_score(rng):
     y, score = np.arange(30) % 3 == 0, rng.integers(0, 6, 30)
     assert roc.auc(y, score) == pytest.approx(metrics.roc_auc_score(y, score))

@@ -25,6 +25,8 @@ class Scores:
     # The validation's own estimate and 95% interval, shown in place of the plain AUC and DeLong's interval.
     auc: float | None = None
     interval: tuple[float, float] | None = None
+    # With it, the ROC curve that has that area: x and y.
+    curve: tuple[Floats, Floats] | None = None
     color: str | None = None
 
     @property
@@ -57,7 +59,8 @@ def _reference(name: str, y: tuple[float, float] = _UNIT) -> Series:
 def _auc_caption(scores: Sequence[Scores]) -> str:
     if all(one.auc is None and one.interval is None for one in scores):
         return "AUC with DeLong's 95% interval."
-    return "AUC with its 95% interval, as in the tables."
+    mean = " A cross-validated curve is the mean of the folds' curves." * any(one.curve for one in scores)
+    return f"AUC with its 95% interval, as in the tables.{mean}"
 
 
 def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC curves") -> Plot:
@@ -66,9 +69,10 @@ def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC c
         if not one.has_both_classes:
             caption += f" {one.name} has patients of one class only, and so no curve."
             continue
-        curve = roc.roc_curve(one.y, one.score)
+        own = roc.roc_curve(one.y, one.score)
+        x, y = one.curve or (1 - own.specificity[::-1], own.sensitivity[::-1])
         name = f"{one.name}: AUC {with_interval(*one.area())}"
-        series.append(Series(name=name, x=1 - curve.specificity[::-1], y=curve.sensitivity[::-1], color=color))
+        series.append(Series(name=name, x=x, y=y, color=color))
     return Plot(
         key=key,
         title=title,

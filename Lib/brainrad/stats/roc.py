@@ -89,6 +89,20 @@ def roc_curve(y: ArrayLike, score: ArrayLike) -> Roc:
     return Roc(thresholds, 1 - missed, cleared)
 
 
+def mean_curve(y: ArrayLike, scores: ArrayLike, folds: ArrayLike) -> tuple[Floats, Floats]:
+    """1 - specificity, and the folds' mean sensitivity there. Its area is the mean of the folds' AUCs.
+
+    `scores` and `folds` are repeats by patients. A curve of pooled folds would compare scores of different models.
+    """
+    repeats = zip(np.asarray(scores), np.asarray(folds), strict=True)
+    curves = [roc_curve(np.asarray(y)[fold == k], s[fold == k]) for s, fold in repeats for k in np.unique(fold)]
+    corners = np.unique(np.concatenate([1 - curve.specificity for curve in curves]).round(12))
+    # Both sides of each corner, since a curve rises straight up there.
+    x = (corners[:, None] + [-1e-9, 1e-9]).ravel()
+    heights = [np.interp(x, 1 - curve.specificity[::-1], curve.sensitivity[::-1]) for curve in curves]
+    return np.repeat(corners, 2), np.mean(heights, axis=0)
+
+
 def youden_threshold(y: ArrayLike, score: ArrayLike) -> float | None:
     """The threshold of greatest sensitivity + specificity, and of several the one where the two are closest.
 

@@ -71,7 +71,8 @@ def test_the_best_banks_p_value_allows_for_the_number_of_banks():
     folds = {cell: rng.normal(0.7, 0.02, (15, 3)) for cell in grid(("selected", *WAVELET_BANKS), ("logistic",))}
     best, plain = folds[Candidate("db7", "logistic")], folds[Candidate("selected", "logistic")]
     best[:, 1] += 0.06
-    (row,) = next(c for c in grid_charts(Grid(y=np.empty(0), folds=folds, scores={})) if c.key == "table-6").rows
+    charts = grid_charts(Grid(y=np.empty(0), folds=folds, scores={}, assigned=np.empty(0)))
+    (row,) = next(chart for chart in charts if chart.key == "table-6").rows
     after, before = best[:, 1].mean(), plain[:, 1].mean()
     assert row[1] == "db7"
     assert row[2:5] == pytest.approx((after, before, round(100 * (after / before - 1))))

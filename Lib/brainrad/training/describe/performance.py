@@ -14,7 +14,7 @@ from brainrad.charts.performance import Scores
 from brainrad.core.arrays import Array, Floats
 from brainrad.stats.calibration import calibration_line
 from brainrad.stats.classification import confusion, macro_scores, wilson
-from brainrad.stats.roc import auc
+from brainrad.stats.roc import mean_curve
 from brainrad.training.estimate import TRAINING_VARIANCE, Auc, cross_validated_auc
 
 _TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": "Brier score"}
@@ -80,7 +80,9 @@ class Scored:
     def scores(self) -> Scores:
         """Of two classes, in the first repeat."""
         area, interval = (self.auc.value, (self.auc.low, self.auc.high)) if self.auc else (None, None)
-        return Scores(name=self.title, y=self.y, score=self.probabilities[0, :, 1], auc=area, interval=interval)
+        p = self.probabilities[..., 1]
+        curve = None if self.folds is None else mean_curve(self.y, p, self.folds)
+        return Scores(name=self.title, y=self.y, score=p[0], auc=area, interval=interval, curve=curve)
 
     def by_class(self) -> list[Scores]:
         """Each class that is present against the rest, in the first repeat."""
@@ -88,7 +90,8 @@ class Scored:
         for k, one in enumerate(each if self.folds is not None else ()):
             p = self.probabilities[..., k]
             area = cross_validated_auc(one.y.astype(int), np.stack([1 - p, p], axis=-1), np.asarray(self.folds))
-            each[k] = replace(one, auc=area.value, interval=(area.low, area.high))
+            curve = mean_curve(one.y, p, np.asarray(self.folds))
+            each[k] = replace(one, auc=area.value, interval=(area.low, area.high), curve=curve)
         return [one for one in each if one.has_both_classes]
 
 
@@ -126,9 +129,8 @@ def _curves(cohorts: Sequence[Scored]) -> list[Chart]:
     first, note = cohorts[0], _pooling(cohorts[0])
     if len(first.classes) == 2:
         scores = [cohort.scores() for cohort in cohorts]
-        area = f" The area under that curve is {auc(first.y, scores[0].score):.2f}." if note else ""
         return [
-            _noted(performance.roc_chart(scores), note + area),
+            performance.roc_chart(scores),
             _noted(performance.calibration_chart(scores), note),
             _noted(performance.decision_chart(scores), note),
         ]
@@ -139,7 +141,7 @@ def _curves(cohorts: Sequence[Scored]) -> list[Chart]:
     return [
         _noted(
             build(each, key=_key(key, cohort, first), title=f"{title} of each class, {cohort.title.lower()}"),
-            _pooling(cohort),
+            "" if key == "roc" else _pooling(cohort),
         )
         for cohort in cohorts
         if (each := cohort.by_class())

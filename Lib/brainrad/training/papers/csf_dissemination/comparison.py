@@ -153,8 +153,7 @@ def _side_by_side(cohorts: Sequence[Cohort], build: Callable[[Cohort], Plot], ca
 
 
 def _roc(cohort: Cohort) -> Plot:
-    chart = roc_chart(_scores(cohort), key=f"models-roc-{cohort.key}", title=f"ROC curves: {cohort.title.lower()}")
-    return replace(chart, caption=_noted(chart.caption, [cohort]))
+    return roc_chart(_scores(cohort), key=f"models-roc-{cohort.key}", title=f"ROC curves: {cohort.title.lower()}")
 
 
 def comparison_charts(cohorts: Sequence[Cohort]) -> tuple[Chart, ...]:

@@ -17,7 +17,7 @@ from brainrad.models.prediction import Prediction
 from brainrad.models.published import INTERCEPT, WEIGHTS, PublishedScore
 from brainrad.models.wording import listed
 from brainrad.stats.calibration import brier
-from brainrad.stats.roc import delong_test
+from brainrad.stats.roc import delong_test, mean_curve
 from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
 from brainrad.training.describe.patients import COHORT_NAMES
 from brainrad.training.describe.performance import Scored
@@ -133,8 +133,10 @@ def _table(cohorts: list[_Tested]) -> Table:
 
 def _charts(cohorts: list[_Tested], scale: PublishedScore) -> tuple[Chart, ...]:
     curves = [Scores(name=one.title, y=one.y, score=one.scores[0]) for one in cohorts]
-    if area := cohorts[0].area(cohorts[0].scores):
-        curves[0] = replace(curves[0], auc=area.value, interval=(area.low, area.high))
+    first = cohorts[0]
+    if area := first.area(first.scores):
+        curve = None if first.folds is None else mean_curve(first.y, first.scores, first.folds)
+        curves[0] = replace(curves[0], auc=area.value, interval=(area.low, area.high), curve=curve)
     charts = (_table(cohorts), roc_chart(curves, key="published-roc", title="ROC curves of the published rad-score"))
     if scale.recalibration is None:
         return charts

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
 from brainrad.charts.chart import Cell, Chart, Plot, Table
 from brainrad.charts.performance import Scores, roc_chart
+from brainrad.stats.roc import mean_curve
 from brainrad.studies.search import Candidate
 from brainrad.training.describe.search import classifier_title
 from brainrad.training.folds import FOLDS
@@ -14,19 +13,18 @@ from brainrad.training.papers.gbm_vs_met.grid import AUC, PLAIN, Grid
 
 
 def _curves(grid: Grid, cells: list[Candidate], *, key: str, title: str) -> Plot:
-    repeats = len(grid.scores[cells[0]])
     scores = [
         Scores(
             name=classifier_title(cell.classifier) + f", {cell.features}" * (cell.features != PLAIN),
-            y=np.tile(grid.y, repeats),
-            score=grid.scores[cell][..., 1].ravel(),
+            y=grid.y,
+            score=grid.scores[cell][0, :, 1],
             auc=grid.mean(cell, AUC),
+            curve=mean_curve(grid.y, grid.scores[cell][..., 1], grid.assigned),
         )
         for cell in cells
     ]
-    caption = (
-        f"The curves pool {repeats * FOLDS} folds. Each AUC is the mean of all {len(grid.folds[cells[0]])} folds' own."
-    )
+    drawn, folds = len(grid.assigned) * FOLDS, len(grid.folds[cells[0]])
+    caption = f"Each curve is the mean of {drawn} folds' curves, and each AUC the mean of all {folds} folds'."
     if cells[0].features != PLAIN and len(grid.banks) > 1:
         caption += " Each classifier has its best bank, which flatters it."
     return replace(roc_chart(scores, key=key, title=title), caption=caption)

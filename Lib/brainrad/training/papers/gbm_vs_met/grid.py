@@ -42,6 +42,8 @@ class Grid:
     folds: Mapping[Candidate, Floats]
     # Out-of-fold scores: the drawn repeats by patients by classes.
     scores: Mapping[Candidate, Floats]
+    # Each patient's fold in those repeats.
+    assigned: Array
 
     @property
     def banks(self) -> list[str]:
@@ -70,4 +72,4 @@ def nested_grid(run: Run) -> Grid:
     found = {cell: run.nested.scores(cell) for cell in paper_cells(run.field.compared)}
     scores = {cell: each[:DRAWN_REPEATS] for cell, each in found.items() if each is not None}
     folds = {cell: np.array([measures(y[split.test], split.scores[cell]) for split in splits]) for cell in scores}
-    return Grid(y=y, folds=folds, scores=scores)
+    return Grid(y=y, folds=folds, scores=scores, assigned=run.nested.folds[:DRAWN_REPEATS])

@@ -65,9 +65,12 @@ class _Job:
         done = run_all(work, [(x, test) for test in tests for x in self.inputs.values()], stage, progress)
         return [np.concatenate(done[i : i + len(self.inputs)]) for i in range(0, len(done), len(self.inputs))]
 
+    def fold(self, repeat: int) -> Array:
+        return assign_folds(self.y, FOLDS, (self.seed, repeat))
+
     def repeat(self, number: int, stage: str, progress: Progress) -> tuple[Floats, Floats]:
         """Cells by folds by measures, and the out-of-fold scores, if they will be drawn."""
-        fold = assign_folds(self.y, FOLDS, (self.seed, number))
+        fold = self.fold(number)
         pieces = self.score([fold == k for k in range(FOLDS)], stage, progress)
         figures = np.stack([[measures(self.y[fold == k], s) for s in piece] for k, piece in enumerate(pieces)], axis=1)
         scores = np.concatenate(pieces, axis=1)[:, np.argsort(fold, kind="stable").argsort()]
@@ -110,7 +113,7 @@ def _cross_validate(job: _Job, repeats: int, *, cache: Path | None, fold_seconds
     figures = np.concatenate([found[r][0] for r in range(repeats)], axis=1)
     drawn = np.stack([found[r][1] for r in range(min(repeats, DRAWN_REPEATS))], axis=1)
     folds, scores = (dict(zip(job.cells, values, strict=True)) for values in (figures, drawn))
-    return Grid(y=job.y, folds=folds, scores=scores)
+    return Grid(y=job.y, folds=folds, scores=scores, assigned=np.array([job.fold(r) for r in range(drawn.shape[1])]))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
