@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,14 @@ def test_out_of_range_shows_the_cause_in_view_and_no_diagnosis():
     first = next(iter(charts.values()))
     assert first.key == "density-ADC_Ratio"
     assert first.x_range[1] > 40
+
+
+def test_a_cause_without_a_density_is_shown_in_the_table_first():
+    prediction = predict_values(load_model("posterior-fossa"), VALUES | {"ADC_Ratio": 40.0})
+    reference = prediction.model.reference
+    model = replace(prediction.model, reference=replace(reference, densities=reference.densities[:1]))
+    first = patient_charts(replace(prediction, model=model))[0]
+    assert (first.key, first.rows[0][0]) == ("features", "ADC ratio")
 
 
 def test_many_contributions_are_gathered_and_still_add_up():

@@ -21,12 +21,17 @@ _HEADROOM = 1.35
 
 def patient_charts(prediction: Prediction) -> tuple[Chart, ...]:
     """The nomogram and each density, the most telling first; then probabilities, reasons, features and outlines."""
+    densities, table = density_plots(prediction), feature_table(prediction)
+    # Only the table shows what is out of range, where the model keeps no density of it.
+    outside = {f"density-{outlier.name}" for outlier in prediction.outliers}
+    leads = bool(outside) and outside.isdisjoint(plot.key for plot in densities)
     charts = (
+        table if leads else None,
         patient_nomogram(prediction),
-        *density_plots(prediction),
+        *densities,
         probability_bars(prediction),
         contribution_bars(prediction),
-        feature_table(prediction),
+        None if leads else table,
         outline_slices(prediction),
     )
     return tuple(replace(chart, synthetic=prediction.synthetic) for chart in charts if chart)
