@@ -19,7 +19,6 @@ from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
 from Testing.real_data import DATA, ROOT
 
 PEERS = {"PyRadiomics": "radiomics", "flash-radiomics": "flash_radiomics", "pictologics": "pictologics"}
-NOTES = {"flash-radiomics": "it also writes HDF5", "pictologics": "its own set in the same seven families"}
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
@@ -64,9 +63,10 @@ def rows():
     ours = _times(sys.executable, "brainrad")
     peers = {peer: (python := _python_with(module)) and _times(python, module) for peer, module in PEERS.items()}
     for case, seconds in ours.items():
-        for peer, times in peers.items():
-            job = f"107 features, {case}"
-            if times:
-                yield Row(job, seconds, peer, times[case], NOTES.get(peer, ""))
-            else:
-                yield Row(job, seconds, note=f"{peer} is not installed")
+        job = f"107 features, {case}"
+        rows = [Row(job, seconds, peer, times[case]) for peer, times in peers.items() if times]
+        # PyRadiomics, and the fastest peer.
+        fastest = min(rows, key=lambda row: row.peer_seconds, default=None)
+        yield from (row for row in rows if row.peer == "PyRadiomics" or row is fastest)
+        if missing := [peer for peer, times in peers.items() if not times]:
+            yield Row(job, seconds, note=f"Not installed: {', '.join(missing)}")

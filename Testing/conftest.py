@@ -1,3 +1,8 @@
+import os
+
+# Before NumPy loads. Its threads wait on each other, and crawl where parallel tests already fill the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from hypothesis import settings
 

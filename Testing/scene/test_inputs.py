@@ -1,4 +1,4 @@
-from Testing.scene.nodes import add_segment, load, load_folder, logic_of, slicer, transform, volume  # isort: skip
+from Testing.scene.nodes import add_segment, load, load_folder, logic_of, transform, volume  # isort: skip
 
 import numpy as np
 import pytest
@@ -192,8 +192,6 @@ def test_a_segment_that_leaves_the_volume_is_refused_and_not_cropped(scene, foss
 
 
 def test_a_segmentation_of_surfaces_is_measured_and_left_as_it_is(scene):
-    logic = slicer.vtkSlicerSegmentationsModuleLogic()
-    logic.SetMRMLScene(scene)  # which registers the converters
     node, sphere = scene.AddNewNodeByClass("vtkMRMLSegmentationNode"), vtkSphereSource()
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume(scene, "T2"))
     sphere.SetRadius(10)
