@@ -1,6 +1,8 @@
 """Parse the command line, run one command and turn errors into one message."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -47,6 +49,8 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Python's last sweep for cycles frees nothing that exiting would not, and is much of a short command's time.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot encode every patient's name.
         sys.stdout.reconfigure(errors="backslashreplace")
