@@ -23,14 +23,19 @@ _LOWER = {PLOT: _VIEW.format("Plot"), TABLE: _VIEW.format("Table"), PICTURE: f"<
 def add_layouts(scene: Any) -> Any:
     """Make the layouts known, and return the layout node. Without a main window there is none."""
     node = scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+    if not node:
+        return None
     slices = "".join(_SLICE.format(*view) for view in _SLICES)
+    # Each change would rebuild the views.
+    modifying = node.StartModify()
     for number, lower in _LOWER.items():
-        if node and not node.IsLayoutDescription(number):
+        if not node.IsLayoutDescription(number):
             node.AddLayoutDescription(
                 number,
                 f'<layout type="vertical" split="true"><item splitSize="380"><layout type="horizontal">{slices}'
                 f'</layout></item><item splitSize="620">{lower}</item></layout>',
             )
+    node.EndModify(modifying)
     return node
 
 
