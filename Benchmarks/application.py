@@ -6,6 +6,7 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from Benchmarks.csf_dissemination import at_the_papers_size
+from Benchmarks.patient import with_ten_times_the_voxels
 from Benchmarks.timing import Row
 from brainrad.samples.patients import phantom_patient
 from Testing.application.application import CHECKOUT, MODULES, NO_SLICER, Application, training_packages
@@ -48,6 +49,9 @@ def _rows(slicer, scratch):
         seconds = timed("apply", module="GBMvsMET", folder=DATA / "mri" / name, segments=segments)
         yield Row(f"Slicer: Apply to GBM verdict, {name}", seconds, note="target 1 s, without alignment")
     if DATA.is_dir():
+        finer = with_ten_times_the_voxels(DATA / "mri" / "glioma-1", scratch / "finer")
+        seconds = timed("apply", module="GBMvsMET", folder=finer, segments=CORES["glioma-1"])
+        yield Row("Slicer: Apply to GBM verdict, glioma-1 with 10 times the voxels", seconds)
         seconds = timed(
             "alignment_stall", folder=DATA / "mri" / "clinical-geometry", segments=CORES["clinical-geometry"]
         )

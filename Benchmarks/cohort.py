@@ -87,7 +87,7 @@ def rows(patients=100):
             fixed = ["--out", table, "--overwrite", "--no-cache", "--align", "never", "--jobs", JOBS]
             seconds, memory = _run(sys.executable, "-m", "brainrad", "extract", "gbm-vs-met", cohort, *fixed, *options)
             job, note = (
-                f"extract {patients} BraTS patients, {recipe}",
+                f"Extract {patients} BraTS patients, {recipe}",
                 f"{JOBS} cores; {memory:.0f} MB a worker at most",
             )
             if peer_python:

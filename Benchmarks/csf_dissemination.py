@@ -50,7 +50,7 @@ def _training_rows(folder):
         command = [sys.executable, "-m", "brainrad", "train", STUDY, folder / name, *options, "--jobs", "2"]
         command += ["--out", folder / Path(name).stem]
         seconds = best_of(lambda command=command: subprocess.run(command, check=True, capture_output=True), 1)
-        yield Row(f"Train and report on 124 x {len(table.imaging)}, {what}, two cores", seconds, note="target 20 s")
+        yield Row(f"Train {STUDY}, 124 x {len(table.imaging)}, {what}", seconds, note="target 20 s")
 
 
 def _tenfold_rows(folder):
@@ -59,7 +59,7 @@ def _tenfold_rows(folder):
         write_table(as_table(*draw(np.random.default_rng(0), patients, features, 0.8)), table)
         command = [sys.executable, "-m", "brainrad", "train", STUDY, table, "--out", table.with_suffix("")]
         seconds = best_of(partial(subprocess.run, [*command, "--jobs", "2"], check=True, capture_output=True), 1)
-        yield Row(f"Train and report on {patients:,} x {features:,} simulated features, two cores", seconds)
+        yield Row(f"Train {STUDY}, {patients:,} x {features:,}", seconds)
 
 
 def rows():

@@ -82,13 +82,11 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "features.csv"
         write_table(as_table(x, y), table)
-        note = f"The whole command on {JOBS} cores, with its report."
-        yield Row("Train gbm-vs-met, quick, 91 x 428", seconds_to_train(table, "quick"), note=note)
+        yield Row("Train gbm-vs-met, quick, 91 x 428", seconds_to_train(table, "quick"))
         yield Row(
             "Train gbm-vs-met, full, 91 x 428",
             seconds_to_train(table, "full"),
             "nested GridSearchCV, cached pipeline",
             (outer + 1) * best_of(partial(peer_outer_fold, x, y, folder), repeats=1),
-            f"{note} The peer ran the whole grid in one of the {outer} outer folds, and that time is multiplied by "
-            f"{outer + 1}: once for each fold and once for the final model. It writes no report.",
+            f"the peer ran one of the {outer} outer folds, and counts {outer + 1} times that with the final model",
         )

@@ -4,6 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import SimpleITK as sitk
+
 from Benchmarks.cohort import SEQUENCES, _run, _write_cohort
 from Benchmarks.engine import _python_with
 from Benchmarks.timing import Row, best_of
@@ -31,6 +33,18 @@ def _phantom_model(folder):
     return folder / "run" / "model.brainrad"
 
 
+def with_ten_times_the_voxels(source, folder):
+    """The same patient at 0.46 mm."""
+    folder.mkdir()
+    for name in (*SEQUENCES, "seg"):
+        image = sitk.ReadImage(source / f"{name}.nii.gz")
+        size, spacing = [round(n * 10 ** (1 / 3)) for n in image.GetSize()], [10 ** (-1 / 3)] * 3
+        how = sitk.sitkNearestNeighbor if name == "seg" else sitk.sitkLinear
+        finer = sitk.Resample(image, size, sitk.Transform(), how, image.GetOrigin(), spacing, image.GetDirection())
+        sitk.WriteImage(finer, folder / f"{name}.nii.gz")
+    return folder
+
+
 def _seconds(*command):
     return min(_run(*command)[0] for _ in range(3))
 
@@ -42,18 +56,20 @@ def rows():
     with tempfile.TemporaryDirectory() as scratch:
         model = _phantom_model(Path(scratch))
         _write_cohort(Path(scratch, "real"), 2)
-        for size, folder in zip(("70 ml", "2 ml"), sorted(Path(scratch, "real").iterdir()), strict=True):
+        large, small = sorted(Path(scratch, "real").iterdir())
+        finer = with_ten_times_the_voxels(large, Path(scratch, "finer"))
+        for size, folder in {"2 ml tumor": small, "70 ml tumor": large, "10 times the voxels": finer}.items():
             volumes, mask = {name: folder / f"{name}.nii.gz" for name in SEQUENCES}, folder / "seg.nii.gz"
             options = [f"--{name}={path}" for name, path in volumes.items()]
             seconds = _seconds(*BRAINRAD, "predict", model, *options, "--tumor", mask, "--align", "never")
-            job = f"Whole predict process, four BraTS files, {size} tumor"
+            job = f"Whole predict process, four BraTS files, {size}"
             if peer:
                 yield Row(job, seconds, "PyRadiomics", _seconds(peer, "-c", PEER, mask, *volumes.values()))
             else:
                 yield Row(job, seconds, note="PyRadiomics is not installed")
             case = read_case(volumes, mask, align="never")
             seconds = best_of(lambda case=case: list(perturbed(case, GBM_VS_MET.recipe)), 3)
-            yield Row(f"Perturbed outlines, four BraTS sequences, {size} tumor", seconds)
+            yield Row(f"Perturbed outlines, four BraTS sequences, {size}", seconds)
 
 
 if __name__ == "__main__":

@@ -85,13 +85,19 @@ def rows():
         table, out = Path(folder, "cohort.csv"), Path(folder, "run")
         _timed("brainrad", "sample", "posterior-fossa", "--table", "--out", table)
         train = ("brainrad", "train", "posterior-fossa", table, "--out", out, "--overwrite", "--jobs", 2)
-        yield Row("Train posterior-fossa on 112 patients with its report, 2 cores", _timed(*train)[0])
+        yield Row("Train posterior-fossa, 112 patients", _timed(*train)[0])
         ours, _ = _timed(*train, "--paper")
         plain, scores = _timed("Benchmarks.posterior_fossa", table)
         paper = json.loads((out / "metrics.json").read_text())["paper"]
     notes = [f"scores differ by at most {largest_difference(paper, json.loads(scores)):.0e}"]
     notes += [f"without {name}" for name in paper["not_installed"]]
-    yield Row("The same with --paper", ours, "its 280 fits alone in a plain loop, 1 thread", plain, "; ".join(notes))
+    yield Row(
+        "Train posterior-fossa, 112 patients, with --paper",
+        ours,
+        "its 280 fits alone in a plain loop, 1 thread",
+        plain,
+        "; ".join(notes),
+    )
 
 
 if __name__ == "__main__":
