@@ -26,7 +26,7 @@ def add_layouts(scene: Any) -> Any:
     if not node:
         return None
     slices = "".join(_SLICE.format(*view) for view in _SLICES)
-    # Each change would rebuild the views.
+    # An event would redraw every view, which is needed only where one of these layouts is showing.
     modifying = node.StartModify()
     for number, lower in _LOWER.items():
         if not node.IsLayoutDescription(number):
@@ -35,7 +35,10 @@ def add_layouts(scene: Any) -> Any:
                 f'<layout type="vertical" split="true"><item splitSize="380"><layout type="horizontal">{slices}'
                 f'</layout></item><item splitSize="620">{lower}</item></layout>',
             )
-    node.EndModify(modifying)
+    if node.GetViewArrangement() in _LOWER:
+        node.EndModify(modifying)
+    else:
+        node.SetDisableModifiedEvent(modifying)
     return node
 
 
