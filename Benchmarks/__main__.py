@@ -7,9 +7,10 @@ from Testing.real_data import DATA
 
 GROUPS = (
     "engine",
+    # Early, since a child's peak memory is never less than this process had when it started it.
+    "cohort",
     "alignment",
     "patient",
-    "cohort",
     "posterior_fossa",
     "gbm_vs_met",
     "csf_dissemination",

@@ -49,13 +49,13 @@ def _rows(slicer, scratch):
         seconds = timed("apply", module="GBMvsMET", folder=DATA / "mri" / name, segments=segments)
         yield Row(f"Slicer: Apply to GBM verdict, {name}", seconds, note="target 1 s, without alignment")
     if DATA.is_dir():
-        finer = with_ten_times_the_voxels(DATA / "mri" / "glioma-1", scratch / "finer")
-        seconds = timed("apply", module="GBMvsMET", folder=finer, segments=CORES["glioma-1"])
-        yield Row("Slicer: Apply to GBM verdict, glioma-1 with 10 times the voxels", seconds)
         seconds = timed(
             "alignment_stall", folder=DATA / "mri" / "clinical-geometry", segments=CORES["clinical-geometry"]
         )
         yield Row("Slicer: longest stall while clinical-geometry is aligned and shown", seconds)
+        finer = with_ten_times_the_voxels(DATA / "mri" / "glioma-1", scratch / "finer")
+        seconds = timed("apply", module="GBMvsMET", folder=finer, segments=CORES["glioma-1"])
+        yield Row("Slicer: Apply to GBM verdict, glioma-1 with 10 times the voxels", seconds)
 
 
 def rows():
