@@ -16,11 +16,11 @@ from Benchmarks.timing import Row, best_of
 from brainrad.charts.draw import png
 from brainrad.charts.nomogram import patient_nomogram
 from brainrad.charts.patient import patient_charts
-from brainrad.cohort.write import write_table
 from brainrad.core.case import Region
 from brainrad.samples.cohorts import write_cohort
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.patient import measure_for, predict_measured
+from brainrad.tables.write import write_table
 
 STUDY = "csf-dissemination"
 SIZE, SPACING = (512, 512, 30), (0.45, 0.45, 4.0)

@@ -16,9 +16,9 @@ from sklearn.preprocessing import StandardScaler
 
 from Benchmarks.simulations.cohorts import SEQUENCES, as_table, draw
 from Benchmarks.timing import Row, best_of
-from brainrad.cohort.write import write_table
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS
+from brainrad.tables.write import write_table
 from brainrad.training.classifiers import new_classifier
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.wavelets import wavelet_step

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from brainrad.cohort.table import FeatureTable
 from brainrad.core.case import SEQUENCES as ALL_SEQUENCES
+from brainrad.tables.table import FeatureTable
 
 SEQUENCES = ("T1", "T1CE", "T2", "FLAIR")
 # Radiomic features come in families that rise and fall together.

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from Benchmarks.simulations.cohorts import as_table, draw
-from brainrad.cohort.workers import run_all, workers
+from brainrad.core.parallel import run_all, workers
 from brainrad.stats.roc import auc
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import Search

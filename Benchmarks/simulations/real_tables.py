@@ -8,8 +8,8 @@ import argparse
 import numpy as np
 
 from Benchmarks.simulations.coverage import PIPELINES
-from brainrad.cohort.read import read_table
-from brainrad.cohort.workers import workers
+from brainrad.core.parallel import workers
+from brainrad.tables.read import read_table
 from brainrad.training.run import Options, run_search
 from Testing.real_data import DATA
 

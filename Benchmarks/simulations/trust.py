@@ -12,17 +12,17 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from brainrad.cohort.table import FeatureTable
+from brainrad.api import train
 from brainrad.models.domain import outside
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.steps import Impute, Scale, Select
-from brainrad.report.runs import train
+from brainrad.models.steps import Impute, Select, Standardize
 from brainrad.samples.ratios import draw_ratios, statistics
 from brainrad.studies.patient import predict_values
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 from brainrad.studies.search import Search, grid
 from brainrad.studies.shipped import load_model
+from brainrad.tables.table import FeatureTable
 from brainrad.training.export import export
 from Testing.models.estimators import model_of
 from Testing.real_data import DATA
@@ -69,7 +69,7 @@ def turned_away(path):
     x, count = frame.to_numpy(float), 0
     for fit, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
         fill, sd = np.nanmean(x[fit], axis=0), np.nanstd(x[fit], axis=0)
-        steps = (Impute(fill), Select(np.flatnonzero(sd)), Scale(fill[sd > 0], sd[sd > 0]))
+        steps = (Impute(fill), Select(np.flatnonzero(sd)), Standardize(fill[sd > 0], sd[sd > 0]))
         pipeline = Pipeline(inputs=tuple(map(Input, frame)), steps=steps, predictor=None)
         z = pipeline.transform(x[fit])
         best = SelectKBest(k=6).fit(z, y[fit]).get_support(indices=True)

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 from Benchmarks.simulations.cohorts import as_table
-from brainrad.report.runs import train
+from brainrad.api import train
 
 
 def main():

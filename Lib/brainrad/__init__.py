@@ -12,13 +12,13 @@ _HOMES = {
     "read_case": "imaging.case",
     "load_model": "studies.shipped",
     "predict": "studies.patient",
-    "read_table": "cohort.read",
-    "predict_table": "cohort.predict",
+    "read_table": "tables.read",
+    "predict_table": "tables.predict",
     "extract": "cohort.extract",
     "evaluate": "training.evaluate",
-    "rank_table": "training.papers.csf_dissemination.ranks",
-    "train": "report.runs",
-    "validate": "report.runs",
+    "rank_table": "papers.csf_dissemination.ranks",
+    "train": "api",
+    "validate": "api",
 }
 __all__ = list(_HOMES)
 

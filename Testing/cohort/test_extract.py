@@ -15,11 +15,11 @@ from brainrad.charts.store import load_charts
 from brainrad.cli.main import main
 from brainrad.cohort import cases
 from brainrad.cohort.extract import CACHE_FOLDER, extract
-from brainrad.cohort.read import read_table
 from brainrad.core.errors import MissingPackageError, OutputError, TableError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
+from brainrad.tables.read import read_table
 from Testing.cohort.toys import write_mask, write_patients, write_scan
 from Testing.imaging.test_dicom import write_series
 from Testing.real_data import ROOT

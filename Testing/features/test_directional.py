@@ -6,11 +6,11 @@ import pytest
 import SimpleITK as sitk
 
 from brainrad.core.errors import MaskError
-from brainrad.core.recipe import Texture
+from brainrad.core.recipe import PreprocessingSettings
 from brainrad.features.directional import directional_features
 from Testing.features.regions import as_image, oracle
 
-WIDTH_ONE = Texture(bin_width=1)
+WIDTH_ONE = PreprocessingSettings(bin_width=1)
 STEPS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from brainrad.core.errors import BrainradError, ImageError, InputError, MaskError
 from brainrad.core.plain import from_plain, to_plain
-from brainrad.core.recipe import Recipe, Texture
+from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.features.row import measure, perturbed
 from brainrad.features.single import extract_features
 from brainrad.imaging.case import read_case
@@ -71,7 +71,7 @@ def test_what_the_tumor_includes_is_stored_with_the_recipe_and_the_segments_with
 
 @pytest.mark.parametrize("spacing", [(2.0, 2.0, 4.0), (1.5, 1.5, 1.5)])
 def test_without_normalizing_the_row_is_pyradiomics_own_on_an_lps_scan(spacing):
-    recipe = replace(TEXTURES, radiomics=Texture(spacing=spacing, bin_width=16.0))
+    recipe = replace(TEXTURES, radiomics=PreprocessingSettings(spacing=spacing, bin_width=16.0))
     expected = extract_features(head("T2"), mask(), bin_width=16, spacing=spacing)
     assert measure(case(), recipe).features == pytest.approx({f"T2_{name}": value for name, value in expected.items()})
 
@@ -106,7 +106,7 @@ def test_the_row_does_not_depend_on_the_unit_of_intensity(unit, spacing):
     ],
 )
 def test_a_real_scan_saved_again_in_another_order_and_unit_gives_the_same_row(data, tmp_path, scan, labels, segment):
-    fine = Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True)
+    fine = PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True)
     recipe = replace(TEXTURES, radiomics=fine, directional=replace(fine, spacing=(0.5, 0.5, 4.0)))
     scan, labels = data / "mri" / scan, data / "mri" / labels
     expected = measure(read_case({"T2": scan}, labels, tumor_segment=segment), recipe).features
@@ -162,7 +162,7 @@ def test_one_gray_level_or_thousands_are_refused_with_the_sequence():
     with pytest.raises(BrainradError, match=r"T2: .*(one|same)"):
         with_t2(flat)
     with pytest.raises(BrainradError, match=r"T2: .*bin"):
-        with_t2(voxels(head("T2")) * 1e3, replace(TEXTURES, radiomics=Texture(bin_width=1.0)))
+        with_t2(voxels(head("T2")) * 1e3, replace(TEXTURES, radiomics=PreprocessingSettings(bin_width=1.0)))
 
 
 def test_one_slice_gives_a_ratio_but_is_never_taken_for_a_3d_texture():
@@ -175,7 +175,7 @@ def test_one_slice_gives_a_ratio_but_is_never_taken_for_a_3d_texture():
 def test_perturbed_outlines_are_a_millimeter_larger_smaller_and_shifted():
     fine = grid((1.0, 1.0, 1.0), (100, 100, 60))
     patient = case({"T2": head("T2", fine)}, mask(on=fine))
-    recipe = replace(TEXTURES, radiomics=Texture(bin_count=32))
+    recipe = replace(TEXTURES, radiomics=PreprocessingSettings(bin_count=32))
     rows = [measure(patient, recipe).features, *perturbed(patient, recipe)]
     radii = [(3 * row["T2_original_shape_VoxelVolume"] / 4 / np.pi) ** (1 / 3) for row in rows]
     assert radii == pytest.approx([13, 14, 12, 13, 13], abs=0.25)

@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from brainrad import extract_features
 from brainrad.cli.main import main
 from brainrad.core.errors import ImageError, InputError, LimitError, MaskError, MissingPackageError
-from brainrad.core.recipe import Texture
+from brainrad.core.recipe import PreprocessingSettings
 from brainrad.features.directional import directional_features
 from brainrad.features.single import region_features
 from Testing.features.regions import agreeing_with, as_image, oracle
@@ -21,7 +21,7 @@ VOXELS = np.random.default_rng(0).integers(100, 421, (12, 24, 24)).astype(float)
 INSIDE = np.zeros(VOXELS.shape, bool)
 INSIDE[3:9, 4:20, 4:20] = True
 IMAGE, MASK = as_image(VOXELS), as_image(INSIDE)
-STUDY = Texture(spacing=(1, 1, 1), bin_count=32, normalize=True)
+STUDY = PreprocessingSettings(spacing=(1, 1, 1), bin_count=32, normalize=True)
 # No resampling; every third slice kept as it is; every voxel new.
 SPACINGS = [(1, 1, 1), (1, 1, 3), (0.9, 0.9, 5.5)]
 
@@ -52,20 +52,22 @@ def test_a_study_normalizes_before_it_resamples():
     assert _study(VOXELS.astype(np.int16), spacing) == agreeing_with(expected)
 
 
-@pytest.mark.parametrize("texture", [STUDY, Texture(spacing=(1, 1, 1), bin_width=0.25)])
+@pytest.mark.parametrize("texture", [STUDY, PreprocessingSettings(spacing=(1, 1, 1), bin_width=0.25)])
 @pytest.mark.parametrize("spacing", SPACINGS)
 def test_both_engines_give_a_study_the_same_row(spacing, texture):
     pytest.importorskip("radiomics")
     builtin = _study(VOXELS, spacing, texture=texture)
     assert _study(VOXELS, spacing, texture=texture, engine="pyradiomics") == agreeing_with(builtin)
     image, mask = as_image(VOXELS.astype(np.int16), spacing), as_image(INSIDE, spacing)
-    raw = Texture(spacing=(1, 1, 1), bin_width=64)
+    raw = PreprocessingSettings(spacing=(1, 1, 1), bin_width=64)
     assert region_features(image, mask, raw, engine="pyradiomics") == agreeing_with(region_features(image, mask, raw))
 
 
 def test_remembered_shape_features_follow_the_mask_and_the_spacing():
     volumes = [
-        region_features(as_image(VOXELS, spacing), as_image(inside, spacing), Texture())["original_shape_VoxelVolume"]
+        region_features(as_image(VOXELS, spacing), as_image(inside, spacing), PreprocessingSettings())[
+            "original_shape_VoxelVolume"
+        ]
         for inside, spacing in ((INSIDE, (1, 1, 1)), (INSIDE, (1, 1, 2)), (INSIDE & (VOXELS > 200), (1, 1, 2)))
     ]
     assert volumes == [INSIDE.sum(), 2 * INSIDE.sum(), 2 * (INSIDE & (VOXELS > 200)).sum()]
@@ -160,7 +162,7 @@ def test_tiny_regions_are_refused():
 def test_memory_follows_the_region_and_not_the_volume():
     image, mask = (sitk.ConstantPad(each, (0, 0, 0), (400, 400, 60)) for each in (IMAGE, MASK))
     tracemalloc.start()
-    region_features(image, mask, Texture(spacing=(0.7, 0.7, 0.7), bin_count=32), intensity=(0, 1))
+    region_features(image, mask, PreprocessingSettings(spacing=(0.7, 0.7, 0.7), bin_count=32), intensity=(0, 1))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < image.GetNumberOfPixels() / 2

@@ -4,13 +4,13 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.case import Case, Mask, Region, Scan
-from brainrad.core.recipe import Recipe, Texture
+from brainrad.core.recipe import PreprocessingSettings, Recipe
 
 RATIOS = Recipe(sequences=("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC"), tumor_includes="solid tumor", ratios=True)
 TEXTURES = Recipe(
     sequences=RATIOS.sequences,
     tumor_includes="solid tumor",
-    radiomics=Texture(spacing=(2.0, 2.0, 2.0), bin_count=32, normalize=True),
+    radiomics=PreprocessingSettings(spacing=(2.0, 2.0, 2.0), bin_count=32, normalize=True),
 )
 TUMOR, NORMAL = (20, 25, 0), (-25, 30, 0)
 # Brain, fluid and tumor.

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from brainrad.models.inputs import Input
 from brainrad.models.model import Model, Validation
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.steps import Impute, Scale
+from brainrad.models.steps import Impute, Standardize
 from brainrad.training.deploy import with_reference
 from brainrad.training.export import export
 
@@ -72,6 +72,6 @@ def model_of(pipeline, x, y, **fields):
 def fit_model(unfitted, x, y, inputs=None, **fields):
     """Impute, scale and fit, which changes `unfitted` in place."""
     inputs = inputs or tuple(Input(f"T2_original_glcm_{i}") for i in range(x.shape[1]))
-    steps = (Impute(np.nanmean(x, axis=0)), Scale(np.nanmean(x, axis=0), np.nanstd(x, axis=0)))
+    steps = (Impute(np.nanmean(x, axis=0)), Standardize(np.nanmean(x, axis=0), np.nanstd(x, axis=0)))
     unfitted.fit(steps[1].apply(steps[0].apply(x)), y)
     return model_of(Pipeline(inputs=inputs, steps=steps, predictor=export(unfitted)), x, y, **fields)

@@ -17,7 +17,7 @@ from brainrad.models import file
 from brainrad.models.file import read_model, save_model
 from brainrad.models.predictors import Predictor
 from brainrad.models.steps import Step
-from brainrad.models.wording import HOLDS_ROWS, model_facts, sure_lines
+from brainrad.models.wording import HOLDS_ROWS, model_facts, uncertainty_sentences
 from brainrad.studies.patient import predict_values
 from Testing.models.bundled_only import run_bundled
 from Testing.models.estimators import ESTIMATORS, cohort, estimator, fit_model
@@ -206,4 +206,4 @@ def test_an_edited_model_is_refused_or_still_gives_probabilities(name, tmp_path,
         with suppress(BrainradError):
             prediction = predict_values(read_model(pack(tmp_path / "m", edited(rng, contents))), values)
             assert prediction.outliers or sum(prediction.probabilities.values()) == pytest.approx(1)
-            assert all(sure_lines(prediction))
+            assert all(uncertainty_sentences(prediction))

@@ -12,7 +12,7 @@ import numpy as np
 from brainrad.models.file import save_model
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Calibration, Pipeline
-from brainrad.models.steps import Expand, Harmonize, Impute, Log, Project, Scale, Select
+from brainrad.models.steps import Expand, Harmonize, Impute, LinearProjection, Log, Select, Standardize
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.training.export import export
 from brainrad.training.wavelets import wavelet_step
@@ -41,10 +41,10 @@ def every_step_model():
         Log(np.array([0])),
         Harmonize(np.outer([1, 1.2], np.ones(5)), np.outer([0, 0.3], np.ones(5))),
         Impute(np.zeros(5)),
-        Scale(np.full(5, 0.5), np.full(5, 2.0)),
+        Standardize(np.full(5, 0.5), np.full(5, 2.0)),
         wavelet_step("db2", np.array([[0, 1, -1], [2, 3, 4]])),
         Select(np.array([2, 4, 34])),
-        Project(("a", "b"), np.array([[1.0, 2, 0], [0, 1, -1]]), np.array([0.1, 0.2])),
+        LinearProjection(("a", "b"), np.array([[1.0, 2, 0], [0, 1, -1]]), np.array([0.1, 0.2])),
     )
     pipeline = Pipeline(inputs=inputs, steps=steps, predictor=None)
     fitted = estimator("logistic").fit(pipeline.transform(x), y)

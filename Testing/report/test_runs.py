@@ -13,11 +13,11 @@ from sklearn.metrics import f1_score, roc_auc_score
 import brainrad
 from Benchmarks.simulations.cohorts import as_table
 from brainrad.cli.main import main
-from brainrad.cohort.write import write_table
 from brainrad.core.errors import BrainradError
 from brainrad.models.file import save_model
 from brainrad.models.steps import Harmonize
 from brainrad.samples.tables import posterior_fossa_table
+from brainrad.tables.write import write_table
 from Testing.training.cohorts import LASSO_ONLY, changed, labels, study, table, with_clinical
 
 SOURCE = table(patients=90)

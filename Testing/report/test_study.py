@@ -14,9 +14,9 @@ from brainrad.charts.store import load_charts
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 from brainrad.report.checklists import CLEAR, METRICS, TRIPOD_AI
 from brainrad.report.page import _column_groups
+from brainrad.report.result import Result, Section
 from brainrad.report.study import write_run
 from brainrad.studies.shipped import load_model
-from brainrad.training.result import Result, Section
 from Testing.charts.gallery import scores
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"

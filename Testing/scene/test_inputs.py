@@ -17,9 +17,9 @@ from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.scene.changes import fingerprint, stamp
 from brainrad.scene.console import inputs_of
 from brainrad.scene.grids import voxels
-from brainrad.scene.inputs import doubts, to_case
+from brainrad.scene.inputs import reference_volume_warnings, to_case
 from brainrad.scene.segments import Segments, find_segments, mask_image
-from brainrad.scene.selection import Selection
+from brainrad.scene.selection import InputSelection
 from brainrad.studies.catalog import STUDIES
 
 
@@ -108,7 +108,7 @@ def test_a_phantom_file_is_known_as_one_after_slicer_has_loaded_it(fossa):
 
 
 def test_a_phantom_that_was_applied_stays_one_when_it_is_saved_elsewhere(scene, fossa, tmp_path):
-    selection = Selection(scene, fossa[0].study)
+    selection = InputSelection(scene, fossa[0].study)
     selection.refresh()
     selection.confirm()
     for node in selection.inputs.volumes.values():
@@ -263,7 +263,7 @@ def test_a_volume_that_was_only_drawn_on_is_aligned_to_or_else_doubted(scene, fo
     for name, scans, doubted in (("csf-dissemination", {"T1CE", "T2"}, False), ("gbm-vs-met", {"T1CE"}, True)):
         chosen = inputs_of(STUDIES[name], volumes=volumes, segmentation=inputs["segmentation"])
         assert set(to_case(STUDIES[name], chosen).scans) == scans
-        assert bool(doubts(STUDIES[name], chosen)) == doubted
+        assert bool(reference_volume_warnings(STUDIES[name], chosen)) == doubted
 
 
 @pytest.mark.parametrize("change", ["voxel", "origin", "outline", "transform"])

@@ -7,10 +7,10 @@ import time
 import psutil
 import pytest
 
-from brainrad.cohort.read import read_table
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.jobs import command, unused
 from brainrad.scene.worker import Worker, WorkerError
+from brainrad.tables.read import read_table
 
 STUBBORN = """
 import os, signal, subprocess, sys, time

@@ -9,17 +9,17 @@ import pytest
 
 from brainrad.charts.chart import Bars, Heatmap, Plot, Series, Table
 from brainrad.charts.colors import class_colors
-from brainrad.cohort.predict import predict_table
-from brainrad.cohort.read import read_table
 from brainrad.core.errors import InputError
 from brainrad.scene.applied import apply
 from brainrad.scene.console import inputs_of
 from brainrad.scene.inputs import to_case
 from brainrad.scene.outputs import PATIENT, children
 from brainrad.scene.plots import rgb
-from brainrad.scene.state import State
+from brainrad.scene.state import PanelState
 from brainrad.studies.patient import perturbed_rows
 from brainrad.studies.shipped import load_model
+from brainrad.tables.predict import predict_table
+from brainrad.tables.read import read_table
 
 FOSSA = "posterior-fossa"
 
@@ -131,7 +131,7 @@ def test_exported_features_give_the_same_prediction_as_a_table(phantom, tmp_path
 
 def test_settings_and_result_survive_the_scene_file(phantom):
     scene, inputs, applied = phantom
-    state, fields = State(scene, FOSSA), {"cohort.source": '患者 <é> "&" %20\n'}
+    state, fields = PanelState(scene, FOSSA), {"cohort.source": '患者 <é> "&" %20\n'}
     state.save_inputs(inputs)
     state.save_fields(fields)
     state.save_applied(applied)
@@ -141,7 +141,7 @@ def test_settings_and_result_survive_the_scene_file(phantom):
     other.SetLoadFromXMLString(True)
     other.SetSceneXMLString(scene.GetSceneXMLString())
     other.Import()
-    again = State(other, FOSSA)
+    again = PanelState(other, FOSSA)
     assert again.fields() == fields
     assert {name: node.GetName() for name, node in again.inputs().volumes.items()} == {
         s: f"Phantom {s}" for s in inputs.volumes
@@ -151,7 +151,7 @@ def test_settings_and_result_survive_the_scene_file(phantom):
 
 
 def stored(scene, name, text):
-    state = State(scene, FOSSA)
+    state = PanelState(scene, FOSSA)
     state.save_fields({})
     scene.GetFirstNodeByClass("vtkMRMLScriptedModuleNode").SetParameter(name, text)
     return state

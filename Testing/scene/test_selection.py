@@ -9,11 +9,11 @@ from brainrad.cohort.find import find_cohort
 from brainrad.core.errors import InputError
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.console import inputs_of
-from brainrad.scene.inputs import doubts
+from brainrad.scene.inputs import reference_volume_warnings
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.patients import add_entry
 from brainrad.scene.segments import Segments
-from brainrad.scene.selection import Selection
+from brainrad.scene.selection import InputSelection
 from brainrad.studies.catalog import STUDIES
 
 FOSSA = STUDIES["posterior-fossa"]
@@ -39,7 +39,7 @@ def matched(selection):
 
 @pytest.fixture
 def selection(scene):
-    return Selection(scene, FOSSA)
+    return InputSelection(scene, FOSSA)
 
 
 def test_volumes_are_matched_to_sequences_and_segments_to_roles(scene, selection):
@@ -198,7 +198,7 @@ def test_segments_drawn_on_another_t2_are_doubted_even_without_alignment(scene):
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(own)
     for node, count in ((own, 0), (other, 1)):
         inputs = inputs_of(FOSSA, volumes={"T2": node}, segmentation=segmentation, align="never")
-        assert sum("this patient's" in doubt for doubt in doubts(FOSSA, inputs)) == count
+        assert sum("this patient's" in doubt for doubt in reference_volume_warnings(FOSSA, inputs)) == count
 
 
 def test_only_the_patients_own_labelmap_is_offered_and_its_segments_stay_theirs(scene):
@@ -221,7 +221,7 @@ def test_a_deleted_volume_is_refused_by_name(scene):
 
 
 def test_what_is_missing_is_translated(scene):
-    selection = Selection(scene, FOSSA, translate=lambda text: text.replace("Choose", "Wähle"))
+    selection = InputSelection(scene, FOSSA, translate=lambda text: text.replace("Choose", "Wähle"))
     assert selection.missing().startswith("Wähle a volume for T1, T2")
 
 

@@ -76,7 +76,7 @@ def test_chi_squared_and_fisher_equal_base_r(r):
 
 
 def test_a_simulated_fisher_test_says_so_and_is_near_the_exact_one(monkeypatch):
-    monkeypatch.setattr(compare, "_MOST_FILLINGS", 10)
+    monkeypatch.setattr(compare, "_MAX_FILLINGS", 10)
     r = R["counts"][4]
     assert compare.compare_counts(r["table"]) == compare.Comparison(
         "Fisher, simulated", pytest.approx(r["p"], abs=2e-3)

@@ -9,7 +9,7 @@ from scipy import stats
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import ModelError
 from brainrad.models.file import save_model
-from brainrad.models.wording import model_facts, sure_lines
+from brainrad.models.wording import model_facts, uncertainty_sentences
 from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
 
@@ -78,7 +78,7 @@ def test_a_close_runner_up_is_in_the_verdict():
 
 
 def test_a_call_that_rests_on_the_prior_says_so():
-    lines = sure_lines(predict_values(SHIPPED, {"ADC_Ratio": 1.15}))
+    lines = uncertainty_sentences(predict_values(SHIPPED, {"ADC_Ratio": 1.15}))
     assert lines == (
         "For EP against MB: ADC ratio.",
         "Together the features lean toward EP. The starting odds tip it to MB.",

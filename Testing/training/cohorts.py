@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from Benchmarks.simulations.cohorts import as_table, draw
-from brainrad.cohort.workers import workers
+from brainrad.core.parallel import workers
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import LASSO, Search
 from brainrad.training.run import Options, run_search

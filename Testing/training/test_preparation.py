@@ -7,17 +7,17 @@ import pywt
 from scipy import stats
 
 from brainrad.studies.search import WAVELET_BANKS, Search
+from brainrad.training.cohort_split import split_cohort
 from brainrad.training.combat import fit_combat
-from brainrad.training.fit import Fitter, Settings
+from brainrad.training.fit import FitSettings, Fitter
 from brainrad.training.prepare import prepare
-from brainrad.training.sample import read_sample
 from brainrad.training.screening import mrmr, screened_clinical, stable_columns
 from brainrad.training.wavelets import arrange, wavelet_step
 from Testing.training.cohorts import LASSO_ONLY, labels, table, with_clinical
 
 
 def dataset(source):
-    return read_sample(source, LASSO_ONLY).train
+    return split_cohort(source, LASSO_ONLY).train
 
 
 def three_sites():
@@ -73,7 +73,7 @@ def test_the_layout_is_sequences_by_the_selected_names_with_zero_for_unstable_fe
 def test_wavelet_outputs_do_not_blow_up_rounding_with_two_sequences():
     source = table(features=8)
     data = dataset(replace(source, imaging=source.imaging[:4]))
-    fitter = Fitter(data, Settings(search=Search()))
+    fitter = Fitter(data, FitSettings(search=Search()))
     for view in map(fitter.view, WAVELET_BANKS):
         np.testing.assert_allclose(view.apply(fitter.z * (1 + 1e-13)), view.apply(fitter.z), atol=1e-6)
 

@@ -7,14 +7,14 @@ from scipy.special import expit
 
 from Benchmarks.simulations.cohorts import draw
 from brainrad.core.errors import BrainradError
-from brainrad.models.steps import Project
+from brainrad.models.steps import LinearProjection
 from brainrad.samples.tables import posterior_fossa_table
 from brainrad.stats import roc
 from brainrad.stats.logistic import fit_logistic
 from brainrad.studies.search import LASSO, RIDGE, Candidate, grid
 from brainrad.training import candidates, estimate, nested
 from brainrad.training.calibration import fit_calibration
-from brainrad.training.sample import read_sample
+from brainrad.training.cohort_split import split_cohort
 from Testing.training.cohorts import changed, labels, search, study, table, with_clinical
 
 FAST = study(LASSO, RIDGE, *grid(("selected", "db5"), ("naive-bayes", "decision-tree", "knn")))
@@ -109,7 +109,7 @@ def test_the_combined_model_is_a_regression_on_out_of_fold_rad_scores_and_age_in
     run = search(source, CSF)
     assert run.nested.choice.candidate.classifier == "combined"
     step = run.pipeline.steps[-1]
-    assert isinstance(step, Project)
+    assert isinstance(step, LinearProjection)
     assert step.names == ("rad-score", "age")
     terms = run.pipeline.transform(run.inputs(run.data))
     assert terms[:, 1] == pytest.approx(source.frame["age"].to_numpy())
@@ -128,7 +128,7 @@ def test_the_smallest_cohort_trains():
 
 def field(source, name, classifier=None):
     which = study(name=name)
-    return candidates.choose_field(read_sample(source, which).train, which.quick, classifier)
+    return candidates.choose_field(split_cohort(source, which).train, which.quick, classifier)
 
 
 def test_a_table_without_sequences_or_clinical_columns_says_what_was_left_out():

@@ -14,7 +14,7 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.stats.compare import Comparison, compare_counts, compare_means
 
 # A column that is free text would otherwise list, and so identify, every patient.
-_MOST_LEVELS = 12
+_MAX_LEVELS = 12
 _COHORT_ORDER = {"train": 0, "internal": 1, "external": 2}
 
 
@@ -47,7 +47,7 @@ def _variable_rows(
     values, known = _typed(column)
     numeric = values.dtype.kind == "f"
     levels = [] if numeric else np.unique(values[known]).tolist()
-    if len(levels) > _MOST_LEVELS:
+    if len(levels) > _MAX_LEVELS:
         name, levels = f"{name} ({len(levels)} categories, not compared)", []
 
     def compare(groups: list[Array]) -> Comparison | None:

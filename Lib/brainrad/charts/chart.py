@@ -5,12 +5,13 @@ from typing import Literal
 
 from brainrad.core.arrays import Floats
 from brainrad.core.measurement import Outline
+from brainrad.core.plain import stored
 
 Cell = str | int | float | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Figure:
+class BaseChart:
     """What every chart has. `key` is its file name; renderers stamp a `synthetic` one as such."""
 
     key: str
@@ -19,6 +20,7 @@ class Figure:
     synthetic: bool = False
 
 
+@stored("Series")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Series:
     """Points or a curve. Without a color ("#rrggbb") it takes the theme's text color."""
@@ -30,8 +32,9 @@ class Series:
     color: str | None = None
 
 
+@stored("Plot")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Plot(Figure):
+class Plot(BaseChart):
     """Series on two numeric axes."""
 
     x_title: str
@@ -41,8 +44,9 @@ class Plot(Figure):
     y_range: tuple[float, float] | None = None
 
 
+@stored("Bars")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Bars(Figure):
+class Bars(BaseChart):
     """A named bar for each value."""
 
     value_title: str
@@ -52,8 +56,9 @@ class Bars(Figure):
     colors: tuple[str, ...] = ()
 
 
+@stored("Heatmap")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Heatmap(Figure):
+class Heatmap(BaseChart):
     """A matrix with named rows and columns. NaN cells stay blank."""
 
     row_title: str
@@ -67,14 +72,16 @@ class Heatmap(Figure):
     decimals: int = 2
 
 
+@stored("Panels")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Panels(Figure):
+class Panels(BaseChart):
     """Small plots in a grid with one legend, row by row. None leaves a cell empty."""
 
     plots: tuple[Plot | None, ...]
     columns: int
 
 
+@stored("Ruler")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ruler:
     """One scale of a nomogram. Positions run from 0 to 1 across the page."""
@@ -86,15 +93,17 @@ class Ruler:
     mark_label: str = ""
 
 
+@stored("Nomogram")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Nomogram(Figure):
+class Nomogram(BaseChart):
     """Points, a ruler for each predictor, total points and risk, from the top."""
 
     rulers: tuple[Ruler, ...]
 
 
+@stored("Slices")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Slices(Figure):
+class Slices(BaseChart):
     """Outlined thumbnails, each under its label."""
 
     outlines: tuple[Outline, ...]
@@ -102,8 +111,9 @@ class Slices(Figure):
     columns: int = 6
 
 
+@stored("Table")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Table(Figure):
+class Table(BaseChart):
     """Rows under named columns. Numbers keep their full precision here and are rounded for display."""
 
     columns: tuple[str, ...]

@@ -20,7 +20,7 @@ from brainrad.charts.drawing.words import LARGE, SMALL, height, wrap
 from brainrad.core.notices import SYNTHETIC
 
 PRINT_DPI = 300
-_MOST_PIXELS, _LONGEST_SIDE = 40e6, 32_000
+_MAX_PIXELS, _LONGEST_SIDE = 40e6, 32_000
 # matplotlib's settings and fonts are shared by the whole process, and a Dask worker has several threads.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -62,7 +62,7 @@ def _laid_out(chart: Chart, *, dark: bool) -> Iterator[Figure]:
 
 def _png(figure: Figure, dpi: float) -> bytes:
     wide, tall = figure.get_size_inches()
-    figure.set_dpi(min(dpi, math.sqrt(_MOST_PIXELS / (wide * tall)), _LONGEST_SIDE / max(wide, tall)))
+    figure.set_dpi(min(dpi, math.sqrt(_MAX_PIXELS / (wide * tall)), _LONGEST_SIDE / max(wide, tall)))
     file = io.BytesIO()
     FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 1})
     return file.getvalue()

@@ -8,13 +8,13 @@ import numpy as np
 from brainrad.charts.chart import Nomogram, Ruler
 from brainrad.core.arrays import Floats
 from brainrad.models.model import Model
-from brainrad.models.nomogram import Axis, Points
+from brainrad.models.nomogram import NomogramAxis, Points
 from brainrad.models.prediction import Prediction
 from brainrad.models.predictors import expit
-from brainrad.models.wording import outcome_name, percent, rounded
+from brainrad.models.wording import outcome_name, percent, three_digits
 
 _RISKS = np.array([0.001, 0.01, 0.05, *np.arange(1, 10) / 10, 0.95, 0.99, 0.999])
-_FEWEST_RISKS = 5
+_MIN_RISKS = 5
 
 
 def round_ticks(low: float, high: float, *, steps: int = 10, least_step: float = 0.0) -> Floats:
@@ -36,7 +36,7 @@ def _scale(name: str, ticks: Floats) -> Ruler:
     return Ruler(name=name, positions=tuple(np.linspace(0, 1, len(labels)).tolist()), labels=tuple(labels))
 
 
-def _predictor(points: Points, axis: Axis) -> Ruler:
+def _predictor(points: Points, axis: NomogramAxis) -> Ruler:
     name = axis.name.replace("_", " ")
     # Not minADC.
     name = name[0].upper() + name[1:] if name.islower() else name
@@ -52,7 +52,7 @@ def _risk(name: str, low: float, high: float) -> Ruler:
     least, most = expit(np.array([low, high]))
     for risks in (_RISKS, round_ticks(least, most)):
         risks = risks[(risks > least) & (risks < most)]
-        if len(risks) >= _FEWEST_RISKS:
+        if len(risks) >= _MIN_RISKS:
             break
     positions = (np.log(risks / (1 - risks)) - low) / (high - low)
     return Ruler(name=name, positions=tuple(positions.tolist()), labels=tuple(f"{100 * r:g}%" for r in risks))
@@ -91,7 +91,7 @@ def patient_nomogram(prediction: Prediction) -> Nomogram | None:
     chart, total = nomogram_chart(model), reading.total / _totals(Points(model.nomogram, model.pipeline))[-1]
     marks = []
     for name, value in reading.values.items():
-        shown, points = value if isinstance(value, str) else _signed(rounded(value)), reading.points[name]
+        shown, points = value if isinstance(value, str) else _signed(three_digits(value)), reading.points[name]
         marks.append((points / 100, f"{shown}: {_signed(f'{points:z.1f}')} points"))
     risk = list(prediction.probabilities.values())[-1]
     marks += [(total, _signed(f"{reading.total:z.1f} points")), (total, percent(risk))]

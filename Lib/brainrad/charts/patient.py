@@ -11,10 +11,10 @@ from brainrad.models.explain import Explanation
 from brainrad.models.inputs import RATIO
 from brainrad.models.prediction import Prediction
 from brainrad.models.reference import Density
-from brainrad.models.wording import TELLING, expected, readable, rounded, span
+from brainrad.models.wording import MIN_LOG_ODDS_SHOWN, expected, readable, span, three_digits
 
-_MOST_DENSITIES = 6
-_MOST_BARS = 10
+_MAX_DENSITIES = 6
+_MAX_BARS = 10
 # A plot view's legend is opaque and sits at the top right.
 _HEADROOM = 1.35
 
@@ -48,7 +48,7 @@ def density_plots(prediction: Prediction) -> tuple[Plot, ...]:
     densities = {density.name: density for density in reference.densities} if reference else {}
     values = {name: prediction.features.get(name) for name in telling_names(prediction) if name in densities}
     plots = [_density(prediction, densities[name], float(v)) for name, v in values.items() if v is not None and v == v]
-    return tuple(plots[:_MOST_DENSITIES])
+    return tuple(plots[:_MAX_DENSITIES])
 
 
 def _density(prediction: Prediction, density: Density, value: float) -> Plot:
@@ -64,7 +64,7 @@ def _density(prediction: Prediction, density: Density, value: float) -> Plot:
     low, high = min(float(visible[0]), value), max(float(visible[-1]), value)
     return Plot(
         key=f"density-{density.name}",
-        title=f"{readable(density.name)}: {rounded(value)}",
+        title=f"{readable(density.name)}: {three_digits(value)}",
         caption=f"The patient among the {'lognormal fits' if model.shipped else 'kernel densities'} of each class.",
         x_title=readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith(RATIO) else ""),
         y_title="Density",
@@ -98,10 +98,10 @@ def contribution_bars(prediction: Prediction) -> Bars | None:
     colors = class_colors(list(prediction.model.classes))
     bars = [(readable(part.name), part.log_odds) for part in why.contributions]
     tints = [colors[why.first if value >= 0 else why.second] for _, value in bars]
-    if len(bars) > _MOST_BARS:
-        rest = bars[_MOST_BARS - 1 :]
-        bars[_MOST_BARS - 1 :] = [(f"{len(rest)} others", sum(value for _, value in rest))]
-        tints[_MOST_BARS - 1 :] = [GRAY]
+    if len(bars) > _MAX_BARS:
+        rest = bars[_MAX_BARS - 1 :]
+        bars[_MAX_BARS - 1 :] = [(f"{len(rest)} others", sum(value for _, value in rest))]
+        tints[_MAX_BARS - 1 :] = [GRAY]
     return Bars(
         key="contributions",
         title=f"For {why.first} against {why.second}",
@@ -131,7 +131,7 @@ def feature_table(prediction: Prediction) -> Table:
             columns[f"{region} mean"] = list(means)
     if why:
         columns["Speaks for"] = [
-            None if abs(part.log_odds) < TELLING else why.first if part.log_odds > 0 else why.second
+            None if abs(part.log_odds) < MIN_LOG_ODDS_SHOWN else why.first if part.log_odds > 0 else why.second
             for part in why.contributions
         ]
         columns["Log odds"] = [part.log_odds for part in why.contributions]

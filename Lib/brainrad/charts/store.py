@@ -1,32 +1,17 @@
 """charts.json: a run's charts, which open with NumPy alone."""
 
-import base64
-import io
 import json
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from brainrad.charts.chart import Chart
-from brainrad.core.arrays import Array
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
+from brainrad.core.packed import pack, unpack
 from brainrad.core.plain import from_plain, to_plain
 
 FORMAT = 1
-
-
-def pack(array: Array) -> str:
-    """An array as text. As lists of numbers, a cohort's thumbnails would take hundreds of megabytes."""
-    data = io.BytesIO()
-    np.save(data, array, allow_pickle=False)
-    return base64.b64encode(zlib.compress(data.getvalue(), 1)).decode()
-
-
-def unpack(text: str) -> Array:
-    return np.load(io.BytesIO(zlib.decompress(base64.b64decode(text))), allow_pickle=False)
 
 
 def save_charts(charts: Iterable[Chart], path: PathLike, *, overwrite: bool = False) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from brainrad.cli import options
 from brainrad.cli.progress import stderr_progress
-from brainrad.cohort.cohort import Cohort, Entry
+from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.find import find_cohort
 from brainrad.cohort.paths import write_cohort_sheet
 from brainrad.core.errors import InputError
 from brainrad.core.notices import SYNTHETIC
 
 SOME_LEFT_OUT = 3
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     return SOME_LEFT_OUT if any(entry.problems for entry in cohort.entries) else 0
 
 
-def _matching(entry: Entry) -> str:
+def _matching(entry: CohortEntry) -> str:
     known = {**entry.values, **{name: value for name, value in entry.options.items() if name != "left_out"}}
     facts = ", ".join(f"{name} {value}" for name, value in known.items() if value is not None)
     lines = [f"{entry.name}: {facts}" if facts else entry.name]
@@ -78,7 +78,7 @@ def _matching(entry: Entry) -> str:
 
 def _extract(cohort: Cohort, args: argparse.Namespace) -> int:
     from brainrad.cohort.extract import extract
-    from brainrad.cohort.write import WARNINGS
+    from brainrad.tables.write import WARNINGS
 
     table = extract(
         args.study,
@@ -103,9 +103,9 @@ def _extract(cohort: Cohort, args: argparse.Namespace) -> int:
         progress=stderr_progress(),
     )
     warned = table.frame[["patient", WARNINGS]].dropna().to_numpy()
-    remarks = [*table.notes, *(f"Check {patient}: {warning}" for patient, warning in warned[:_MOST_WARNINGS])]
-    if len(warned) > _MOST_WARNINGS:
-        remarks.append(f"{len(warned) - _MOST_WARNINGS} more have warnings, in the column {WARNINGS}.")
+    remarks = [*table.notes, *(f"Check {patient}: {warning}" for patient, warning in warned[:_MAX_WARNINGS])]
+    if len(warned) > _MAX_WARNINGS:
+        remarks.append(f"{len(warned) - _MAX_WARNINGS} more have warnings, in the column {WARNINGS}.")
     for remark in remarks + [f"Left out {patient}: {reason}" for patient, reason in table.left_out.items()]:
         print(remark, file=sys.stderr)
     left_out = f", leaving out {len(table.left_out)}" if table.left_out else ""

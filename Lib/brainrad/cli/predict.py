@@ -55,8 +55,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
-    from brainrad.cohort.predict import predict_table
-    from brainrad.cohort.read import read_table
+    from brainrad.tables.predict import predict_table
+    from brainrad.tables.read import read_table
 
     if extra := [name for name in _ONE_PATIENT if getattr(args, name)]:
         raise InputError(f"--{extra[0].replace('_', '-')} is for one patient's images, and cannot go with --table.")

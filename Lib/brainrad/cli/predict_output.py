@@ -9,7 +9,7 @@ from typing import Any
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, rounded, span, sure_lines
+from brainrad.models.wording import class_name, model_facts, percent, span, three_digits, uncertainty_sentences
 
 
 def as_json(value: Any) -> str:
@@ -70,7 +70,7 @@ def patient_text(prediction: Prediction) -> str:
         moved = f"  ({span(*prediction.ranges[label])})" if prediction.ranges else ""
         rows.append(f"  {class_name(model, label):<{width}} {percent(p):>5}{moved}")
     values = [(column.name, prediction.features.get(column.name)) for column in model.used]
-    shown = ", ".join(f"{name}={rounded(v)}" if isinstance(v, float) else f"{name}={v}" for name, v in values)
+    shown = ", ".join(f"{name}={three_digits(v)}" if isinstance(v, float) else f"{name}={v}" for name, v in values)
     untried = (
         ["Add --ranges to see how small changes of the outlines move this."] if rows and not prediction.ranges else []
     )
@@ -78,7 +78,7 @@ def patient_text(prediction: Prediction) -> str:
         [SYNTHETIC] * prediction.synthetic,
         [prediction.verdict, *rows],
         [f"Warning: {warning}" for warning in prediction.warnings],
-        [*sure_lines(prediction), *untried],
+        [*uncertainty_sentences(prediction), *untried],
         [f"Inputs: {shown if len(values) <= 12 else f'{len(values)}, which --json lists'}.", *prediction.notes],
         _facts(model),
         [RESEARCH_ONLY],

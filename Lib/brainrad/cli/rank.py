@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # Imported here so that --help does not wait for pandas.
+    from brainrad.papers.csf_dissemination.ranks import rank_table
     from brainrad.report.tables import write_csv
-    from brainrad.training.papers.csf_dissemination.ranks import rank_table
 
     table = rank_table(*args.tables, id_column=args.id)
     if args.out:

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _write_table(args: argparse.Namespace) -> int:
-    from brainrad.cohort.write import write_table
     from brainrad.samples.tables import posterior_fossa_table
+    from brainrad.tables.write import write_table
 
     if args.study != POSTERIOR_FOSSA.name:
         raise InputError(f"Only {POSTERIOR_FOSSA.name} has a sample table. Leave out --table for phantom images.")

@@ -11,7 +11,7 @@ from brainrad.core.notices import SYNTHETIC
 from brainrad.studies.search import CLASSIFIERS
 
 if TYPE_CHECKING:
-    from brainrad.training.result import Result
+    from brainrad.report.result import Result
 
 
 def add_columns(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def show(result: "Result", folder: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # Imported here so that --help does not wait for scikit-learn.
-    from brainrad.report.runs import train
+    from brainrad.api import train
 
     result = train(
         args.study,

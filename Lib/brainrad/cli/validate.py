@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from brainrad.report.runs import validate
+    from brainrad.api import validate
 
     result = validate(
         args.model,

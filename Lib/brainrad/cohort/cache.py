@@ -10,10 +10,10 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from brainrad.charts.store import pack, unpack
 from brainrad.core.errors import OutputError
 from brainrad.core.files import new_file
 from brainrad.core.measurement import Measurement
+from brainrad.core.packed import pack, unpack
 from brainrad.core.plain import from_plain, to_plain
 from brainrad.imaging.itk import DETACHED
 

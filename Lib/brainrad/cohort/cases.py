@@ -5,26 +5,27 @@ from pathlib import Path
 from typing import cast
 
 from brainrad.cohort import cache
-from brainrad.cohort.cohort import Entry
-from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of
-from brainrad.core.case import SEQUENCES, Align, Case
+from brainrad.cohort.cohort import CohortEntry
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case
 from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
+from brainrad.core.options import Align
 from brainrad.core.recipe import Recipe
 from brainrad.imaging.case import read_case
 from brainrad.imaging.masks import segment_names
+from brainrad.imaging.names import match_segments, region_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
-    entry: Entry
+class MeasureTask:
+    entry: CohortEntry
     recipe: Recipe
     stability: bool = False
     outlines: bool = False
     cache: Path | None = None
 
 
-def run_job(job: Job) -> tuple[Measurement, ...] | str:
+def run_measure_task(job: MeasureTask) -> tuple[Measurement, ...] | str:
     """The measurement and, with `stability`, those of slightly changed masks; or else why there are none."""
     key = job.cache and cache.cache_key(job.entry.files, (job.recipe, job.entry.options, job.stability, job.outlines))
     found = cache.load(job.cache, key) if job.cache and key else None
@@ -43,7 +44,7 @@ def run_job(job: Job) -> tuple[Measurement, ...] | str:
 
 
 @explain_lack_of_memory()
-def _measure(job: Job) -> tuple[Measurement, ...]:
+def _measure(job: MeasureTask) -> tuple[Measurement, ...]:
     from brainrad.features.row import measure, perturbed  # slow to import, and only the workers need it
 
     case = read_entry(job.entry, parenchyma=job.recipe.ratios)
@@ -54,7 +55,7 @@ def _measure(job: Job) -> tuple[Measurement, ...]:
     return result, *(Measurement(features=row, synthetic=case.synthetic) for row in changed)
 
 
-def read_entry(entry: Entry, *, parenchyma: bool = False) -> Case:
+def read_entry(entry: CohortEntry, *, parenchyma: bool = False) -> Case:
     """The entry's Case, with the parenchyma if asked. Segments that no option names are found by their own names."""
     files, options = entry.files, entry.options
     tumor = _masks(files, TUMOR)

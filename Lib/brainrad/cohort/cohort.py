@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from brainrad.cohort.names import PARENCHYMA, TUMOR, UNNAMED, split_reader
-from brainrad.core.case import SEQUENCES, Value
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Value
 from brainrad.core.files import PathLike
+from brainrad.imaging.names import UNNAMED, split_reader
 
 # What a spreadsheet may set for one patient. `left_out` holds a reason not to measure them.
 OPTIONS = ("tumor_segment", "parenchyma_segment", "drawn_on", "align", "lesion", "left_out")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class CohortEntry:
     """One reading of one patient. A role is a sequence, a region, or a region on one sequence such as tumor_ADC."""
 
     patient: str
@@ -62,7 +62,7 @@ class Entry:
 class Cohort:
     """`wanted` are the roles that the study uses. `notes` say what the matching decided."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[CohortEntry, ...]
     wanted: tuple[str, ...]
     notes: tuple[str, ...] = ()
 
@@ -94,7 +94,9 @@ class Match:
     reader: str = ""
 
 
-def entries_of(patient: str, matches: Iterable[Match], wanted: tuple[str, ...], others: Iterable[Path]) -> list[Entry]:
+def entries_of(
+    patient: str, matches: Iterable[Match], wanted: tuple[str, ...], others: Iterable[Path]
+) -> list[CohortEntry]:
     """An entry for each reader who outlined the tumor, the first reading first."""
     matches, others = list(matches), tuple(others)
     readers = sorted({match.reader for match in matches if match.region == TUMOR} or {""}, key=split_reader)
@@ -116,5 +118,5 @@ def entries_of(patient: str, matches: Iterable[Match], wanted: tuple[str, ...], 
             roles += [(drawn_on, match.path) for match in matches if not match.region and match.sequence == drawn_on]
         candidates = {str(role): tuple(dict.fromkeys(p for r, p in roles if r == role)) for role, _ in roles}
         name = UNNAMED + reader if (reader or len(readers) > 1) and not split_reader(reader)[0] else reader
-        entries.append(Entry(patient=patient, reader=name, candidates=candidates, others=others, options=options))
+        entries.append(CohortEntry(patient=patient, reader=name, candidates=candidates, others=others, options=options))
     return entries

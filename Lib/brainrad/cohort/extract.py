@@ -8,29 +8,30 @@ from pathlib import Path
 import joblib
 
 from brainrad.cohort.cache import CACHE_FOLDER
-from brainrad.cohort.cases import Job, run_job
-from brainrad.cohort.cohort import Cohort, Entry
-from brainrad.cohort.columns import listed
+from brainrad.cohort.cases import MeasureTask, run_measure_task
+from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.find import find_cohort
-from brainrad.cohort.names import PERTURBED, UNNAMED
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
 from brainrad.cohort.recipes import chosen_recipe
-from brainrad.cohort.save import check_target
-from brainrad.cohort.sheet import Sheet
-from brainrad.cohort.stamp import Stamp
-from brainrad.cohort.table import FeatureTable
-from brainrad.cohort.workers import run_all, workers
-from brainrad.cohort.write import Row, measured_cells, save_rows
-from brainrad.core.case import Align, Value
+from brainrad.core.case import Value
 from brainrad.core.errors import TableError
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
-from brainrad.core.progress import Progress, quiet
-from brainrad.core.recipe import Engine, Recipe
+from brainrad.core.options import Align, Engine
+from brainrad.core.parallel import run_all, workers
+from brainrad.core.progress import Progress, no_progress
+from brainrad.core.recipe import Recipe
+from brainrad.core.text import listed
+from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
+from brainrad.tables.save import check_target
+from brainrad.tables.sheet import Sheet
+from brainrad.tables.stamp import Stamp
+from brainrad.tables.table import FeatureTable
+from brainrad.tables.write import Row, measured_cells, save_rows
 
-Measured = list[tuple[Entry, tuple[Measurement, ...]]]
+Measured = list[tuple[CohortEntry, tuple[Measurement, ...]]]
 
 
 def extract(
@@ -58,7 +59,7 @@ def extract(
     overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Progress = quiet,
+    progress: Progress = no_progress,
 ) -> FeatureTable:
     """The cohort's table, saved to `out` if given. Those who cannot be measured are in its `left_out`.
 
@@ -79,7 +80,7 @@ def extract(
     options |= {"drawn_on": drawn_on, "align": align}
     common = {name: str(value) for name, value in options.items() if value is not None}
     folder = Path(out).absolute().parent / CACHE_FOLDER if out and cache else None
-    job = partial(Job, recipe=recipe, stability=stability, outlines=bool(outlines), cache=folder)
+    job = partial(MeasureTask, recipe=recipe, stability=stability, outlines=bool(outlines), cache=folder)
     entries = [replace(entry, options={**common, **entry.options}) for entry in found.entries]
     with workers(jobs if scheduler else min(jobs or joblib.cpu_count(), max(len(entries), 2)), scheduler):
         measured, left_out = _measure_all(entries, job, progress)
@@ -91,11 +92,13 @@ def extract(
 
 
 def _measure_all(
-    entries: Sequence[Entry], job: Callable[..., Job], progress: Progress
+    entries: Sequence[CohortEntry], job: Callable[..., MeasureTask], progress: Progress
 ) -> tuple[Measured, dict[str, str]]:
     left_out = {entry.name: " ".join(problems) for entry in entries if (problems := entry.problems)}
     ready = [entry for entry in entries if entry.name not in left_out]
-    results = run_all(run_job, [job(entry=entry) for entry in ready], "Extracting", progress, on_crash=_crashed)
+    results = run_all(
+        run_measure_task, [job(entry=entry) for entry in ready], "Extracting", progress, on_crash=_crashed
+    )
     measured = []
     for entry, result in zip(ready, results, strict=True):
         if isinstance(result, str):
@@ -108,7 +111,7 @@ def _measure_all(
     return measured, dict(sorted(left_out.items()))
 
 
-def _crashed(job: Job) -> str:
+def _crashed(job: MeasureTask) -> str:
     return "Its worker process died twice, from a damaged file or for lack of memory."
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from brainrad.cohort.cohort import OPTIONS, Entry
-from brainrad.cohort.columns import find_column, is_diagnostic, is_radiomic, listed
-from brainrad.cohort.names import match_ids, words
-from brainrad.cohort.records import read_records, set_aside_notes
-from brainrad.cohort.sheet import Sheet
+from brainrad.cohort.cohort import OPTIONS, CohortEntry
 from brainrad.core.case import Value
 from brainrad.core.errors import TableError
+from brainrad.core.text import listed
+from brainrad.imaging.names import match_ids, words
+from brainrad.tables.columns import find_column, is_diagnostic, is_radiomic
+from brainrad.tables.records import read_records, set_aside_notes
+from brainrad.tables.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def by_patient(sheet: Sheet, rows: Sequence[Facts]) -> dict[str, dict[str, Value
     return patients
 
 
-def with_facts(entries: Sequence[Entry], sheet: Sheet, named: dict[str, str]) -> tuple[list[Entry], list[str]]:
+def with_facts(
+    entries: Sequence[CohortEntry], sheet: Sheet, named: dict[str, str]
+) -> tuple[list[CohortEntry], list[str]]:
     """`entries` with what a label sheet says about them, and notes on who is in only one of the two."""
     rows, notes = read_facts(sheet, named)
     values, options = by_patient(sheet, rows), {facts.patient: facts.options for facts in rows}

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from brainrad.cohort.cohort import OPTIONS, Cohort, Entry
-from brainrad.cohort.columns import RESERVED, listed, standard_name
+from brainrad.cohort.cohort import OPTIONS, Cohort, CohortEntry
 from brainrad.cohort.facts import with_facts
 from brainrad.cohort.folders import folder_entries
-from brainrad.cohort.names import PARENCHYMA, TUMOR
 from brainrad.cohort.paths import sheet_entries
-from brainrad.cohort.sheet import SHEET_SUFFIXES, Sheet, read_sheet
-from brainrad.core.case import Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Value
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
+from brainrad.core.text import listed
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
+from brainrad.tables.columns import RESERVED, standard_name
+from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet, read_sheet
 
 _NO_LABELS = "No patient has a label, which training needs: give --labels, --label COL or --set label=VALUE."
 
@@ -65,7 +65,7 @@ def find_cohort(
     return Cohort(entries=tuple(entries), wanted=wanted, notes=tuple(notes))
 
 
-def _with_defaults(entry: Entry, common: dict[str, Value]) -> Entry:
+def _with_defaults(entry: CohortEntry, common: dict[str, Value]) -> CohortEntry:
     gaps = {name: value for name, value in common.items() if entry.values.get(name) is None}
     return replace(entry, values={**entry.values, **gaps})
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from brainrad.cohort import names
-from brainrad.cohort.cohort import Entry, Match, entries_of
+from brainrad.cohort.cohort import CohortEntry, Match, entries_of
 from brainrad.core.errors import LimitError, TableError
+from brainrad.imaging import names
 from brainrad.imaging.tags import DESCRIPTION
 from brainrad.studies.study import Study
 
@@ -25,7 +25,7 @@ _BRATS = re.compile(r"(BraTS-[A-Z]+-\d{5})-\d{3}")
 _TEMPLATE_SPACE = re.compile(r"_space-(mni|icbm|sri|tal|fs|ixi|oasis|unc)", re.IGNORECASE)
 
 
-def folder_entries(study: Study, root: Path, wanted: tuple[str, ...]) -> list[Entry]:
+def folder_entries(study: Study, root: Path, wanted: tuple[str, ...]) -> list[CohortEntry]:
     images = list(_images(root))
     if not images:
         raise TableError(f"{root} holds no NIfTI, NRRD or MHA files and no DICOM series.")
@@ -125,7 +125,7 @@ def _outlined_session(root: Path, images: list[Path]) -> list[Path]:
     return [*masks, *processed, *(scan for scan in raw if names.sequence_of(scan.name) not in replaced)]
 
 
-def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[str, ...]) -> list[Entry]:
+def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[str, ...]) -> list[CohortEntry]:
     labels = {name.casefold(): label for label, full in study.classes.items() for name in (label, full)}
     groups = {name: {"label": label} for name, label in {**labels, **study.aliases}.items()}
     groups |= {name: {"split": split} for name, split in _SPLITS.items()}
@@ -161,7 +161,7 @@ def _folders_of_patients(parent: Path, groups: Collection[str], inside: dict[Pat
             yield folder
 
 
-def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[str, ...]) -> list[Entry]:
+def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[str, ...]) -> list[CohortEntry]:
     own_name = re.compile(rf"^{re.escape(patient.rpartition('/')[2])}(?![^\W_])", re.IGNORECASE)
     paths = {image: [own_name.sub("", part) for part in image.relative_to(folder).parts] or [""] for image in images}
     scans = {image: _sequences(image, parts) for image, parts in paths.items()}

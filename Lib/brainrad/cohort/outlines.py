@@ -5,12 +5,12 @@ from pathlib import Path
 
 from brainrad.charts.chart import Slices
 from brainrad.charts.store import save_charts
-from brainrad.cohort.names import TUMOR
+from brainrad.core.case import TUMOR
 from brainrad.core.errors import OutputError
 from brainrad.core.files import PathLike, check_free, new_file
 from brainrad.core.measurement import Measurement, Outline
 
-_MOST_COLUMNS = 8
+_MAX_COLUMNS = 8
 _TILES_A_PAGE = 120
 
 
@@ -32,7 +32,7 @@ def contact_sheet(measured: Sequence[tuple[str, Measurement]]) -> tuple[Slices, 
             title="Outlines" if len(pages) == 1 else f"Outlines, page {number} of {len(pages)}",
             outlines=tuple(outline for _, outline in page),
             labels=tuple(f"{name}\n{outline.sequence} {outline.region}" for name, outline in page),
-            columns=_MOST_COLUMNS // sequences * sequences,
+            columns=_MAX_COLUMNS // sequences * sequences,
             synthetic=any(measurement.synthetic for _, measurement in measured),
         )
         for number, page in enumerate(pages, 1)

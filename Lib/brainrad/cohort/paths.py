@@ -4,16 +4,16 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from brainrad.cohort import names
-from brainrad.cohort.cohort import OPTIONS, Cohort, Entry, Match, entries_of
-from brainrad.cohort.columns import listed
+from brainrad.cohort.cohort import OPTIONS, Cohort, CohortEntry, Match, entries_of
 from brainrad.cohort.facts import by_patient, read_facts
-from brainrad.cohort.save import save_sheet
-from brainrad.cohort.sheet import Sheet
-from brainrad.cohort.values import is_missing
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
 from brainrad.core.files import PathLike
+from brainrad.core.text import listed
+from brainrad.imaging import names
+from brainrad.tables.save import save_sheet
+from brainrad.tables.sheet import Sheet
+from brainrad.tables.values import is_missing
 
 # Between the candidates of a match that is still to be settled. Windows allows it in no path.
 _OR = " | "
@@ -32,7 +32,7 @@ def write_cohort_sheet(cohort: Cohort, path: PathLike, *, overwrite: bool = Fals
 
 def sheet_entries(
     sheet: Sheet, base: Path, wanted: tuple[str, ...], named: dict[str, str]
-) -> tuple[list[Entry], list[str]]:
+) -> tuple[list[CohortEntry], list[str]]:
     """The entries, and notes. Relative paths start at `base`."""
     if {"Image", "Mask", "Label"} <= set(sheet.columns) and "Label" not in named.values():  # PyRadiomics' batch file
         sheet = replace(sheet, columns={"tumor_segment" if n == "Label" else n: c for n, c in sheet.columns.items()})

@@ -5,7 +5,8 @@ from typing import get_args
 
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
-from brainrad.core.recipe import Engine, Recipe
+from brainrad.core.options import Engine
+from brainrad.core.recipe import Recipe
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.study import Study
 

@@ -4,16 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
+
+from brainrad.core.options import Align
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
 
 SEQUENCES = ("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC")
+TUMOR, PARENCHYMA = "tumor", "parenchyma"
 
-Align = Literal["auto", "never"]
 # One cell of a table: a number, a category, or nothing.
 Value = float | str | None
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a file or node is to a patient: a sequence's scan, a region's mask, or a region's mask on one sequence."""
+
+    region: str | None = None
+    sequence: str | None = None
+
+    def __str__(self) -> str:
+        """The name in spreadsheets of paths and in saved scenes: ADC, tumor or tumor_ADC."""
+        return "_".join(filter(None, (self.region, self.sequence)))
+
+    @classmethod
+    def parse(cls, name: str) -> Role:
+        """Read a name that `str` gave. Sequences are in upper case, and regions in lower case."""
+        region, _, sequence = name.rpartition("_")
+        return cls(region or None, sequence) if sequence.isupper() else cls(name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from brainrad.core.arrays import Array
+from brainrad.core.plain import stored
 
 
+@stored("Outline")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outline:
     """A small axial picture of one region on one sequence, anterior up and the patient's right on the left."""
@@ -20,6 +22,7 @@ class Outline:
     moved_mm: float = 0.0
 
 
+@stored("Measurement")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measurement:
     """A row of features. `warnings` ask for a second look; `notes` say what was done."""

@@ -1,6 +1,7 @@
 """Frozen dataclasses to JSON values and back, checked against their annotations.
 
-Class and field names are part of the stored formats. Only classes that the annotations name are ever built.
+Only classes that the annotations name are ever built. A class in a stored format declares its tag with `stored`, so
+it can be renamed freely. Its field names are part of the format, and changing one takes a migration.
 """
 
 import dataclasses
@@ -9,15 +10,35 @@ import types
 import typing
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from brainrad.core.arrays import Array
 
 _KIND = "kind"
+_JSON_TYPES: dict[Any, type] = {tuple: list, list: list, Mapping: dict, dict: dict, Path: str}
 # Strict JSON has no such numbers.
 _NOT_FINITE = ({"float": "nan"}, {"float": "inf"}, {"float": "-inf"})
+
+T = TypeVar("T")
+TAGS: dict[type, str] = {}
+
+
+def stored(tag: str) -> Callable[[type[T]], type[T]]:
+    """Give a dataclass the tag that stands for it in stored files. A released tag never changes."""
+
+    def register(cls: type[T]) -> type[T]:
+        TAGS[cls] = tag
+        return cls
+
+    return register
+
+
+def _tag(cls: type) -> str:
+    """Values that do not outlive a release, such as jobs, go by their class name."""
+    return TAGS.get(cls, cls.__name__)
 
 
 def _array_to_lists(array: Array) -> Any:
@@ -33,13 +54,15 @@ def to_plain(value: Any, store_array: Callable[[Array], Any] = _array_to_lists) 
     """`value` as strict JSON values. `store_array` gives what stands for each array."""
     if dataclasses.is_dataclass(value):
         fields = {f.name: to_plain(getattr(value, f.name), store_array) for f in dataclasses.fields(value)}
-        return {_KIND: type(value).__name__, **fields}
+        return {_KIND: _tag(type(value)), **fields}
     if isinstance(value, np.ndarray):
         return store_array(value)
     if isinstance(value, Mapping):
         return {key: to_plain(item, store_array) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [to_plain(item, store_array) for item in value]
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, np.generic):
         value = value.item()
     return {"float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
@@ -65,8 +88,12 @@ def from_plain(annotation: Any, data: Any, load_array: Callable[[Any], Array] = 
     if origin is tuple:
         kinds = args[:1] * len(data) if args[-1] is Ellipsis else args
         return tuple(from_plain(kind, item, load_array) for kind, item in zip(kinds, data, strict=True))
+    if origin is list:
+        return [from_plain(args[0], item, load_array) for item in data]
     if origin in (Mapping, dict):
         return {key: from_plain(args[1], item, load_array) for key, item in data.items()}
+    if annotation is Path:
+        return Path(data)
     if annotation is float:
         return float(data["float"] if isinstance(data, dict) else data)
     return data
@@ -88,9 +115,9 @@ def _member(members: tuple[Any, ...], data: Any) -> Any:
 def _fits(annotation: Any, data: Any) -> bool:
     origin = typing.get_origin(annotation)
     if dataclasses.is_dataclass(annotation):
-        return isinstance(data, dict) and data.get(_KIND) == annotation.__name__  # type: ignore[union-attr]
+        return isinstance(data, dict) and data.get(_KIND) == _tag(typing.cast(type, annotation))
     if origin is Literal:
         return data in typing.get_args(annotation)
     if annotation is float:
         return type(data) in (int, float) or data in _NOT_FINITE
-    return annotation is Any or type(data) is {tuple: list, Mapping: dict, dict: dict}.get(origin, annotation)
+    return annotation is Any or type(data) is _JSON_TYPES.get(origin or annotation, annotation)

@@ -1,13 +1,14 @@
 """What is measured and how. A recipe travels with every table and is frozen into every model."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Engine = Literal["builtin", "pyradiomics"]
+from brainrad.core.options import Engine
+from brainrad.core.plain import stored
 
 
+@stored("Texture")
 @dataclass(frozen=True, kw_only=True)
-class Texture:
+class PreprocessingSettings:
     """How an image becomes gray levels. Give `bin_width` or `bin_count`."""
 
     # In mm along x, y and z; 0 keeps that axis as it is, and None all three.
@@ -17,6 +18,7 @@ class Texture:
     normalize: bool = False
 
 
+@stored("Recipe")
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The features of a study, for each of `sequences` that a case has."""
@@ -27,9 +29,9 @@ class Recipe:
     # Tumor and parenchyma means and their ratio: ADC_Tumor, ADC_Parenchyma, ADC_Ratio.
     ratios: bool = False
     # The PyRadiomics set: T1CE_original_glcm_Contrast.
-    radiomics: Texture | None = None
+    radiomics: PreprocessingSettings | None = None
     # The directional set: T1CE_Inertia_angle45_offset1.
-    directional: Texture | None = None
+    directional: PreprocessingSettings | None = None
     engine: Engine = "builtin"
     # The text of a PyRadiomics parameter file, which then replaces the settings in `radiomics`.
     params: str | None = None

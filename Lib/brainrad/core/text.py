@@ -1,6 +1,16 @@
-"""Users' text stays text."""
+"""Small helpers for sentences, and for keeping users' text as text."""
+
+from collections.abc import Iterable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """Join names as "a, b and c", cut short where there are more than `most`."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def as_cell(text: str) -> str:

@@ -7,12 +7,12 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import MaskError
-from brainrad.core.recipe import Texture
-from brainrad.features.engine.boxes import Marks
+from brainrad.core.recipe import PreprocessingSettings
+from brainrad.features.engine.boxes import CroppedMask
 from brainrad.features.engine.cutout import cut_out
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm, ratio
-from brainrad.features.engine.grid import Grid
+from brainrad.features.engine.grid import GrayLevelGrid
 from brainrad.features.engine.levels import gray_levels
 from brainrad.features.engine.matrices import pairs_and_runs
 from brainrad.features.engine.sizes import GLRLM, GLSZM, Formulas, Sizes
@@ -53,7 +53,7 @@ _RUNS: Formulas = {
 }
 
 
-def _at_offset(grid: Grid, offset: int) -> dict[str, float]:
+def _at_offset(grid: GrayLevelGrid, offset: int) -> dict[str, float]:
     directions = [(0, row * offset, column * offset) for row, column in ANGLES.values()]
     pairs, runs = pairs_and_runs(grid, directions)
     if not pairs.any(axis=(1, 2)).all():
@@ -73,11 +73,11 @@ def _at_offset(grid: Grid, offset: int) -> dict[str, float]:
 
 
 def directional_features(
-    image: sitk.Image, mask: sitk.Image, texture: Texture, *, intensity: Intensity | None = None
+    image: sitk.Image, mask: sitk.Image, texture: PreprocessingSettings, *, intensity: Intensity | None = None
 ) -> dict[str, float]:
     """The 324 directional features, and the two others of the published rad-score. `mask` has the image's grid."""
-    cutout = cut_out(image, Marks.of(mask), texture, intensity)
-    grid = Grid(gray_levels(cutout.values, texture), cutout.inside, reach=max(OFFSETS))
+    cutout = cut_out(image, CroppedMask.of(mask), texture, intensity)
+    grid = GrayLevelGrid(gray_levels(cutout.values, texture), cutout.inside, reach=max(OFFSETS))
     features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset).items()}
     features["kurtosis"] = first_order_features(cutout.values, grid.counts, cutout.spacing.prod())["Kurtosis"]
     features["IntensityVariability"] = GLSZM["GrayLevelNonUniformity"](Sizes(*zone_sizes(grid)))[0]

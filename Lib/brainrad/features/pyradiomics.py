@@ -13,9 +13,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.errors import ImageError, InputError, MissingPackageError
-from brainrad.core.recipe import Texture
-from brainrad.features.engine.boxes import Marks
-from brainrad.features.engine.cutout import Cutout
+from brainrad.core.recipe import PreprocessingSettings
+from brainrad.features.engine.boxes import CroppedMask
+from brainrad.features.engine.cutout import ROIVoxels
 from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
 from brainrad.features.engine.voxels import finite_image
 
@@ -33,7 +33,7 @@ def _quiet() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def _extractor(texture: Texture, params: str | None) -> Any:
+def _extractor(texture: PreprocessingSettings, params: str | None) -> Any:
     try:
         from radiomics.featureextractor import RadiomicsFeatureExtractor
     except ImportError as error:
@@ -75,23 +75,27 @@ def _execute(extractor: Any, image: sitk.Image, mask: sitk.Image) -> dict[str, f
 
 
 @lru_cache(maxsize=1)
-def settings_of(params: str) -> tuple[Texture, bool]:
+def settings_of(params: str) -> tuple[PreprocessingSettings, bool]:
     """A parameter file's spacing and bins, and whether it asks for 2D. PyRadiomics has no limits, so ours apply."""
-    settings = _extractor(Texture(), params).settings
+    settings = _extractor(PreprocessingSettings(), params).settings
     spacing = settings["resampledPixelSpacing"]
     if spacing and len(spacing) != 3:
         raise InputError(f"resampledPixelSpacing needs three numbers, not {spacing}.")
     # A width says nothing about intensities that PyRadiomics has yet to normalize.
     count = settings.get("binCount") or (2 if settings["normalize"] else None)
-    return Texture(spacing=spacing, bin_width=settings.get("binWidth"), bin_count=count), settings["force2D"]
+    return PreprocessingSettings(spacing=spacing, bin_width=settings.get("binWidth"), bin_count=count), settings[
+        "force2D"
+    ]
 
 
-def pyradiomics_features(image: sitk.Image, marks: Marks, texture: Texture, params: str | None) -> dict[str, float]:
+def pyradiomics_features(
+    image: sitk.Image, marks: CroppedMask, texture: PreprocessingSettings, params: str | None
+) -> dict[str, float]:
     """PyRadiomics from start to end, with the text of a parameter file or else with `texture`."""
     return _execute(_extractor(texture, params), finite_image(image, marks.box), marks.image())
 
 
-def pyradiomics_cutout_features(cutout: Cutout, texture: Texture) -> dict[str, float]:
+def pyradiomics_cutout_features(cutout: ROIVoxels, texture: PreprocessingSettings) -> dict[str, float]:
     """PyRadiomics on a region that is already normalized and resampled."""
     voxels = np.zeros(cutout.inside.shape, cutout.values.dtype)
     voxels[cutout.inside] = cutout.values
@@ -100,4 +104,6 @@ def pyradiomics_cutout_features(cutout: Cutout, texture: Texture) -> dict[str, f
     image, mask = (sitk.ConstantPad(each, (1, 1, 1), (1, 1, 1)) for each in (image, mask))
     for each in (image, mask):
         each.SetSpacing(cutout.spacing[::-1].tolist())
-    return _execute(_extractor(Texture(bin_width=texture.bin_width, bin_count=texture.bin_count), None), image, mask)
+    return _execute(
+        _extractor(PreprocessingSettings(bin_width=texture.bin_width, bin_count=texture.bin_count), None), image, mask
+    )

@@ -12,13 +12,13 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import Case
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.measurement import Measurement, Outline
-from brainrad.core.recipe import Recipe, Texture
+from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.features.directional import directional_features
 from brainrad.features.ratios import check_true_zero, ratio_features
 from brainrad.features.single import NOT_3D, region_features
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter
-from brainrad.imaging.place import MIN_VOXELS, Site, place
+from brainrad.imaging.place import MIN_VOXELS, SequenceROIs, place
 from brainrad.imaging.placer import Placed
 from brainrad.imaging.slices import fullest_slice, on_slice, outline
 from brainrad.imaging.volume import Patch, Volume
@@ -30,7 +30,7 @@ def measure(case: Case, recipe: Recipe) -> Measurement:
     features: dict[str, float] = {}
     normalizes = any(texture and texture.normalize for texture in (recipe.radiomics, recipe.directional))
     for site in sites:
-        features |= _Meter(site, recipe).row(site.tumor, site.parenchyma)
+        features |= SequenceExtractor(site, recipe).row(site.tumor, site.parenchyma)
         if normalizes and site.head.ml < 3 * site.tumor.patch.count * site.volume.voxel_ml:
             found.warnings.append(f"{site.sequence} shows little besides the tumor. Normalizing needs the whole head.")
     return Measurement(
@@ -49,7 +49,7 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
     A change that leaves nothing to measure gives no row. To save time, pass a recipe of fewer sequences.
     """
     sites, _ = place(case, recipe.sequences, parenchyma=recipe.ratios)
-    meters = [_Meter(site, recipe) for site in sites]
+    meters = [SequenceExtractor(site, recipe) for site in sites]
     regions = {region for site in sites for region in (site.tumor, site.parenchyma) if region}
     for change, step in [(change, 0) for change in CHANGES] + [(None, -1), (None, 1)] * recipe.ratios:
         changed = {region: _changed(region, change) if change else region for region in regions}
@@ -68,7 +68,7 @@ def _changed(region: Placed, change: Change) -> Placed:
     return replace(region, patch=patch) if patch.count >= MIN_VOXELS else region
 
 
-def _outlines(site: Site) -> Iterator[Outline]:
+def _outlines(site: SequenceROIs) -> Iterator[Outline]:
     for name, region in (("tumor", site.tumor), ("parenchyma", site.parenchyma)):
         if region:
             z = region.widest if name == "tumor" else fullest_slice(region.patch)
@@ -84,10 +84,10 @@ def _naming(sequence: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Meter:
+class SequenceExtractor:
     """Measures regions on one sequence, and keeps what does not depend on them."""
 
-    site: Site
+    site: SequenceROIs
     recipe: Recipe
 
     def row(self, tumor: Placed, parenchyma: Placed | None, step: int = 0) -> dict[str, float]:
@@ -105,7 +105,11 @@ class _Meter:
         return {f"{self.site.sequence}_{name}": value for name, value in features.items()}
 
     def _radiomics(self, tumor: Placed) -> dict[str, float]:
-        engine, params, texture = self.recipe.engine, self.recipe.params, self.recipe.radiomics or Texture()
+        engine, params, texture = (
+            self.recipe.engine,
+            self.recipe.params,
+            self.recipe.radiomics or PreprocessingSettings(),
+        )
         intensity = self._intensity if texture.normalize and params is None else None
         # A parameter file's filters and PyRadiomics' own checks look beyond the region.
         image, mask = self._images(tumor, texture, whole=engine != "builtin" or params is not None)
@@ -119,7 +123,9 @@ class _Meter:
     def _whole(self) -> sitk.Image:
         return _plain_image(self.site.volume.array, self.site.volume)
 
-    def _images(self, tumor: Placed, texture: Texture, *, whole: bool = False) -> tuple[sitk.Image, sitk.Image]:
+    def _images(
+        self, tumor: Placed, texture: PreprocessingSettings, *, whole: bool = False
+    ) -> tuple[sitk.Image, sitk.Image]:
         """Image and mask. They are cropped unless resampled, since resampling starts at the image's corner."""
         volume = self.site.volume
         if tumor.flat and self.recipe.params is None:

@@ -12,14 +12,15 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array
 from brainrad.core.errors import InputError, MaskError
 from brainrad.core.files import PathLike
-from brainrad.core.recipe import Engine, Texture
-from brainrad.features.engine.boxes import Marks
+from brainrad.core.options import Engine
+from brainrad.core.recipe import PreprocessingSettings
+from brainrad.features.engine.boxes import CroppedMask
 from brainrad.features.engine.cutout import cut_out
 from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.standard import standard_features
 from brainrad.features.engine.voxels import Intensity
 from brainrad.features.pyradiomics import pyradiomics_cutout_features, pyradiomics_features, settings_of
-from brainrad.imaging.masks import Choice, read_segmentation
+from brainrad.imaging.masks import SegmentChoice, read_segmentation
 from brainrad.imaging.read import Source, read_scan
 from brainrad.imaging.transfer import mask_on_image
 
@@ -38,7 +39,9 @@ def _is_size(value: object) -> bool:
     return isinstance(value, Real) and 0 <= float(value) < math.inf
 
 
-def _texture(bin_width: float | None, bin_count: int | None, spacing: float | Sequence[float] | None) -> Texture:
+def _texture(
+    bin_width: float | None, bin_count: int | None, spacing: float | Sequence[float] | None
+) -> PreprocessingSettings:
     if bin_width is not None and bin_count is not None:
         raise InputError("Give a bin width or a bin count, not both.")
     if bin_width is not None and not (_is_size(bin_width) and bin_width):
@@ -50,7 +53,7 @@ def _texture(bin_width: float | None, bin_count: int | None, spacing: float | Se
         raise InputError(f"The spacing must be millimeters above 0: one number, or x, y and z. Found {spacing!r}.")
     x, y, z = map(float, sizes * 3 if len(sizes) == 1 else sizes)
     width, count = bin_width and float(bin_width), bin_count and int(bin_count)
-    return Texture(spacing=(x, y, z) if any(sizes) else None, bin_width=width, bin_count=count)
+    return PreprocessingSettings(spacing=(x, y, z) if any(sizes) else None, bin_width=width, bin_count=count)
 
 
 def read_params(path: PathLike) -> str:
@@ -62,18 +65,20 @@ def read_params(path: PathLike) -> str:
         raise InputError(f"Cannot read the parameter file {path}: {cause}.") from error
 
 
-def _marks(mask: Source, segment: Choice, image: sitk.Image) -> tuple[Marks, list[str]]:
+def _marks(mask: Source, segment: SegmentChoice, image: sitk.Image) -> tuple[CroppedMask, list[str]]:
     """The chosen segments on the image's grid, and warnings."""
     segmentation = read_segmentation(mask)
     region, header = segmentation.mask(segment), segmentation.labels.owner
     remarks = [f"{region.name} has no label {', '.join(region.absent)}."] if region.absent else []
     if header is None or not image.IsSameImageGeometryAs(header, _ITK_TOLERANCE, _ITK_TOLERANCE):
         mapped, outside = mask_on_image(region, image)
-        return Marks.of(mapped), remarks + outside
+        return CroppedMask.of(mapped), remarks + outside
     # PyRadiomics takes the mask's header here, and its last digits decide half-voxel ties in resampling.
     inside = sitk.GetArrayFromImage(region.image).view(bool)
     start = header.TransformPhysicalPointToIndex(region.image.GetOrigin())[::-1]
-    return Marks(inside, tuple(slice(i, i + n) for i, n in zip(start, inside.shape, strict=True)), header), remarks
+    return CroppedMask(
+        inside, tuple(slice(i, i + n) for i, n in zip(start, inside.shape, strict=True)), header
+    ), remarks
 
 
 def _axes(inside: Array) -> int:
@@ -90,7 +95,7 @@ def extract_features(
     image: Source,
     mask: Source,
     *,
-    segment: Choice = None,
+    segment: SegmentChoice = None,
     bin_width: float | None = None,
     bin_count: int | None = None,
     spacing: float | Sequence[float] | None = None,
@@ -105,7 +110,7 @@ def extract_features(
     texture = _texture(bin_width, bin_count, spacing)
     if engine not in (None, "builtin", "pyradiomics"):
         raise InputError(f"The engine must be builtin or pyradiomics, not {engine!r}.")
-    if params is not None and (engine == "builtin" or texture != Texture()):
+    if params is not None and (engine == "builtin" or texture != PreprocessingSettings()):
         raise InputError("A parameter file runs PyRadiomics with its own settings. Put the bins and spacing in it.")
     text = None if params is None else read_params(params)
     scan = read_scan(image).image
@@ -123,7 +128,7 @@ def extract_features(
 def region_features(
     image: sitk.Image,
     mask: sitk.Image,
-    texture: Texture,
+    texture: PreprocessingSettings,
     *,
     engine: Engine = "builtin",
     params: str | None = None,
@@ -136,7 +141,7 @@ def region_features(
     planar = False
     if params is not None:
         (texture, planar), intensity = settings_of(params), None
-    marks = Marks.of(mask)
+    marks = CroppedMask.of(mask)
     cutout = cut_out(image, marks, texture, intensity)
     if _axes(cutout.inside) < 3 and not planar:
         raise MaskError(NOT_3D)

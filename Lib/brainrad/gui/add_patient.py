@@ -6,8 +6,6 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.cohort.sheet import read_sheet
-from brainrad.cohort.stamp import take_stamp
 from brainrad.core.case import Case
 from brainrad.core.errors import InputError
 from brainrad.core.recipe import Recipe
@@ -16,8 +14,10 @@ from brainrad.gui.dialogs import agree, packages_ready
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import WARNING, Notice, button, combo, form, section, tip
-from brainrad.scene.inputs import doubts, to_case
+from brainrad.scene.inputs import reference_volume_warnings, to_case
 from brainrad.studies.study import Study
+from brainrad.tables.sheet import read_sheet
+from brainrad.tables.stamp import take_stamp
 
 
 class AddPatient:
@@ -63,7 +63,7 @@ class AddPatient:
                 return
             # An existing table's own settings hold for every row.
             recipe, case = (stamp and stamp.recipe) or self._study.recipe, to_case(self._study, self._patient.inputs)
-            doubted = doubts(self._study, self._patient.inputs)
+            doubted = reference_volume_warnings(self._study, self._patient.inputs)
             self.notice.say(_("Measuring..."))
             self.adding.run(
                 lambda: _append(path, name, label, case, recipe, replace=bool(known)),
@@ -78,7 +78,7 @@ class AddPatient:
 def _append(
     path: Path, name: str, label: str, case: Case, recipe: Recipe, *, replace: bool
 ) -> tuple[int, tuple[str, ...]]:
-    from brainrad.cohort.write import add_patient
+    from brainrad.tables.write import add_patient
 
     measurement = measure(case, recipe)
     table = add_patient(path, name, label, measurement, recipe, case.clinical, replace=replace)

@@ -8,12 +8,12 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.cohort.sheet import cell_text
 from brainrad.core.case import Value
 from brainrad.gui.widgets import clear, combo, grid, tip
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import Model
 from brainrad.studies.study import Study
+from brainrad.tables.sheet import cell_text
 
 
 class ClinicalForm:

@@ -8,12 +8,12 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.cohort.cohort import Cohort, Entry
-from brainrad.cohort.names import IMAGE_SUFFIX, PARENCHYMA
-from brainrad.cohort.sheet import cell_text
-from brainrad.core.case import SEQUENCES
+from brainrad.cohort.cohort import Cohort, CohortEntry
+from brainrad.core.case import PARENCHYMA, SEQUENCES
 from brainrad.gui.dialogs import open_file, open_folder
 from brainrad.gui.widgets import ERROR, WARNING, Tint, button, caption, column, label, row, tip
+from brainrad.imaging.names import IMAGE_SUFFIX
+from brainrad.tables.sheet import cell_text
 
 # The columns before those of the files.
 _LEAD = 2
@@ -21,7 +21,9 @@ _WIDEST = 110
 
 
 class CohortGrid:
-    def __init__(self, opened: Callable[[Entry], object], fixed: Callable[[int, str, Path | None], object]) -> None:
+    def __init__(
+        self, opened: Callable[[CohortEntry], object], fixed: Callable[[int, str, Path | None], object]
+    ) -> None:
         self._opened, self._fixed = opened, fixed
         self.cohort: Cohort | None = None
         self._problems: Sequence[Sequence[str]] = ()
@@ -136,7 +138,7 @@ def _cell(text: str, tooltip: str, tint: Tint | None) -> Any:
     return cell
 
 
-def _file_cell(entry: Entry, role: str) -> Any:
+def _file_cell(entry: CohortEntry, role: str) -> Any:
     paths = entry.candidates.get(role, ())
     if len(paths) == 1:
         return _cell(IMAGE_SUFFIX.sub("", paths[0].name).removesuffix(".seg"), str(paths[0]), None)

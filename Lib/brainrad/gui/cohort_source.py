@@ -9,9 +9,8 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.cohort.cohort import Cohort, Entry
+from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.find import find_cohort
-from brainrad.cohort.sheet import SHEET_SUFFIXES, Sheet
 from brainrad.core.errors import TableError
 from brainrad.gui.cohort_grid import CohortGrid
 from brainrad.gui.cohort_options import matching_options
@@ -22,6 +21,7 @@ from brainrad.gui.widgets import Notice, button, caption, column, row
 from brainrad.scene.jobs import table_source
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.subjects import visible_nodes
+from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet
 
 SHEETS = f"({' '.join('*' + suffix for suffix in SHEET_SUFFIXES)})"
 # A table node stands in a field as this and its name.
@@ -34,7 +34,7 @@ class CohortSource:
         logic: StudyLogic,
         notice: Notice,
         *,
-        opened: Callable[[Entry], object],
+        opened: Callable[[CohortEntry], object],
         sample: Callable[[], object],
         changed: Callable[[], object],
     ) -> None:

@@ -13,7 +13,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from brainrad.charts.store import load_charts
-from brainrad.cohort.cohort import Entry
+from brainrad.cohort.cohort import CohortEntry
 from brainrad.cohort.paths import write_cohort_sheet
 from brainrad.gui.add_patient import AddPatient
 from brainrad.gui.charts_tab import COHORT, RUN, WHOLE_SHEET, ChartsTab
@@ -25,7 +25,7 @@ from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background, JobBar
 from brainrad.gui.widgets import WARNING, Notice, button, column, reveal, row, section
 from brainrad.scene.install import BOOSTING_PACKAGES
-from brainrad.scene.jobs import Run, command, unused
+from brainrad.scene.jobs import RunFolder, command, unused
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.patients import add_entry
 from brainrad.scene.worker import Worker, is_warning
@@ -39,7 +39,7 @@ class CohortTab:
         self, logic: StudyLogic, patient: PatientTab, charts: ChartsTab, changed: Callable[[], object]
     ) -> None:
         self._logic, self._patient, self._charts, self._changed = logic, patient, charts, changed
-        self.run: Run | None = None
+        self.run: RunFolder | None = None
         # The feature table that we proposed, which gives way when the cohort changes.
         self._proposed = ""
         self._scratch = tempfile.TemporaryDirectory(prefix="brainrad-", ignore_cleanup_errors=True)
@@ -112,7 +112,7 @@ class CohortTab:
         self.reviewing.drop()
         self._charts.offer(COHORT, ())
         self._proposed = saved.get("proposed", "")
-        self._take(Run(Path(saved["run"])) if saved.get("run") else None, show=False)
+        self._take(RunFolder(Path(saved["run"])) if saved.get("run") else None, show=False)
         self.source.restore(saved)
 
     def close(self) -> None:
@@ -144,7 +144,7 @@ class CohortTab:
             arguments = command("sample", self._logic.study.name, out=folder, seed=_SAMPLE_SEED, overwrite=True)
             self.job.start(arguments, lambda _worker: self.source.choose("source", folder))
 
-    def _open(self, entry: Entry) -> None:
+    def _open(self, entry: CohortEntry) -> None:
         options = {name: self.extraction[name] for name in self.extraction.widgets if self.extraction[name]}
         with slicer.util.WaitCursor():
             inputs, problems = add_entry(self._logic.scene, self._logic.study, entry, options)
@@ -178,12 +178,12 @@ class CohortTab:
 
     def _start(self, name: str, subject: str, table: Path, suffix: str, options: Mapping[str, object]) -> None:
         """Each run has a folder of its own, beside its table."""
-        run = Run(unused(table.with_name(f"{table.name.partition('.')[0]}-{suffix}")))
+        run = RunFolder(unused(table.with_name(f"{table.name.partition('.')[0]}-{suffix}")))
         self.job.start(
             command(name, subject, table, out=run.folder, **options), partial(self._finished, run, name == "train")
         )
 
-    def _finished(self, run: Run, trained: bool, worker: Worker) -> None:
+    def _finished(self, run: RunFolder, trained: bool, worker: Worker) -> None:
         self._tell(worker)
         self._take(run, show=True)
         if trained:
@@ -198,7 +198,7 @@ class CohortTab:
         self.notice.say("\n".join(lines), WARNING if warned else None)
         reveal(self.notice.widget)
 
-    def _take(self, run: Run | None, *, show: bool) -> None:
+    def _take(self, run: RunFolder | None, *, show: bool) -> None:
         self.run = run
         self.loading.drop()
         self._charts.offer(RUN, ())

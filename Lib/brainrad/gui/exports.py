@@ -9,14 +9,14 @@ from brainrad.gui.dialogs import packages_ready, save_as
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import Notice, button, column, reveal, row
 from brainrad.models.prediction import Prediction
-from brainrad.scene.applied import Applied
+from brainrad.scene.applied import PatientResult
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.subjects import patient_name
 
 
 class Exports:
     def __init__(self) -> None:
-        self._applied: Applied | None = None
+        self._applied: PatientResult | None = None
         self._inputs = Inputs()
         self.notice = Notice()
         self.writing = Background(self.notice.fail, draws=True)
@@ -28,7 +28,7 @@ class Exports:
         )
         self.widget = column(row(self.features, self.report), self.notice.widget)
 
-    def show(self, applied: Applied | None, inputs: Inputs, *, stale: bool) -> None:
+    def show(self, applied: PatientResult | None, inputs: Inputs, *, stale: bool) -> None:
         if applied is not self._applied:
             self.notice.say("")
         self._applied, self._inputs = applied, inputs

@@ -9,18 +9,18 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from brainrad.cohort.names import PARENCHYMA, TUMOR
+from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.gui.segment_box import SegmentBox
 from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
 from brainrad.scene.inputs import regions_of
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
-from brainrad.scene.selection import Selection
+from brainrad.scene.selection import InputSelection
 from brainrad.scene.subjects import visible_nodes
 
 
 class InputsForm:
-    def __init__(self, selection: Selection, notice: Notice, changed: Callable[[], object]) -> None:
+    def __init__(self, selection: InputSelection, notice: Notice, changed: Callable[[], object]) -> None:
         self._selection, self._notice, self._changed = selection, notice, changed
         self._sequences, self._regions = selection.study.recipe.sequences, regions_of(selection.study)
         self._titles = {TUMOR: _("Tumor:"), PARENCHYMA: _("Parenchyma:")}

@@ -17,11 +17,11 @@ from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
 from brainrad.studies.shipped import load_model
 
-_MOST_RECENT = 8
+_MAX_RECENT = 8
 NO_MODEL = ""
 
 
-@lru_cache(maxsize=3 * _MOST_RECENT)
+@lru_cache(maxsize=3 * _MAX_RECENT)
 def _read(path: str, modified: float | None) -> Model:
     return load_model(path)
 
@@ -57,7 +57,7 @@ class ModelList:
         key = str(path.absolute())
         self._logic.check_model(self._load(key))
         recent = dict.fromkeys([key, *self._recent()])
-        qt.QSettings().setValue(self._setting, json.dumps(list(recent)[:_MOST_RECENT]))
+        qt.QSettings().setValue(self._setting, json.dumps(list(recent)[:_MAX_RECENT]))
         self._fill()
         self._select(key)
         self._chosen_for = None

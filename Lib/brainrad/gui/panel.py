@@ -13,10 +13,10 @@ from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.cohort_tab import CohortTab
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.widgets import column, label
-from brainrad.scene.applied import Applied
+from brainrad.scene.applied import PatientResult
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
-from brainrad.scene.state import State
+from brainrad.scene.state import PanelState
 
 
 class _FullHeight(qt.QObject):
@@ -30,10 +30,10 @@ class _FullHeight(qt.QObject):
 
 class Panel:
     def __init__(self, logic: StudyLogic) -> None:
-        self._scene, self._state = logic.scene, State(logic.scene, logic.study.name)
+        self._scene, self._state = logic.scene, PanelState(logic.scene, logic.study.name)
         # Nothing is saved while the tabs are being built or restored.
         self._settled = False
-        self._saved: Applied | None = None
+        self._saved: PatientResult | None = None
         self._watched: dict[Any, int] = {}
         self.charts = ChartsTab(logic.outputs, self._save)
         self.patient = PatientTab(logic, self.charts, self._patient_changed)

@@ -19,22 +19,22 @@ from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
 from brainrad.gui.widgets import ERROR, Notice, button, column, reveal
 from brainrad.models.rows import require_inputs
-from brainrad.scene.applied import Applied, apply
+from brainrad.scene.applied import PatientResult, apply
 from brainrad.scene.changes import fingerprint, stamp
 from brainrad.scene.grids import to_ras
-from brainrad.scene.inputs import Inputs, doubts, to_case
+from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
 from brainrad.scene.patients import add_phantom
-from brainrad.scene.selection import Selection
+from brainrad.scene.selection import InputSelection
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
 
 class PatientTab:
     def __init__(self, logic: StudyLogic, charts: ChartsTab, changed: Callable[[], object]) -> None:
         self._logic, self._charts, self._changed = logic, charts, changed
-        self.selection = Selection(logic.scene, logic.study, translate=_)
-        self.applied: Applied | None = None
+        self.selection = InputSelection(logic.scene, logic.study, translate=_)
+        self.applied: PatientResult | None = None
         self.stale = False
         # Of the inputs that `applied` belongs to.
         self._stamp: object = None
@@ -90,7 +90,7 @@ class PatientTab:
     def load_phantom(self) -> None:
         self.adopt(add_phantom(self._logic.scene, self._logic.study))
 
-    def restore(self, inputs: Inputs, model: str | None, applied: Applied | None) -> None:
+    def restore(self, inputs: Inputs, model: str | None, applied: PatientResult | None) -> None:
         """Take up a saved scene. Its result is current if the voxels and outlines are those that were measured."""
         self.forget()
         self.selection.adopt(inputs)
@@ -133,7 +133,7 @@ class PatientTab:
         self.form.show(includes=recipe.tumor_includes, lesions=int(lesions))
         return problem
 
-    def _follow(self, applied: Applied) -> bool:
+    def _follow(self, applied: PatientResult) -> bool:
         """Whether the result belongs to the inputs, after following any change of the clinical values."""
         inputs = self.inputs
         if stamp(inputs) != self._stamp or self.models.key != applied.model:
@@ -163,7 +163,7 @@ class PatientTab:
         self.refresh()
         with self.error.catching():
             study, inputs, model, key = self._logic.study, self.inputs, self.models.model, self.models.key
-            case, warnings, then = to_case(study, inputs), doubts(study, inputs), stamp(inputs)
+            case, warnings, then = to_case(study, inputs), reference_volume_warnings(study, inputs), stamp(inputs)
             self.measuring.run(
                 lambda: apply(study, case, model=model, key=key, doubts=warnings),
                 lambda applied: self._measured(applied, case, then),
@@ -174,7 +174,7 @@ class PatientTab:
         self.refresh()
         self.error.fail(error)
 
-    def _measured(self, applied: Applied, case: Case, then: object) -> None:
+    def _measured(self, applied: PatientResult, case: Case, then: object) -> None:
         self._stamp = then
         self.ranging.drop()
         self._present(applied, redraw=True, first=True)
@@ -191,7 +191,7 @@ class PatientTab:
             self._present(self.applied.revised(perturbed=rows))
             self.refresh()
 
-    def _present(self, applied: Applied | None, *, redraw: bool = False, first: bool = False) -> None:
+    def _present(self, applied: PatientResult | None, *, redraw: bool = False, first: bool = False) -> None:
         """Show a result in the panel and offer its charts. `redraw` also replaces its nodes."""
         self.applied = applied
         charts, following = applied.charts() if applied else (), self._charts.on_screen()

@@ -13,8 +13,16 @@ from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
 from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, plausible_line, published_line, span, sure_lines
-from brainrad.scene.applied import Applied
+from brainrad.models.wording import (
+    class_name,
+    model_facts,
+    percent,
+    plausible_line,
+    published_line,
+    span,
+    uncertainty_sentences,
+)
+from brainrad.scene.applied import PatientResult
 
 _THUMBNAIL, _THUMBNAILS_A_ROW = 120, 3
 
@@ -37,7 +45,7 @@ class ResultView:
         self.widget = column(self.head, self.sure, self._why, self.aside, self.thumbnails, self.notes, self.facts)
         self.widget.hide()
 
-    def show(self, applied: Applied | None) -> None:
+    def show(self, applied: PatientResult | None) -> None:
         self.widget.visible = applied is not None
         if applied is None:
             return
@@ -46,7 +54,7 @@ class ResultView:
         self.synthetic.say(SYNTHETIC if result.synthetic else "")
         self.warnings.say("\n".join(f"• {warning}" for warning in result.warnings))
         if prediction:
-            self.verdict.text, lines = prediction.verdict, sure_lines(prediction)
+            self.verdict.text, lines = prediction.verdict, uncertainty_sentences(prediction)
             facts = model_facts(prediction.model)
         else:
             self.verdict.text = _("{count} features measured.").format(count=len(result.features))

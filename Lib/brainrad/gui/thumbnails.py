@@ -12,7 +12,7 @@ from brainrad.core.measurement import Outline
 
 _TILE, _GAP = 256, 6
 # A long sheet gets smaller tiles and more columns, to stay within memory and the height that Qt can draw.
-_MOST_PIXELS, _MOST_ROWS = 30_000_000, 90
+_MAX_PIXELS, _MAX_ROWS = 30_000_000, 90
 
 
 def pixmap(data: bytes) -> Any:
@@ -42,11 +42,11 @@ def thumbnail(outline: Outline, size: int) -> Any:
 def contact_sheet(chart: Slices) -> tuple[Any, float]:
     """The picture, and the zoom at which its text has the size of the panel's."""
     count = len(chart.outlines)
-    tile = min(_TILE, math.isqrt(_MOST_PIXELS // count))
+    tile = min(_TILE, math.isqrt(_MAX_PIXELS // count))
     font = qt.QFont()
     font.setPixelSize(max(tile // 12, 10))
     metrics = qt.QFontMetrics(font)
-    line, columns = metrics.height(), min(chart.columns * math.ceil(count / chart.columns / _MOST_ROWS), count)
+    line, columns = metrics.height(), min(chart.columns * math.ceil(count / chart.columns / _MAX_ROWS), count)
     head = line * max(text.count("\n") + 1 for text in chart.labels)
     wide, tall = tile + _GAP, tile + _GAP + head
     sheet = qt.QPixmap(columns * wide, math.ceil(count / columns) * tall)

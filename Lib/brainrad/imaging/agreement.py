@@ -11,7 +11,7 @@ from brainrad.imaging.overview import AIR
 
 _CHANCE_SHIFT_MM = 8.0
 _OUTLINE_MM = 4.0
-_FEWEST_POINTS = 50
+_MIN_POINTS = 50
 _PLAIN = 1.3
 
 
@@ -33,7 +33,7 @@ def _edges(voxels: Array, spacing: Floats) -> Array:
 def _parallel(first: Array, second: Array) -> float:
     """The mean squared cosine between gradients, weighted toward where both images have an edge."""
     inside = ~np.isnan(first[0] + second[0])
-    if inside.sum() < _FEWEST_POINTS:
+    if inside.sum() < _MIN_POINTS:
         return np.nan
     first, second = first[:, inside], second[:, inside]
     squares = [(gradients**2).sum(axis=0) + 1e-6 for gradients in (first, second)]

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TypeAlias
 
-from brainrad.core.case import Align, Case, Mask, Region, Value
+from brainrad.core.case import Case, Mask, Region, Value
 from brainrad.core.errors import InputError
-from brainrad.imaging.masks import Choice, Segmentation, read_segmentation
+from brainrad.core.options import Align
+from brainrad.imaging.masks import Segmentation, SegmentChoice, read_segmentation
 from brainrad.imaging.read import Source, read_scan
 
 # One mask, or masks by sequence, among which the key None serves every other sequence.
@@ -18,9 +19,9 @@ def read_case(
     volumes: Mapping[str, Source],
     tumor: Masks,
     *,
-    tumor_segment: Choice = None,
+    tumor_segment: SegmentChoice = None,
     parenchyma: Masks | None = None,
-    parenchyma_segment: Choice = None,
+    parenchyma_segment: SegmentChoice = None,
     drawn_on: str | None = None,
     align: Align = "auto",
     lesion: int | None = None,
@@ -54,7 +55,7 @@ def read_case(
     return case
 
 
-def _region(masks: Masks, segment: Choice, read: Callable[[Source], Segmentation]) -> Region:
+def _region(masks: Masks, segment: SegmentChoice, read: Callable[[Source], Segmentation]) -> Region:
     if not isinstance(masks, Mapping):
         return Region(read(masks).mask(segment))
     own = {name.upper(): _own_mask(read(source), segment) for name, source in masks.items() if name}
@@ -62,7 +63,7 @@ def _region(masks: Masks, segment: Choice, read: Callable[[Source], Segmentation
     return Region(shared[0] if shared else None, own)
 
 
-def _own_mask(segmentation: Segmentation, segment: Choice) -> Mask:
+def _own_mask(segmentation: Segmentation, segment: SegmentChoice) -> Mask:
     """A plain mask of one label needs no segment, though the segmentation beside it is chosen from by name."""
     names = "".join(one.name for one in segmentation.segments)
     by_name = any(letter.isalpha() for letter in str(segment or ""))

@@ -12,7 +12,7 @@ from brainrad.core.arrays import Floats
 from brainrad.core.errors import ImageError, LimitError, explain_lack_of_memory
 from brainrad.imaging import tags
 from brainrad.imaging.integrity import is_mr_image, slice_is_cut_off
-from brainrad.imaging.itk import check_size, printable, quiet, safe_name
+from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr, without_undecoded_bytes
 
 MAX_FILES = 10_000
 
@@ -35,12 +35,12 @@ class _Slice:
 
 def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
     """The one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
-    with quiet(), ExitStack() as names:
+    with silenced_stderr(), ExitStack() as names:
         slices = _one_series(folder)
         if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
             slices = [one for one in slices if _is_trace_at_1000(one)] or slices
         slices = _stacked(slices, folder)
-        check_size((*slices[0].size[:2], len(slices)), str(folder))
+        check_image_size((*slices[0].size[:2], len(slices)), str(folder))
         if any(slice_is_cut_off(one.path, one.size[0] * one.size[1]) for one in slices):
             raise ImageError(_DAMAGED.format(folder))
         reader = sitk.ImageSeriesReader()
@@ -61,7 +61,7 @@ def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str,
 
 
 def _is_trace_at_1000(one: _Slice) -> bool:
-    return tags.b_value(one.tags) == 1000 and not {"ADC", "EADC"} & tags.words(one.tags, tags.IMAGE_TYPE)
+    return tags.b_value(one.tags) == 1000 and not {"ADC", "EADC"} & tags.tag_words(one.tags, tags.IMAGE_TYPE)
 
 
 def _header(path: Path) -> _Slice | None:
@@ -99,14 +99,16 @@ def _one_series(folder: Path) -> list[_Slice]:
     if len(series) > 1:
         names = (f"{tags.text(one, _SERIES_NUMBER)} {tags.text(one, tags.DESCRIPTION)}" for one in series.values())
         listed = ", ".join(sorted(name.strip() or "unnamed" for name in names)[:12])
-        raise ImageError(f"{folder} holds {len(series)} DICOM series ({printable(listed)}). Give a folder with one.")
+        raise ImageError(
+            f"{folder} holds {len(series)} DICOM series ({without_undecoded_bytes(listed)}). Give a folder with one."
+        )
     return list(slices.values())
 
 
 def _stacked(slices: list[_Slice], folder: Path) -> list[_Slice]:
     """The slices in order, once they are known to form a regular grid."""
     first = slices[0]
-    if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.words(first.tags, tags.IMAGE_TYPE):
+    if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.tag_words(first.tags, tags.IMAGE_TYPE):
         raise ImageError(f"{folder} is multi-frame or mosaic DICOM. {_CONVERT}")
     if tags.text(first.tags, _PHOTOMETRIC) == "MONOCHROME1":  # ITK would invert its values.
         raise ImageError(f"{folder} is stored as a negative (MONOCHROME1). Convert it with dcm2niix.")

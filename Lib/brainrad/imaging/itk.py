@@ -20,7 +20,7 @@ DETACHED = (".nhdr", ".mhd")
 _STDERR = threading.RLock()
 
 
-def check_size(size: Sequence[int], name: str) -> None:
+def check_image_size(size: Sequence[int], name: str) -> None:
     """Refuses an image of this size before its memory is taken."""
     if math.prod(size) > MAX_VOXELS:
         found = " x ".join(str(n) for n in size)
@@ -36,7 +36,9 @@ def safe_name(path: Path) -> Iterator[str]:
     if not (shadowed or _is_foreign(name)):
         yield name
         return
-    rename = InputError(f"{printable(name)} cannot be read where it is. Move it to an empty folder with a plain name.")
+    rename = InputError(
+        f"{without_undecoded_bytes(name)} cannot be read where it is. Move it to an empty folder with a plain name."
+    )
     if path.suffix.lower() in DETACHED or _is_foreign(tempfile.gettempdir()):
         raise rename
     with ExitStack() as cleanup:
@@ -54,16 +56,18 @@ def safe_name(path: Path) -> Iterator[str]:
 
 def _is_foreign(name: str) -> bool:
     """A name that is not Unicode crashes SimpleITK, and on Windows its C readers know only the system's code page."""
-    return name != printable(name) or (os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001")
+    return name != without_undecoded_bytes(name) or (
+        os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001"
+    )
 
 
-def printable(text: str) -> str:
+def without_undecoded_bytes(text: str) -> str:
     """Without the bytes of other character sets, which ITK and the file system pass on undecoded."""
     return text.encode(errors="replace").decode()
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
+def silenced_stderr() -> Iterator[None]:
     """Hides what the C++ readers print, some of which no ITK setting turns off."""
     with _STDERR, ExitStack() as restore:
         with suppress(OSError), open(os.devnull, "wb") as nowhere:  # A windowed program may have no stderr.

@@ -11,11 +11,11 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array
 from brainrad.core.case import Mask
 from brainrad.core.errors import MaskError
-from brainrad.imaging.itk import printable
+from brainrad.imaging.itk import without_undecoded_bytes
 from brainrad.imaging.read import Source, as_path, read_file, three_dimensional
 from brainrad.imaging.volume import Volume, bounding_box
 
-Choice = str | int | None
+SegmentChoice = str | int | None
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Segmentation:
     labels: Volume
     segments: tuple[Segment, ...]
 
-    def mask(self, choice: Choice = None) -> Mask:
+    def mask(self, choice: SegmentChoice = None) -> Mask:
         """The union of the segments that `choice` names, or the only one that there is."""
         chosen, absent = self._choose("" if choice is None else str(choice).strip())
         inside = np.logical_or.reduce([self._voxels(segment) for segment in chosen])
@@ -43,7 +43,7 @@ class Segmentation:
             raise MaskError(f"Segment {', '.join(names)} of {self.name} is empty.")
         return Mask(Volume(inside, self.labels.affine).cropped(box).image(), self.name, names, absent=absent)
 
-    def holds(self, choice: Choice) -> bool:
+    def holds(self, choice: SegmentChoice) -> bool:
         """Whether any part of `choice` is among the segments."""
         return any(self._matches(part.strip()) for part in (str(choice), *str(choice).split(",")))
 
@@ -85,7 +85,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-def read_mask(source: Source, segment: Choice = None) -> Mask:
+def read_mask(source: Source, segment: SegmentChoice = None) -> Mask:
     """The region of a segment's name or label value, or of several joined by commas, cropped to its box."""
     return read_segmentation(source).mask(segment)
 
@@ -117,7 +117,7 @@ def read_segmentation(source: Source) -> Segmentation:
 
 def _named_segments(image: sitk.Image, name: str) -> tuple[Segment, ...]:
     keys = [key for key in image.GetMetaDataKeys() if key.startswith("Segment") and key.isascii()]
-    header = {key: printable(image.GetMetaData(key)) for key in keys}
+    header = {key: without_undecoded_bytes(image.GetMetaData(key)) for key in keys}
     numbers = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_Name", key)))
     # Before Slicer 4.11, each segment had a layer to itself and the header named no value.
     found_as_text = [

@@ -9,13 +9,13 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Floats
 from brainrad.core.case import Case, Mask
 from brainrad.core.errors import InputError
-from brainrad.imaging.volume import Volume, rounded, share_grid
+from brainrad.imaging.volume import Volume, round_header_values, share_grid
 
 _USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceScan:
     """The sequence that a mask counts as drawn on, and why; with no `reason` it is a guess."""
 
     sequence: str
@@ -30,14 +30,14 @@ class Move:
     mm: float = 0.0
 
 
-def reference_of(mask: Mask, region: Volume, case: Case, volumes: Mapping[str, Volume]) -> Reference:
+def reference_of(mask: Mask, region: Volume, case: Case, volumes: Mapping[str, Volume]) -> ReferenceScan:
     if case.drawn_on is not None:
-        return Reference(case.drawn_on, "as stated")
+        return ReferenceScan(case.drawn_on, "as stated")
     if mask.reference and mask.reference in volumes:
-        return Reference(mask.reference, "its reference volume")
+        return ReferenceScan(mask.reference, "its reference volume")
     present = [sequence for sequence in _USUALLY_DRAWN_ON if sequence in volumes]
     sharing = [sequence for sequence in present if share_grid(region, volumes[sequence])]
-    return Reference(sharing[0], "whose grid it shares") if sharing else Reference(present[0], None)
+    return ReferenceScan(sharing[0], "whose grid it shares") if sharing else ReferenceScan(present[0], None)
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ class Aligner:
     _images: dict[str, sitk.Image] = field(default_factory=dict)
     _moves: dict[tuple[str, str], Move] = field(default_factory=dict)
 
-    def move(self, reference: Reference, sequence: str, region: Volume) -> Move:
+    def move(self, reference: ReferenceScan, sequence: str, region: Volume) -> Move:
         pair = self._acquisition(reference.sequence), self._acquisition(sequence)
         if pair[0] == pair[1]:
             return Move()
@@ -86,6 +86,6 @@ def _steady(volume: Volume) -> sitk.Image:
     """The image with its header rounded, so that an optimizer takes the same path from a node as from a file."""
     image = volume.image()
     image.SetSpacing(volume.spacing[::-1].tolist())
-    image.SetOrigin(rounded(np.array(image.GetOrigin()), 2).tolist())
-    image.SetDirection(rounded(np.array(image.GetDirection()), 4).tolist())
+    image.SetOrigin(round_header_values(np.array(image.GetOrigin()), 2).tolist())
+    image.SetDirection(round_header_values(np.array(image.GetDirection()), 4).tolist())
     return image

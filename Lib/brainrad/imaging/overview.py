@@ -6,7 +6,7 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array
 
 _VOXEL_MM = 2.0
-_FEWEST_VOXELS = 24
+_MIN_VOXELS = 24
 AIR = 12
 _MARGIN_MM = 10.0
 
@@ -38,7 +38,7 @@ def _gray(voxels: Array) -> Array:
 def overview(image: sitk.Image) -> sitk.Image:
     """The head and a margin of air, as uint8 voxels of about 2 mm, in the scan's own physical space."""
     spacing, size = np.array(image.GetSpacing()).round(4), np.array(image.GetSize())
-    factors = np.maximum(np.minimum(np.floor(_VOXEL_MM / spacing + 0.4), size // _FEWEST_VOXELS), 1).astype(int)
+    factors = np.maximum(np.minimum(np.floor(_VOXEL_MM / spacing + 0.4), size // _MIN_VOXELS), 1).astype(int)
     small = sitk.GetImageFromArray(_gray(_block_sums(sitk.GetArrayViewFromImage(image), factors[::-1])))
     small.SetSpacing((spacing * factors).tolist())
     corner = np.array(image.TransformContinuousIndexToPhysicalPoint(((factors - 1) / 2).tolist()))

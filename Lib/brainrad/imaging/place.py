@@ -12,7 +12,7 @@ from brainrad.imaging import series
 from brainrad.imaging.head import Head, find_head, typical_intensity
 from brainrad.imaging.motion import Aligner
 from brainrad.imaging.parenchyma import clear_of_tumor, parenchyma_warnings
-from brainrad.imaging.placer import WHAT, Findings, Placed, Placer
+from brainrad.imaging.placer import WHAT, Placed, Placer, Remarks
 from brainrad.imaging.read import scalar_volume
 from brainrad.imaging.tags import Tags
 from brainrad.imaging.volume import Patch, Volume
@@ -21,7 +21,7 @@ MIN_VOXELS = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Site:
+class SequenceROIs:
     """One sequence, oriented, with the regions on its grid."""
 
     sequence: str
@@ -31,14 +31,14 @@ class Site:
     parenchyma: Placed | None
 
 
-def place(case: Case, sequences: Sequence[str], *, parenchyma: bool) -> tuple[list[Site], Findings]:
+def place(case: Case, sequences: Sequence[str], *, parenchyma: bool) -> tuple[list[SequenceROIs], Remarks]:
     """A site for each of `sequences` that the case has."""
     _check_settings(case, sequences)
     wanted = [sequence for sequence in sequences if sequence in case.scans]
     volumes = {name: _oriented(case, name) for name in SEQUENCES if name in case.scans}
     series.check_one_examination(_all_tags(case))
     series.check_distinct(volumes)
-    found = Findings(series.check_tags({name: case.scans[name].tags for name in volumes}))
+    found = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
 
     aligner = Aligner(volumes)
     tumors = Placer("tumor", case, case.tumor, aligner, found)
@@ -58,7 +58,7 @@ def place(case: Case, sequences: Sequence[str], *, parenchyma: bool) -> tuple[li
             _checked_values(volume, clear, f"On {name}, the parenchyma region", found)
             found.warnings += warnings + parenchyma_warnings(volume, clear, name, brain)
             reference = replace(reference, patch=clear)
-        sites.append(Site(sequence=name, volume=volume, head=head, tumor=tumor, parenchyma=reference))
+        sites.append(SequenceROIs(sequence=name, volume=volume, head=head, tumor=tumor, parenchyma=reference))
     found.warnings += series.check_enhancement(brightness)
     return sites, found
 
@@ -99,7 +99,7 @@ def _oriented(case: Case, sequence: str) -> Volume:
     return volume
 
 
-def _checked_values(volume: Volume, patch: Patch, subject: str, found: Findings) -> Array:
+def _checked_values(volume: Volume, patch: Patch, subject: str, found: Remarks) -> Array:
     values = volume.array[patch.box][patch.inside]
     if len(values) < MIN_VOXELS:
         raise MaskError(f"{subject} covers too few voxels: {len(values)}, where {MIN_VOXELS} are needed.")

@@ -20,7 +20,7 @@ APART_MM = 30.0
 
 
 @dataclass(eq=False)
-class Findings:
+class Remarks:
     """What placing the regions has to tell."""
 
     warnings: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Placer:
     case: Case
     region: Region
     aligner: Aligner
-    found: Findings
+    found: Remarks
     _drawn: dict[Mask, Volume] = field(default_factory=dict)
     _placed: dict[tuple[object, ...], Placed] = field(default_factory=dict)
 

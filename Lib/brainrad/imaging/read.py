@@ -11,7 +11,7 @@ from brainrad.core.case import Scan
 from brainrad.core.errors import BrainradError, ImageError, InputError, explain_lack_of_memory
 from brainrad.imaging.dicom import read_series
 from brainrad.imaging.integrity import verified
-from brainrad.imaging.itk import check_size, quiet, safe_name
+from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr
 from brainrad.imaging.tags import TAGS
 
 Source: TypeAlias = str | os.PathLike[str] | sitk.Image
@@ -48,7 +48,7 @@ def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
     reader = sitk.ImageFileReader()
     reader.LoadPrivateTagsOn()
     try:
-        with quiet(), safe_name(Path(path)) as name:
+        with silenced_stderr(), safe_name(Path(path)) as name:
             reader.SetFileName(name)
             reader.ReadImageInformation()
     except (RuntimeError, InputError):
@@ -71,11 +71,11 @@ def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(kind)
     try:
-        with explain_lack_of_memory(), quiet(), safe_name(path) as name:
+        with explain_lack_of_memory(), silenced_stderr(), safe_name(path) as name:
             reader.SetFileName(name)
             reader.ReadImageInformation()
             layers = reader.GetNumberOfComponents()
-            check_size(reader.GetSize() + ((layers,) if layers > 1 else ()), str(path))
+            check_image_size(reader.GetSize() + ((layers,) if layers > 1 else ()), str(path))
             image = reader.Execute()
         return verified(image, path, kind)
     except (RuntimeError, EOFError, OSError, zlib.error) as cause:
@@ -105,5 +105,5 @@ def scalar_volume(image: sitk.Image, name: str) -> sitk.Image:
     values = image.GetNumberOfComponentsPerPixel()
     if values > 1 or "complex" in image.GetPixelIDTypeAsString():
         raise ImageError(f"{name} has {max(values, 2)} values a voxel (RGB, or several volumes). {advice}")
-    check_size(image.GetSize(), name)
+    check_image_size(image.GetSize(), name)
     return sitk.VectorIndexSelectionCast(image, 0) if "vector" in image.GetPixelIDTypeAsString() else image

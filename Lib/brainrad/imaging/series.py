@@ -58,8 +58,8 @@ def check_tags(scans: Mapping[str, Tags]) -> list[str]:
 
 
 def _check_diffusion(sequence: str, known: Tags) -> list[str]:
-    kind, b = tags.words(known, tags.IMAGE_TYPE), tags.b_value(known)
-    named = tags.words(known, tags.DESCRIPTION)
+    kind, b = tags.tag_words(known, tags.IMAGE_TYPE), tags.b_value(known)
+    named = tags.tag_words(known, tags.DESCRIPTION)
     said = f"By its DICOM tags, the series given as {sequence} is"
     if sequence in ("ADC", "DWI") and _EXPONENTIAL & (kind | named):
         raise ImageError(f"{said} an exponential ADC map. Give {sequence}.")
@@ -79,7 +79,7 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
 
 def _contrast(known: Tags) -> bool | None:
     """Whether contrast was given, where the tags say. Some scanners name the agent on every series, some on none."""
-    description, agent = tags.words(known, tags.DESCRIPTION), tags.text(known, tags.CONTRAST_AGENT)
+    description, agent = tags.tag_words(known, tags.DESCRIPTION), tags.text(known, tags.CONTRAST_AGENT)
     if _BEFORE & description and "POST" not in description:
         return False
     if agent:

@@ -41,7 +41,7 @@ def text(tags: Tags, key: str) -> str:
     return tags.get(key, "").strip(" \0^").upper()
 
 
-def words(tags: Tags, key: str) -> set[str]:
+def tag_words(tags: Tags, key: str) -> set[str]:
     """The words of a tag, with each of `_PHRASES` as what it means."""
     plain = " ".join(re.findall(r"\+C(?![A-Z])|[A-Z]+", text(tags, key).replace("+ ", "+")))
     for phrase, meaning in _PHRASES.items():

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.case import Mask
 from brainrad.core.errors import MaskError
-from brainrad.imaging.itk import check_size
+from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.volume import Patch, Volume, bounding_box, whole_voxel_shift
 
 # The share of a region that may lie outside an image.
@@ -43,7 +43,7 @@ def transfer(
         reach = corners @ to_target[:3, :3].T + to_target[:3, 3]
         start = np.floor(reach.min(axis=0)).astype(int) - 1
         shape = np.ceil(reach.max(axis=0)).astype(int) + 2 - start
-        check_size(shape.tolist(), f"On the grid of {where}, the {what}")
+        check_image_size(shape.tolist(), f"On the grid of {where}, the {what}")
         whole = Patch(
             _resample(region.array, to_region, start, shape, int(np.ptp(reach, axis=0).round(2).argmin())), start
         )

@@ -14,7 +14,7 @@ from brainrad.core.arrays import Array, Floats
 Box = tuple[slice, ...]
 
 
-def rounded(values: Floats, decimals: int) -> Floats:
+def round_header_values(values: Floats, decimals: int) -> Floats:
     """Rounds a little off center, since headers hold exact halves (0.78125) with noise on either side."""
     return np.floor(values * 10.0**decimals + 0.515) / 10.0**decimals
 
@@ -84,7 +84,7 @@ class Volume:
 
     def oriented(self) -> Volume:
         """A view whose axes run as nearly as they can to superior, posterior and left."""
-        cosines = rounded(self.affine[2::-1, :3] / np.linalg.norm(self.affine[:3, :3], axis=0), 4)
+        cosines = round_header_values(self.affine[2::-1, :3] / np.linalg.norm(self.affine[:3, :3], axis=0), 4)
 
         def fit(order: tuple[int, ...]) -> tuple[float, ...]:
             turned = cosines[:, order] * np.sign(np.diag(cosines[:, order]))
@@ -107,7 +107,7 @@ class Volume:
     @cached_property
     def spacing(self) -> Floats:
         """In mm along the array's axes, without the header's rounding noise."""
-        return rounded(np.linalg.norm(self.affine[:3, :3], axis=0), 4)
+        return round_header_values(np.linalg.norm(self.affine[:3, :3], axis=0), 4)
 
     @property
     def voxel_ml(self) -> float:

@@ -8,16 +8,16 @@ from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
 from brainrad.models.nomogram import Points
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.shapes import indices, numbers, positive, require
+from brainrad.models.shapes import indices, positive, require, require_numbers
 from brainrad.models.steps import (
     WAVELET_OUTPUTS,
     Expand,
     Harmonize,
     Impute,
+    LinearProjection,
     Log,
-    Project,
-    Scale,
     Select,
+    Standardize,
     Step,
     Wavelet,
 )
@@ -37,7 +37,7 @@ def check_model(model: Model) -> None:
             _check_site(replace(pipeline, steps=pipeline.steps[:position]), len(step.scale))
     pipeline.predictor.check(width, classes)
     if pipeline.calibration:
-        numbers(pipeline.calibration.intercepts, classes)
+        require_numbers(pipeline.calibration.intercepts, classes)
         require(np.isfinite(pipeline.calibration.slope) and pipeline.calibration.floor > 0, "its calibration is faulty")
     if model.reference:
         model.reference.check(names, classes)
@@ -62,29 +62,29 @@ def _width_after(step: Step, width: int) -> int:
     match step:
         case Expand():
             indices(step.columns, width, None)
-            numbers(step.levels, len(step.columns))
+            require_numbers(step.levels, len(step.columns))
             return len(step.columns)
         case Impute():
-            numbers(step.fill, width)
+            require_numbers(step.fill, width)
         case Log():
             indices(step.columns, width, None)
         case Harmonize():
-            numbers(step.scale, None, width - 1)
-            numbers(step.shift, *step.scale.shape)
+            require_numbers(step.scale, None, width - 1)
+            require_numbers(step.shift, *step.scale.shape)
             return width - 1
-        case Scale():
-            numbers(step.mean, width)
+        case Standardize():
+            require_numbers(step.mean, width)
             positive(step.sd, width)
         case Select():
             indices(step.columns, width, None)
             return len(step.columns)
-        case Project():
-            numbers(step.weights, len(step.names), width)
-            numbers(step.offsets, len(step.names))
+        case LinearProjection():
+            require_numbers(step.weights, len(step.names), width)
+            require_numbers(step.offsets, len(step.names))
             return len(step.names)
         case Wavelet():
             indices(step.layout + 1, width + 1, None, None)
-            numbers(step.down, 2, None, step.layout.shape[0])
-            numbers(step.across, 2, None, step.layout.shape[1])
+            require_numbers(step.down, 2, None, step.layout.shape[0])
+            require_numbers(step.across, 2, None, step.layout.shape[1])
             return len(WAVELET_OUTPUTS)
     return width

@@ -10,6 +10,7 @@ import numpy as np
 from brainrad.core.arrays import Floats
 from brainrad.core.case import SEQUENCES, Value
 from brainrad.core.errors import ModelError
+from brainrad.core.plain import stored
 
 # The input that ComBat reads. It says where a patient was scanned, and is not a feature.
 SITE = "site"
@@ -17,6 +18,7 @@ SITE = "site"
 RATIO = "_Ratio"
 
 
+@stored("Input")
 @dataclass(frozen=True)
 class Input:
     """A number or, with `levels`, a category that is coded as its position among them."""

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from brainrad.core.plain import stored
 from brainrad.core.recipe import Recipe
 from brainrad.models.inputs import Input
-from brainrad.models.nomogram import Axis
+from brainrad.models.nomogram import NomogramAxis
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.predictors import Neighbors, PairwiseSVM
+from brainrad.models.predictors import NearestNeighbors, PairwiseSVM
 from brainrad.models.published import PublishedScore
-from brainrad.models.reference import Reference
+from brainrad.models.reference import TrainingReference
 
 
+@stored("Validation")
 @dataclass(frozen=True, kw_only=True)
 class Validation:
     """How well a model did on patients that it had not seen."""
@@ -22,6 +24,7 @@ class Validation:
     figures: Mapping[str, float] = field(default_factory=dict)
 
 
+@stored("Model")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
     """Everything that one `.brainrad` file holds."""
@@ -45,11 +48,11 @@ class Model:
     settings: Mapping[str, str] = field(default_factory=dict)
     synthetic: bool = False
     # Every trained model has one. Without it a prediction has no range check, explanation or densities.
-    reference: Reference | None = None
+    reference: TrainingReference | None = None
     # The shipped model is rebuilt from group statistics for the sequences that each patient has.
     shipped: bool = False
     # Of a logistic model on a rad-score and clinical values.
-    nomogram: tuple[Axis, ...] = ()
+    nomogram: tuple[NomogramAxis, ...] = ()
     # The CSF paper's own rad-score, on this cohort's scale. It plays no part in the probabilities.
     published: PublishedScore | None = None
 
@@ -72,6 +75,6 @@ class Model:
     def holds_rows(self) -> bool:
         """Whether the predictor keeps training patients' features, as kNN and a kernel SVM must."""
         predictor = self.pipeline.predictor
-        return isinstance(predictor, Neighbors) or (
+        return isinstance(predictor, NearestNeighbors) or (
             isinstance(predictor, PairwiseSVM) and predictor.vectors is not None
         )

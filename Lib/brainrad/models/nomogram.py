@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from brainrad.core.arrays import Floats
+from brainrad.core.plain import stored
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear
-from brainrad.models.shapes import numbers, require
+from brainrad.models.shapes import require, require_numbers
 
 
+@stored("Axis")
 @dataclass(frozen=True, kw_only=True)
-class Axis:
+class NomogramAxis:
     """A number, which spans `ticks`, or a category with `levels`.
 
     `terms` are positions among the predictor's columns: one for a number, and one for each level but the first.
@@ -37,7 +39,7 @@ class Axis:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class NomogramReading:
     """One patient on a nomogram. A value beyond its axis continues the scale, below 0 or above 100 points."""
 
     values: dict[str, float | str]
@@ -49,7 +51,7 @@ class Reading:
 class Points:
     """Each axis starts at 0 points where its risk is lowest, and the longest ends at 100."""
 
-    axes: tuple[Axis, ...]
+    axes: tuple[NomogramAxis, ...]
     pipeline: Pipeline
 
     @cached_property
@@ -59,7 +61,7 @@ class Points:
             raise ValueError("it has a nomogram, and is no plain logistic regression")
         return predictor.weights[1] - predictor.weights[0], float(predictor.intercepts[1] - predictor.intercepts[0])
 
-    def _effect(self, axis: Axis, terms: Floats) -> Floats:
+    def _effect(self, axis: NomogramAxis, terms: Floats) -> Floats:
         return terms @ self._line[0][list(axis.terms)]
 
     @cached_property
@@ -72,11 +74,11 @@ class Points:
         """The log odds at a total of 0."""
         return self._line[1] + sum(float(self._effect(axis, axis.stops).min()) for axis in self.axes)
 
-    def along(self, axis: Axis, terms: Floats) -> Floats:
+    def along(self, axis: NomogramAxis, terms: Floats) -> Floats:
         """The points for each row of the axis's terms."""
         return (self._effect(axis, terms) - self._effect(axis, axis.stops).min()) / self.per_point
 
-    def read(self, row: Floats) -> Reading:
+    def read(self, row: Floats) -> NomogramReading:
         """For one patient's complete row of inputs."""
         columns = self.pipeline.transform(row[None])[0]
         values: dict[str, float | str] = {}
@@ -85,13 +87,13 @@ class Points:
             terms = columns[list(axis.terms)]
             values[axis.name] = axis.value(terms)
             points[axis.name] = round(float(self.along(axis, terms)), 10) + 0.0
-        return Reading(values=values, points=points, total=sum(points.values()))
+        return NomogramReading(values=values, points=points, total=sum(points.values()))
 
     def check(self) -> None:
         terms = sorted(term for axis in self.axes for term in axis.terms)
         distinct = len({axis.name for axis in self.axes}) == len(self.axes)
         require(distinct and terms == list(range(len(self._line[0]))), "its nomogram and its predictor differ")
         for axis in self.axes:
-            numbers(axis.stops, max(len(axis.stops), 2), len(axis.terms))
+            require_numbers(axis.stops, max(len(axis.stops), 2), len(axis.terms))
             require(np.ptp(axis.stops) > 0, "a ruler of its nomogram has no length")
         require(self.per_point > 0, "its nomogram has no length")

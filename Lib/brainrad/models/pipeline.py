@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Floats
+from brainrad.core.plain import stored
 from brainrad.models.inputs import Input
 from brainrad.models.predictors import Predictor, softmax
 from brainrad.models.steps import Step
 
 
+@stored("Calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """One slope on the log probabilities and an intercept for each class; for two classes, Platt's method."""
@@ -23,6 +25,7 @@ class Calibration:
         return softmax(self.slope * np.log(np.maximum(probabilities, self.floor)) + self.intercepts)
 
 
+@stored("Pipeline")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pipeline:
     """Steps in order, then the predictor, then the calibration."""

@@ -6,14 +6,16 @@ from functools import cached_property
 
 from brainrad.core.case import Value
 from brainrad.core.measurement import Outline
+from brainrad.core.plain import stored
 from brainrad.models.domain import Outlier
 from brainrad.models.explain import Explanation, explain
 from brainrad.models.model import Model
-from brainrad.models.nomogram import Points, Reading
-from brainrad.models.published import Standing
+from brainrad.models.nomogram import NomogramReading, Points
+from brainrad.models.published import RadScoreRank
 from brainrad.models.rows import completed, encode_row
 
 
+@stored("Prediction")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Prediction:
     """`probabilities` is None where the patient is outside the model's range, or a table's row could not be scored."""
@@ -39,7 +41,7 @@ class Prediction:
     synthetic: bool = False
 
     @cached_property
-    def nomogram(self) -> Reading | None:
+    def nomogram(self) -> NomogramReading | None:
         """The patient's points, where the model has a nomogram."""
         model = self.model
         if self.probabilities is None or not model.nomogram:
@@ -47,7 +49,7 @@ class Prediction:
         return Points(model.nomogram, model.pipeline).read(completed(model, encode_row(model, self.features)))
 
     @cached_property
-    def published(self) -> Standing | None:
+    def published(self) -> RadScoreRank | None:
         """The patient's published rad-score, where the model has a scale for it and the patient is in range."""
         scale = self.model.published
         return scale.standing(self.features) if scale and self.probabilities else None

@@ -11,7 +11,8 @@ from typing import Literal
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.shapes import indices, numbers, positive, require
+from brainrad.core.plain import stored
+from brainrad.models.shapes import indices, positive, require, require_numbers
 
 
 def softmax(scores: Floats) -> Floats:
@@ -33,6 +34,7 @@ def _single(x: Floats) -> Array:
     return np.clip(x, -limit, limit).astype(np.float32)
 
 
+@stored("Linear")
 @dataclass(frozen=True, eq=False)
 class Linear:
     """Logistic regression, a linear discriminant or a linear SVM, with a row of weights for each class."""
@@ -44,10 +46,11 @@ class Linear:
         return softmax(x @ self.weights.T + self.intercepts)
 
     def check(self, width: int, classes: int) -> None:
-        numbers(self.weights, classes, width)
-        numbers(self.intercepts, classes)
+        require_numbers(self.weights, classes, width)
+        require_numbers(self.intercepts, classes)
 
 
+@stored("PairwiseSVM")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairwiseSVM:
     """A machine for each pair of classes, positive for the pair's first.
@@ -75,11 +78,14 @@ class PairwiseSVM:
     def check(self, width: int, classes: int) -> None:
         require(self.classes == classes and self.gamma >= 0, "the SVM does not fit the classes")
         if self.vectors is not None:
-            numbers(self.vectors, None, width)
-        numbers(self.weights, classes * (classes - 1) // 2, width if self.vectors is None else len(self.vectors))
-        numbers(self.intercepts, len(self.weights))
+            require_numbers(self.vectors, None, width)
+        require_numbers(
+            self.weights, classes * (classes - 1) // 2, width if self.vectors is None else len(self.vectors)
+        )
+        require_numbers(self.intercepts, len(self.weights))
 
 
+@stored("NaiveBayes")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NaiveBayes:
     """An independent normal distribution for each class and input."""
@@ -93,13 +99,14 @@ class NaiveBayes:
         return softmax(np.log(self.priors) - misfit.sum(axis=2) / 2)
 
     def check(self, width: int, classes: int) -> None:
-        numbers(self.means, classes, width)
+        require_numbers(self.means, classes, width)
         positive(self.variances, classes, width)
         positive(self.priors, classes)
 
 
+@stored("Network")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Network:
+class MultilayerPerceptron:
     """A multilayer perceptron with rectified hidden layers. Each matrix is inputs by outputs."""
 
     weights: tuple[Floats, ...]
@@ -112,14 +119,15 @@ class Network:
 
     def check(self, width: int, classes: int) -> None:
         for weights, intercepts in zip(self.weights, self.intercepts, strict=True):
-            numbers(weights, width, None)
+            require_numbers(weights, width, None)
             width = weights.shape[1]
-            numbers(intercepts, width)
+            require_numbers(intercepts, width)
         require(self.weights and width == classes, "the network does not fit the classes")
 
 
+@stored("Neighbors")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Neighbors:
+class NearestNeighbors:
     """An equal vote of the `count` nearest training rows. `votes` has a 1 under the class of each row."""
 
     rows: Floats
@@ -131,11 +139,12 @@ class Neighbors:
         return self.votes[nearest].mean(axis=1)
 
     def check(self, width: int, classes: int) -> None:
-        numbers(self.rows, None, width)
-        numbers(self.votes, len(self.rows), classes)
+        require_numbers(self.rows, None, width)
+        require_numbers(self.votes, len(self.rows), classes)
         require(0 < self.count <= len(self.rows), "there are too few neighbors")
 
 
+@stored("Trees")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trees:
     """Trees whose leaves add up, with `base`, to probabilities or to the scores of a softmax.
@@ -168,14 +177,15 @@ class Trees:
         indices(self.roots, count, None)
         indices(self.columns, width, count)
         indices(self.children, count, count, 2)
-        numbers(self.thresholds, count)
-        numbers(self.values, count, classes)
-        numbers(self.base, classes)
+        require_numbers(self.thresholds, count)
+        require_numbers(self.values, count, classes)
+        require_numbers(self.base, classes)
         # Children come after their parent, so every walk ends.
         ahead = self.children - np.arange(count)[:, None]
         require(((ahead > 0).all(axis=1) | (ahead == 0).all(axis=1)).all(), "a tree loops")
 
 
+@stored("ObliviousTrees")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ObliviousTrees:
     """CatBoost's trees, which ask one question at each depth. The answers are the bits of the leaf's number."""
@@ -195,9 +205,9 @@ class ObliviousTrees:
         indices(self.columns, width, None, None)
         trees, depth = self.columns.shape
         require(0 < depth <= 16, "a tree has an impossible depth")
-        numbers(self.thresholds, trees, depth)
-        numbers(self.values, trees, 2**depth, classes)
-        numbers(self.base, classes)
+        require_numbers(self.thresholds, trees, depth)
+        require_numbers(self.values, trees, 2**depth, classes)
+        require_numbers(self.base, classes)
 
 
-Predictor = Linear | PairwiseSVM | NaiveBayes | Network | Neighbors | Trees | ObliviousTrees
+Predictor = Linear | PairwiseSVM | NaiveBayes | MultilayerPerceptron | NearestNeighbors | Trees | ObliviousTrees

@@ -8,9 +8,10 @@ import numpy as np
 
 from brainrad.core.arrays import Floats
 from brainrad.core.case import Value
+from brainrad.core.plain import stored
 from brainrad.models.inputs import Input, encode
 from brainrad.models.predictors import expit
-from brainrad.models.shapes import numbers, positive, require
+from brainrad.models.shapes import positive, require, require_numbers
 
 # On z-scored features. A higher score speaks for dissemination.
 WEIGHTS = {
@@ -44,7 +45,7 @@ def find_columns(names: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class RadScoreRank:
     """One patient's published rad-score, and where it lies among the model's training patients."""
 
     score: float
@@ -53,6 +54,7 @@ class Standing:
     risk: float | None
 
 
+@stored("PublishedScore")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PublishedScore:
     """A cohort's scale for the published formula. Columns, means and SDs are in the order of WEIGHTS."""
@@ -75,20 +77,20 @@ class PublishedScore:
     def risks(self, scores: Floats) -> Floats | None:
         return None if self.recalibration is None else expit(self.recalibration[0] + self.recalibration[1] * scores)
 
-    def standing(self, values: Mapping[str, Value]) -> Standing | None:
+    def standing(self, values: Mapping[str, Value]) -> RadScoreRank | None:
         """None unless the patient has all nine features."""
         score = self.scores(encode([Input(name) for name in self.columns], [values]))
         if not np.isfinite(score[0]):
             return None
         risk, percentile = self.risks(score), np.interp(score[0], self.quantiles, PERCENTILES)
-        return Standing(
+        return RadScoreRank(
             score=float(score[0]), percentile=float(percentile), risk=None if risk is None else float(risk[0])
         )
 
     def check(self) -> None:
         require(len(self.columns) == len(WEIGHTS), "the published rad-score lacks a feature")
-        numbers(self.means, len(WEIGHTS))
+        require_numbers(self.means, len(WEIGHTS))
         positive(self.sds, len(WEIGHTS))
-        numbers(self.quantiles, len(PERCENTILES))
+        require_numbers(self.quantiles, len(PERCENTILES))
         require((np.diff(self.quantiles) >= 0).all(), "the published rad-score's quantiles are out of order")
-        numbers(np.array(self.recalibration or ()), None)
+        require_numbers(np.array(self.recalibration or ()), None)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.shapes import indices, numbers, positive, require
+from brainrad.core.plain import stored
+from brainrad.models.shapes import indices, positive, require, require_numbers
 
 COVERAGE = 0.9
 # Past this many SDs a deviation counts logarithmically, since radiomic features have heavy tails.
@@ -31,8 +32,9 @@ def deviations(values: Floats, means: Floats, sds: Floats) -> Floats:
     return np.clip(z, -_KNEE, _KNEE) * (1 + np.log(np.maximum(np.abs(z) / _KNEE, 1)))
 
 
+@stored("Range")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Range:
+class InputRange:
     """How some inputs vary together within a class: their covariance is diag(noise) + loadings @ loadings.T."""
 
     columns: Array
@@ -51,6 +53,7 @@ class Range:
         return (z**2).sum(axis=1) - shared.sum(axis=1)
 
 
+@stored("Density")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Density:
     """The density of one input in each class, as classes by grid points."""
@@ -60,8 +63,9 @@ class Density:
     values: Floats
 
 
+@stored("Reference")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Reference:
+class TrainingReference:
     """`means` (classes by inputs) and the within-class `sds` are of the logarithm where `logged`."""
 
     # The inputs that can change the probabilities.
@@ -71,7 +75,7 @@ class Reference:
     means: Floats
     sds: Floats
     # The widest is last.
-    ranges: tuple[Range, ...]
+    ranges: tuple[InputRange, ...]
     densities: tuple[Density, ...]
     # The probability below which each class is ruled out, from patients that the model had not seen.
     cutoffs: Floats | None = None
@@ -84,16 +88,16 @@ class Reference:
         width = len(names)
         indices(self.used, width, None)
         require(self.logged.dtype == bool and self.logged.shape == (width,), "the reference does not fit the inputs")
-        numbers(self.means, classes, width)
+        require_numbers(self.means, classes, width)
         positive(self.sds, width)
         if self.cutoffs is not None:
-            numbers(self.cutoffs, classes)
+            require_numbers(self.cutoffs, classes)
         for limits in self.ranges:
             indices(limits.columns, width, None)
             positive(limits.noise, len(limits.columns))
-            numbers(limits.loadings, len(limits.columns), None)
+            require_numbers(limits.loadings, len(limits.columns), None)
             require(limits.limit > 0 and 0 < limits.loadings.shape[1] <= len(limits.columns), "a range is empty")
         for density in self.densities:
             require(density.name in names and len(density.grid) > 1, "a density does not fit the inputs")
-            numbers(density.grid, None)
-            numbers(density.values, classes, len(density.grid))
+            require_numbers(density.grid, None)
+            require_numbers(density.values, classes, len(density.grid))

@@ -7,13 +7,13 @@ import numpy as np
 from brainrad.core.arrays import Floats
 from brainrad.core.case import Value
 from brainrad.core.errors import ModelError
+from brainrad.core.text import listed
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import Model
 from brainrad.models.steps import Impute
-from brainrad.models.wording import listed
 
 # The share of its imaging features that a model may fill in, as it did for the gaps in its training table.
-_MOST_FILLED = 0.25
+_MAX_FILLED = 0.25
 
 
 def encode_row(model: Model, values: Mapping[str, Value]) -> Floats:
@@ -67,7 +67,7 @@ def check_gaps(model: Model, row: Floats) -> tuple[str, ...]:
     imaging = [column.name for column in model.used if not column.clinical and column.name != SITE]
     gaps = [name for name in imaging if name not in names]
     fills = any(isinstance(step, Impute) for step in model.pipeline.steps)
-    if len(gaps) > fills * _MOST_FILLED * len(imaging):
+    if len(gaps) > fills * _MAX_FILLED * len(imaging):
         raise ModelError(f"This model needs a value for {listed(gaps)}.")
     warnings = [f"There is no value for {listed(gaps)}. A typical training value stands in."] if gaps else []
     for column in inputs:

@@ -10,7 +10,7 @@ def require(condition: object, what: str) -> None:
         raise ValueError(what)
 
 
-def numbers(array: Array, *shape: int | None) -> None:
+def require_numbers(array: Array, *shape: int | None) -> None:
     """Require finite numbers in this shape, where None is any length."""
     fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
     require(fits, f"an array has the shape {array.shape} in place of {shape}")
@@ -18,11 +18,11 @@ def numbers(array: Array, *shape: int | None) -> None:
 
 
 def positive(array: Array, *shape: int | None) -> None:
-    numbers(array, *shape)
+    require_numbers(array, *shape)
     require((array > 0).all(), "a spread is not positive")
 
 
 def indices(array: Array, count: int, *shape: int | None) -> None:
     """Require positions among `count` things."""
-    numbers(array, *shape)
+    require_numbers(array, *shape)
     require(array.dtype.kind in "iu" and ((array >= 0) & (array < count)).all(), "an index is out of bounds")

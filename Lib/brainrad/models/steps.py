@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.core.plain import stored
 
 
+@stored("Expand")
 @dataclass(frozen=True, eq=False)
 class Expand:
     """Copy each of `columns` or, where its level is not -1, say whether it has that level. Missing stays missing."""
@@ -19,6 +21,7 @@ class Expand:
         return np.where((self.levels < 0) | np.isnan(x), x, x == self.levels)
 
 
+@stored("Impute")
 @dataclass(frozen=True, eq=False)
 class Impute:
     """Fill missing values."""
@@ -29,6 +32,7 @@ class Impute:
         return np.where(np.isnan(x), self.fill, x)
 
 
+@stored("Log")
 @dataclass(frozen=True, eq=False)
 class Log:
     """Take the natural logarithm of some columns."""
@@ -41,6 +45,7 @@ class Log:
         return x
 
 
+@stored("Harmonize")
 @dataclass(frozen=True, eq=False)
 class Harmonize:
     """ComBat's shift and scale, a row a site. The last column, which is consumed, holds the site.
@@ -56,8 +61,9 @@ class Harmonize:
         return np.where(np.isnan(x[:, -1:]), x[:, :-1], x[:, :-1] * self.scale[site] + self.shift[site])
 
 
+@stored("Scale")
 @dataclass(frozen=True, eq=False)
-class Scale:
+class Standardize:
     """Z-score."""
 
     mean: Floats
@@ -67,6 +73,7 @@ class Scale:
         return (x - self.mean) / self.sd
 
 
+@stored("Select")
 @dataclass(frozen=True, eq=False)
 class Select:
     """Keep some columns, in this order."""
@@ -77,8 +84,9 @@ class Select:
         return x[:, self.columns]
 
 
+@stored("Project")
 @dataclass(frozen=True, eq=False)
-class Project:
+class LinearProjection:
     """Named weighted sums of the columns, a row of weights each, such as a rad-score beside the clinical values."""
 
     names: tuple[str, ...]
@@ -89,6 +97,7 @@ class Project:
         return x @ self.weights.T + self.offsets
 
 
+@stored("Wavelet")
 @dataclass(frozen=True, eq=False)
 class Wavelet:
     """The 36 summaries of one level of a 2D wavelet transform of the features, in the order of WAVELET_OUTPUTS.
@@ -145,4 +154,4 @@ WAVELET_OUTPUTS = (
     "input waveform length",
 )
 
-Step = Expand | Impute | Log | Harmonize | Scale | Select | Project | Wavelet
+Step = Expand | Impute | Log | Harmonize | Standardize | Select | LinearProjection | Wavelet

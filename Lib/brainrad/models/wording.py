@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from brainrad.models.domain import Outlier, Outside
+from brainrad.core.text import listed
+from brainrad.models.domain import Outlier, OutOfRange
 from brainrad.models.inputs import RATIO
 from brainrad.models.model import Model
 from brainrad.models.reference import COVERAGE
@@ -14,16 +15,10 @@ if TYPE_CHECKING:
     from brainrad.models.prediction import Prediction
 
 # The log odds from which a feature is said to speak for a class.
-TELLING = 0.1
+MIN_LOG_ODDS_SHOWN = 0.1
 # The probability from which the verdict names the runner-up too.
 _RIVAL = 0.2
 HOLDS_ROWS = "This model keeps the feature values of training patients. Share it only as you would share their data."
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`, cut short where there are many."""
-    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def percent(probability: float) -> str:
@@ -31,7 +26,7 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def rounded(value: float) -> str:
+def three_digits(value: float) -> str:
     """Three significant digits, with an exponent only for the very large and small."""
     return f"{float(f'{value:.3g}'):g}"
 
@@ -68,17 +63,17 @@ def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> st
     )
 
 
-def out_of_range(why: Outside) -> str:
+def out_of_range(why: OutOfRange) -> str:
     names = [readable(outlier.name) for outlier in why.outliers]
     return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names, 3)}."
 
 
 def expected(outlier: Outlier) -> str:
-    return f"{rounded(outlier.low)} to {rounded(outlier.high)}"
+    return f"{three_digits(outlier.low)} to {three_digits(outlier.high)}"
 
 
-def range_advice(model: Model, why: Outside) -> str:
-    values = "; ".join(f"{o.name} is {rounded(o.value)} (expected {expected(o)})" for o in why.outliers)
+def range_advice(model: Model, why: OutOfRange) -> str:
+    values = "; ".join(f"{o.name} is {three_digits(o.value)} (expected {expected(o)})" for o in why.outliers)
     clinical = {column.name for column in model.needed_clinical}
     if why.swapped:
         advice = f"It looks as if {why.swapped} are swapped."
@@ -93,12 +88,14 @@ def span(low: float, high: float) -> str:
     return " to ".join(dict.fromkeys([percent(low), percent(high)]))
 
 
-def sure_lines(prediction: Prediction) -> tuple[str, ...]:
+def uncertainty_sentences(prediction: Prediction) -> tuple[str, ...]:
     """How sure a prediction is, and why it was made."""
     lines = [plausible_line(prediction), _range_line(prediction)]
     if why := prediction.explanation:
         for label, other, sign in ((why.first, why.second, 1), (why.second, why.first, -1)):
-            names = [readable(part.name) for part in why.contributions if sign * part.log_odds >= TELLING][:3]
+            names = [readable(part.name) for part in why.contributions if sign * part.log_odds >= MIN_LOG_ODDS_SHOWN][
+                :3
+            ]
             lines.append(f"For {label} against {other}: {listed(names)}." if names else "")
         if why.start.log_odds > 0 > sum(part.log_odds for part in why.contributions):
             lines.append(f"Together the features lean toward {why.second}. The starting odds tip it to {why.first}.")

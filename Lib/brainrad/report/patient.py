@@ -13,8 +13,8 @@ from brainrad.models.prediction import Prediction
 from brainrad.models.wording import class_name, model_facts, percent, plausible_line, published_line, span
 from brainrad.report.page import render
 
-_MOST_FEATURES = 6
-_MOST_DENSITIES = 3
+_MAX_FEATURES = 6
+_MAX_DENSITIES = 3
 
 
 def write_patient_report(prediction: Prediction, path: PathLike, *, overwrite: bool = False) -> None:
@@ -43,11 +43,11 @@ def patient_page(prediction: Prediction) -> str:
         }
         for label, p in sorted((prediction.probabilities or {}).items(), key=lambda item: -item[1])
     ]
-    if len(table.rows) > _MOST_FEATURES:
-        caption = f"The {_MOST_FEATURES} most telling of {len(table.rows)}. {table.caption}"
-        table = replace(table, rows=table.rows[:_MOST_FEATURES], caption=caption)
-    plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MOST_DENSITIES])
-    densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MOST_DENSITIES)
+    if len(table.rows) > _MAX_FEATURES:
+        caption = f"The {_MAX_FEATURES} most telling of {len(table.rows)}. {table.caption}"
+        table = replace(table, rows=table.rows[:_MAX_FEATURES], caption=caption)
+    plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MAX_DENSITIES])
+    densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MAX_DENSITIES)
     # The page has room for one of the two.
     figure = patient_nomogram(prediction) or (densities if plots else None)
     return render(

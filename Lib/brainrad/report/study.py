@@ -12,17 +12,17 @@ from pathlib import Path
 from brainrad import __version__
 from brainrad.charts.chart import Chart, Table
 from brainrad.charts.store import save_charts
-from brainrad.cohort.workers import run_all
 from brainrad.core.files import PathLike
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.parallel import run_all
+from brainrad.core.progress import Progress, no_progress
 from brainrad.models.file import save_model
 from brainrad.report.checklists import CHECKLISTS, TOPICS
 from brainrad.report.page import render
+from brainrad.report.result import Result
 from brainrad.report.tables import write_csv
-from brainrad.training.result import Result
 
 # A larger table is only linked.
-_MOST_ROWS, _MOST_COLUMNS = 100, 16
+_MAX_ROWS, _MAX_COLUMNS = 100, 16
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _evidence(result: Result) -> dict[str, str]:
     return own | dict(result.evidence)
 
 
-def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progress: Progress = quiet) -> None:
+def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progress: Progress = no_progress) -> None:
     """Fill an empty `folder`. `command` is the words of the command that reproduces the run."""
     folder, evidence = Path(folder), _evidence(result)
     synthetic = result.synthetic or result.model.synthetic
@@ -124,8 +124,8 @@ def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progr
         result=result,
         sections=[(section, [exhibits[chart] for chart in section.charts]) for section in result.sections],
         drawn=_write_charts([exhibit.chart for exhibit in exhibits.values()], folder, progress),
-        most_rows=_MOST_ROWS,
-        most_columns=_MOST_COLUMNS,
+        most_rows=_MAX_ROWS,
+        most_columns=_MAX_COLUMNS,
         command=_command_line(command),
         checklists=[(checklist, list(checklist.rows(evidence))) for checklist in CHECKLISTS],
     )

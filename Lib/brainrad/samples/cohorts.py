@@ -6,7 +6,7 @@ from pathlib import Path
 from brainrad.core.case import Value
 from brainrad.core.files import PathLike, new_folder
 from brainrad.core.notices import SYNTHETIC
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.progress import Progress, no_progress
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
@@ -21,7 +21,7 @@ def write_cohort(
     patients: int = DEFAULT_PATIENTS,
     seed: int = 0,
     overwrite: bool = False,
-    progress: Progress = quiet,
+    progress: Progress = no_progress,
 ) -> Path:
     """Write `patients` phantoms, with the study's classes in turn, and return the folder."""
     study = find_study(study)

@@ -12,7 +12,7 @@ from brainrad.samples.ratios import draw_ratios
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Lesion:
+class PhantomLesion:
     """`texture` is the relative change of brightness inside `tumor`."""
 
     layers: list[Layer]
@@ -34,14 +34,14 @@ def _age(rng: np.random.Generator, mean: float, sd: float) -> float:
     return round(float(rng.gamma((mean / sd) ** 2, sd**2 / mean)), 1)
 
 
-def posterior_fossa(rng: np.random.Generator, label: str) -> Lesion:
+def posterior_fossa(rng: np.random.Generator, label: str) -> PhantomLesion:
     center = {"MB": (0, 32, -34), "EP": (2, 24, -38), "PA": (17, 40, -36), "BG": (0, 4, -38)}[label]
     lump = _lump(rng, center, rng.uniform(12, 16), 0.9)
     levels = draw_ratios(rng, label) * LEVELS["cerebellum"]
-    return Lesion(layers=[(cover(lump + 1), levels.tolist())], tumor=lump > 0, texture=0.05 * grain(rng, 4))
+    return PhantomLesion(layers=[(cover(lump + 1), levels.tolist())], tumor=lump > 0, texture=0.05 * grain(rng, 4))
 
 
-def gbm_vs_met(rng: np.random.Generator, label: str) -> Lesion:
+def gbm_vs_met(rng: np.random.Generator, label: str) -> PhantomLesion:
     gbm = _leaning(rng, label == "GBM")
     radius = rng.uniform(10, 14) + 6 * gbm
     lump = _lump(rng, (rng.choice([-35, 35]), rng.uniform(-25, 25), 12), radius, 0.4 + 1.3 * gbm)
@@ -51,10 +51,10 @@ def gbm_vs_met(rng: np.random.Generator, label: str) -> Lesion:
         (cover(lump), LEVELS["enhancing"]),
         (cover(lump - 3.5 - 3 * gbm + (0.3 + gbm) * streaks), LEVELS["necrosis"]),
     ]
-    return Lesion(layers=layers, tumor=lump > 0, texture=(0.03 + 0.07 * gbm) * grain(rng, 3.5))
+    return PhantomLesion(layers=layers, tumor=lump > 0, texture=(0.03 + 0.07 * gbm) * grain(rng, 3.5))
 
 
-def csf_dissemination(rng: np.random.Generator, label: str) -> Lesion:
+def csf_dissemination(rng: np.random.Generator, label: str) -> PhantomLesion:
     disseminated = label == "disseminated"
     smooth = _leaning(rng, disseminated)
     midline, cystic = rng.random() < 0.85, rng.random() < 0.6
@@ -68,7 +68,7 @@ def csf_dissemination(rng: np.random.Generator, label: str) -> Lesion:
         "location": "midline" if midline else "lateral",
         "necrosis": "yes" if cystic else "no",
     }
-    return Lesion(layers=layers, tumor=lump > 0, texture=0.12 * grain(rng, 2 + 5 * smooth), clinical=clinical)
+    return PhantomLesion(layers=layers, tumor=lump > 0, texture=0.12 * grain(rng, 2 + 5 * smooth), clinical=clinical)
 
 
 LESIONS = {"posterior-fossa": posterior_fossa, "gbm-vs-met": gbm_vs_met, "csf-dissemination": csf_dissemination}

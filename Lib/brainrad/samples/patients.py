@@ -11,7 +11,7 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import SEQUENCES, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
-from brainrad.imaging.itk import quiet
+from brainrad.imaging.itk import silenced_stderr
 from brainrad.imaging.read import PHANTOM_MARK
 from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
 from brainrad.samples.lesions import LESIONS
@@ -78,7 +78,7 @@ def _segmentation(case: Case) -> sitk.Image:
 
 def _write(image: sitk.Image, path: Path) -> None:
     """On a full disk ITK only prints, and leaves a cut file, so it is read back."""
-    with quiet(), suppress(RuntimeError):
+    with silenced_stderr(), suppress(RuntimeError):
         sitk.WriteImage(image, path, useCompression=True)
         if sitk.Hash(sitk.ReadImage(path)) == sitk.Hash(image):
             return

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from brainrad.cohort.table import FeatureTable
 from brainrad.core.case import SEQUENCES
 from brainrad.samples.head import LEVELS
 from brainrad.samples.ratios import draw_ratios, statistics
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
+from brainrad.tables.table import FeatureTable
 
 
 def posterior_fossa_table(seed: int = 0) -> FeatureTable:

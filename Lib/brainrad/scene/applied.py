@@ -6,14 +6,11 @@ from functools import lru_cache
 
 from brainrad.charts.chart import Chart
 from brainrad.charts.patient import outline_slices, patient_charts
-from brainrad.charts.store import pack
-from brainrad.cohort.columns import DIAGNOSTICS
-from brainrad.cohort.save import save_sheet
-from brainrad.cohort.stamp import Stamp, stamp_columns
 from brainrad.core.case import Case, Value
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
-from brainrad.core.plain import to_plain
+from brainrad.core.packed import pack
+from brainrad.core.plain import stored, to_plain
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
 from brainrad.models.model import Model
@@ -22,10 +19,14 @@ from brainrad.scene.changes import fingerprint
 from brainrad.scene.outputs import all_features
 from brainrad.studies.patient import check_case, measure_for, predict_measured, recipe_of, with_rows
 from brainrad.studies.study import Study
+from brainrad.tables.columns import DIAGNOSTICS
+from brainrad.tables.save import save_sheet
+from brainrad.tables.stamp import Stamp, stamp_columns
 
 
+@stored("Applied")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Applied:
+class PatientResult:
     """What Apply gave. It holds its model, so that a saved scene reopens on a computer without that file."""
 
     measurement: Measurement
@@ -39,7 +40,7 @@ class Applied:
     # The features under small changes of the outlines, once they have been measured.
     perturbed: tuple[Mapping[str, float], ...] | None = None
 
-    def revised(self, **changes: object) -> "Applied":
+    def revised(self, **changes: object) -> "PatientResult":
         """With other `clinical` values or `perturbed` rows, and the prediction that follows. Nothing is measured."""
         new = replace(self, **changes)  # type: ignore[arg-type]
         if new.prediction is None:
@@ -75,13 +76,13 @@ def _content(model: Model | None) -> object:
     return to_plain(model, pack)
 
 
-def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tuple[str, ...]) -> Applied:
+def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tuple[str, ...]) -> PatientResult:
     """Measure `case`, and apply the model that the panel lists under `key`."""
     if model:
         check_case(model, case)
     measurement = measure_for(model, case) if model else measure(case, study.recipe)
     measurement = replace(measurement, warnings=(*measurement.warnings, *doubts))
-    return Applied(
+    return PatientResult(
         measurement=measurement,
         recipe=recipe_of(model) if model else study.recipe,
         fingerprint=fingerprint(case),

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from brainrad.cohort.names import PARENCHYMA, TUMOR
-from brainrad.core.case import Case, Region
-from brainrad.imaging.volume import Volume, bounding_box, rounded
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Region
+from brainrad.imaging.volume import Volume, bounding_box, round_header_values
 from brainrad.scene.grids import as_array, placed, voxels
 from brainrad.scene.inputs import Inputs
 
@@ -60,4 +59,6 @@ def fingerprint(case: Case) -> int:
 
 def _checksum(volume: Volume, start: int, *, crop: bool) -> int:
     volume = (volume.cropped(bounding_box(volume.array) or volume.box) if crop else volume).oriented()
-    return zlib.crc32(np.ascontiguousarray(volume.array).data, zlib.crc32(rounded(volume.affine, 2).tobytes(), start))
+    return zlib.crc32(
+        np.ascontiguousarray(volume.array).data, zlib.crc32(round_header_values(volume.affine, 2).tobytes(), start)
+    )

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from brainrad.cohort.names import PARENCHYMA, TUMOR
-from brainrad.core.case import Align, Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Value
+from brainrad.core.options import Align
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
-from brainrad.scene.segments import Choice, Segments, find_segments
+from brainrad.scene.segments import SegmentChoice, Segments, find_segments
 from brainrad.studies.study import Study
 
 BySequence = Mapping[str | None, Any]
@@ -18,8 +18,8 @@ def inputs_of(
     *,
     volumes: Mapping[str, Any],
     segmentation: Any,
-    tumor: Choice | BySequence = None,
-    parenchyma: Choice | BySequence = None,
+    tumor: SegmentChoice | BySequence = None,
+    parenchyma: SegmentChoice | BySequence = None,
     clinical: Mapping[str, Value] | None = None,
     drawn_on: str | None = None,
     align: Align = "auto",
@@ -47,6 +47,6 @@ def _by_sequence(value: Any) -> dict[str | None, Any]:
     return {key and key.upper(): item for key, item in value.items()} if isinstance(value, Mapping) else {None: value}
 
 
-def _segments(study: Study, node: Any, choice: Choice, region: str) -> Segments:
+def _segments(study: Study, node: Any, choice: SegmentChoice, region: str) -> Segments:
     named = choice is None and hasattr(node, "GetSegmentation") and match_regions(study, node).get(region)
     return named or find_segments(node, choice, region)

@@ -6,10 +6,11 @@ from typing import Any
 
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from brainrad.cohort.names import PARENCHYMA, TUMOR, match_segments, region_of, sequence_of
-from brainrad.core.case import Align, Case, Mask, Region, Scan, Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Scan, Value
 from brainrad.core.errors import ImageError
-from brainrad.imaging.itk import check_size
+from brainrad.core.options import Align
+from brainrad.imaging.itk import check_image_size
+from brainrad.imaging.names import match_segments, region_of, sequence_of
 from brainrad.scene.grids import to_world
 from brainrad.scene.headers import header_of
 from brainrad.scene.segments import Segments, mask_image, segment_names
@@ -69,7 +70,7 @@ def to_case(study: Study, inputs: Inputs) -> Case:
     )
 
 
-def doubts(study: Study, inputs: Inputs) -> tuple[str, ...]:
+def reference_volume_warnings(study: Study, inputs: Inputs) -> tuple[str, ...]:
     """Warnings that only the scene can give."""
     shared = [segments.node for role, segments in inputs.regions.items() if "_" not in role]
     known = [None, *inputs.volumes.values(), *_drawing_volumes(study, inputs).values()]
@@ -112,7 +113,7 @@ def _check_volume(node: Any, sequence: str) -> None:
             f"{given} holds several values a voxel (RGB, or several volumes). Give one gray-scale 3D volume: "
             "for diffusion, the b=1000 trace image as DWI and the ADC map as ADC."
         )
-    check_size(image.GetDimensions(), node.GetName())
+    check_image_size(image.GetDimensions(), node.GetName())
 
 
 def _scan(node: Any) -> Scan:

@@ -8,14 +8,14 @@ from typing import Any
 
 from brainrad.charts.chart import Chart
 from brainrad.charts.store import load_charts
-from brainrad.cohort.save import save_sheet
-from brainrad.cohort.sheet import Sheet, cell_text, make_sheet
 from brainrad.core.files import PathLike
 from brainrad.scene.headers import file_of
+from brainrad.tables.save import save_sheet
+from brainrad.tables.sheet import Sheet, cell_text, make_sheet
 
 
 @dataclass(frozen=True)
-class Run:
+class RunFolder:
     """The folder that training or validating wrote."""
 
     folder: Path

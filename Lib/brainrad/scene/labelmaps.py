@@ -10,14 +10,14 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.charts.colors import PALETTE
-from brainrad.cohort.names import is_mask
 from brainrad.core.errors import MaskError
+from brainrad.imaging.names import is_mask
 from brainrad.scene.grids import voxels
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import LABELMAP
 from brainrad.scene.subjects import SOURCE, may_belong, place_beside, visible_nodes
 
-_MOST_LABELS = 64
+_MAX_LABELS = 64
 
 
 def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
@@ -33,7 +33,7 @@ def as_segmentation(source: Any) -> Any:
     """A new segmentation beside `source`, with the segments that Slicer would read from its file."""
     array = voxels(source.GetImageData())
     labels = np.unique(array[array != 0])
-    if not 0 < len(labels) <= _MOST_LABELS or (labels != labels.astype(np.uint16)).any():
+    if not 0 < len(labels) <= _MAX_LABELS or (labels != labels.astype(np.uint16)).any():
         raise MaskError(f"{source.GetName()} is no outline, which holds a few whole numbers above 0.")
     labelmap, matrix = slicer.vtkOrientedImageData(), vtkMatrix4x4()
     labelmap.SetExtent(source.GetImageData().GetExtent())

@@ -15,14 +15,14 @@ import slicer
 
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from brainrad.charts.chart import Chart
     from brainrad.core.case import Case
     from brainrad.models.model import Model
     from brainrad.models.prediction import Prediction
-    from brainrad.scene.jobs import Run
+    from brainrad.scene.jobs import RunFolder
 
 _log = logging.getLogger("brainrad")
 
@@ -51,9 +51,9 @@ class StudyLogic:
         """The features that `brainrad extract` writes for this patient. Warnings go to the log."""
         from brainrad.features.row import measure
 
-        case, doubts = self._case(inputs)
+        case, reference_volume_warnings = self._case(inputs)
         measurement = measure(case, self.study.recipe)
-        for warning in (*measurement.warnings, *doubts):
+        for warning in (*measurement.warnings, *reference_volume_warnings):
             _log.warning("%s", warning)
         return dict(measurement.features)
 
@@ -65,9 +65,9 @@ class StudyLogic:
 
         model = model if isinstance(model, Model) else load_model(model or self.study.name)
         self.check_model(model)
-        case, doubts = self._case(inputs)
+        case, reference_volume_warnings = self._case(inputs)
         prediction = predict(model, case)
-        prediction = replace(prediction, warnings=(*prediction.warnings, *doubts))
+        prediction = replace(prediction, warnings=(*prediction.warnings, *reference_volume_warnings))
         return with_ranges(prediction, case) if ranges else prediction
 
     def check_model(self, model: Model) -> None:
@@ -95,7 +95,7 @@ class StudyLogic:
         return self.outputs.show(PATIENT + key, charts[key])
 
     def extract(
-        self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = quiet, **options: object
+        self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = no_progress, **options: object
     ) -> Path:
         """Measure a folder, a spreadsheet of paths or a table node into the table `out`. Who is left out is logged."""
         from brainrad.scene.jobs import as_file
@@ -104,26 +104,32 @@ class StudyLogic:
             options["labels"] = labels and as_file(labels, folder)
             return self._run("extract", self.study.name, [cohort], out, progress, options)
 
-    def train(self, *tables: Any, out: PathLike, progress: Progress = quiet, **options: object) -> Run:
+    def train(self, *tables: Any, out: PathLike, progress: Progress = no_progress, **options: object) -> RunFolder:
         """Train and validate on feature tables, which are files or table nodes."""
-        from brainrad.scene.jobs import Run
+        from brainrad.scene.jobs import RunFolder
 
-        return Run(self._run("train", self.study.name, list(tables), out, progress, options))
+        return RunFolder(self._run("train", self.study.name, list(tables), out, progress, options))
 
     def validate(
-        self, table: Any, *, out: PathLike, model: PathLike | None = None, progress: Progress = quiet, **options: object
-    ) -> Run:
+        self,
+        table: Any,
+        *,
+        out: PathLike,
+        model: PathLike | None = None,
+        progress: Progress = no_progress,
+        **options: object,
+    ) -> RunFolder:
         """Test a model file, or the shipped model, on patients that it has not seen."""
-        from brainrad.scene.jobs import Run
+        from brainrad.scene.jobs import RunFolder
 
-        return Run(self._run("validate", model or self.study.name, [table], out, progress, options))
+        return RunFolder(self._run("validate", model or self.study.name, [table], out, progress, options))
 
     def _case(self, arguments: dict[str, Any]) -> tuple[Case, tuple[str, ...]]:
         from brainrad.scene.console import inputs_of
-        from brainrad.scene.inputs import doubts, to_case
+        from brainrad.scene.inputs import reference_volume_warnings, to_case
 
         inputs = inputs_of(self.study, **arguments)
-        return to_case(self.study, inputs), doubts(self.study, inputs)
+        return to_case(self.study, inputs), reference_volume_warnings(self.study, inputs)
 
     def _run(
         self,

@@ -7,9 +7,8 @@ from typing import Any
 import slicer
 
 from brainrad.charts.colors import REGION_COLORS
-from brainrad.cohort.cohort import Entry
-from brainrad.cohort.names import PARENCHYMA, TUMOR
-from brainrad.core.case import SEQUENCES, Scan
+from brainrad.cohort.cohort import CohortEntry
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Scan
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import read_scan
@@ -44,7 +43,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
 
 
-def add_entry(scene: Any, study: Study, entry: Entry, defaults: Mapping[str, str]) -> tuple[Inputs, list[str]]:
+def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: Mapping[str, str]) -> tuple[Inputs, list[str]]:
     """As much of a patient as can be read, since problems are a reason to look, and why the rest cannot."""
     _remove_opened(scene)
     options = {**defaults, **entry.options}

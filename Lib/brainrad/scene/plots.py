@@ -19,12 +19,12 @@ from brainrad.core.arrays import Floats
 from brainrad.core.text import as_cell
 from brainrad.scene.layouts import INK
 
-_MOST_BARS = 8
+_MAX_BARS = 8
 
 
 def is_plottable(chart: Chart) -> bool:
     """Plot views have no text ticks, so each bar is a series and takes a line of the legend."""
-    bars = isinstance(chart, Bars) and chart.errors is None and 0 < len(chart.names) <= _MOST_BARS
+    bars = isinstance(chart, Bars) and chart.errors is None and 0 < len(chart.names) <= _MAX_BARS
     return bars or isinstance(chart, Plot)
 
 

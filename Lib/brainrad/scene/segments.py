@@ -16,7 +16,7 @@ from brainrad.scene.grids import to_world, voxels
 LABELMAP = "Binary labelmap"
 
 # A name, ID or label value; several joined by commas or in a list; or None for the only segment.
-Choice = str | int | Sequence[str | int] | None
+SegmentChoice = str | int | Sequence[str | int] | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def segment_names(node: Any) -> dict[str, str]:
     return {segment: segmentation.GetSegment(segment).GetName() for segment in segmentation.GetSegmentIDs()}
 
 
-def find_segments(node: Any, choice: Choice, role: str) -> Segments:
+def find_segments(node: Any, choice: SegmentChoice, role: str) -> Segments:
     """The segments that `choice` names. Raises MaskError where that is not certain."""
     if not (hasattr(node, "IsA") and node.IsA("vtkMRMLSegmentationNode")):
         raise MaskError(

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from brainrad.charts.colors import REGION_COLORS
-from brainrad.cohort.names import TUMOR
+from brainrad.core.case import TUMOR
 from brainrad.core.errors import BrainradError
 from brainrad.scene.headers import header_of, keep_header
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
 from brainrad.scene.subjects import (
-    Home,
+    NodeOrigin,
     check_one_examination,
     home_of,
     match_segmentation,
@@ -27,7 +27,7 @@ _SEGMENTATION = "segmentation"
 _EASIEST_TO_DRAW_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 
 
-class Selection:
+class InputSelection:
     """Matches are made afresh as the scene changes. A choice stays until its node or segment is gone."""
 
     def __init__(self, scene: Any, study: Study, *, translate: Callable[[str], str] = str) -> None:
@@ -149,7 +149,7 @@ class Selection:
         self.patient_number += 1
         # The volume that each sequence had last, and where they are from.
         self._known: dict[str, Any] = {}
-        self._homes: set[Home] = set()
+        self._homes: set[NodeOrigin] = set()
         self._remember()
 
     def _remember(self) -> None:
@@ -160,7 +160,9 @@ class Selection:
         """A volume that takes another's place is a new patient's, unless both are in one study."""
         volumes = self.inputs.volumes
         new = {name: node for name, node in volumes.items() if node not in self._known.values()}
-        strangers = [name for name, node in new.items() if (home := home_of(node)).is_loose or home not in self._homes]
+        strangers = [
+            name for name, node in new.items() if (home := home_of(node)).has_no_study or home not in self._homes
+        ]
         if self._known and any(name in self._known or new == volumes for name in strangers):
             self.inputs = replace(self.inputs, clinical={}, lesion=None)
             self._begin_patient()
@@ -176,7 +178,7 @@ class Selection:
             self.segmentation = segmentation
 
     def _is_certain(self, segmentation: Any) -> bool:
-        return self._present(segmentation) and not home_of(segmentation).is_loose
+        return self._present(segmentation) and not home_of(segmentation).has_no_study
 
     def _present(self, node: Any) -> bool:
         return bool(node and self.scene.IsNodePresent(node))

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from brainrad.charts.store import pack, unpack
-from brainrad.core.case import Align, Value
+from brainrad.core.case import Value
 from brainrad.core.errors import InputError
-from brainrad.core.plain import from_plain, to_plain
-from brainrad.scene.applied import Applied
+from brainrad.core.options import Align
+from brainrad.core.packed import pack, unpack
+from brainrad.core.plain import from_plain, stored, to_plain
+from brainrad.scene.applied import PatientResult
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.segments import Segments, segment_names
 
@@ -18,8 +19,9 @@ FORMAT = 1
 _CLASS = "vtkMRMLScriptedModuleNode"
 
 
+@stored("Choices")
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class SavedInputs:
     """Inputs without their nodes, which are node references so that the scene keeps track of them."""
 
     segments: Mapping[str, tuple[str, ...]]
@@ -31,7 +33,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class State:
+class PanelState:
     """One node a study. Reading never adds it."""
 
     scene: Any
@@ -42,7 +44,7 @@ class State:
         nodes = {**inputs.volumes, **{role: segments.node for role, segments in inputs.regions.items()}}
         for role, chosen in nodes.items():
             node.SetNodeReferenceID(role, chosen.GetID())
-        choices = Choices(
+        choices = SavedInputs(
             segments={role: segments.ids for role, segments in inputs.regions.items()},
             volumes=tuple(inputs.volumes),
             clinical=inputs.clinical,
@@ -54,7 +56,7 @@ class State:
 
     def inputs(self) -> Inputs | None:
         """Without the nodes and segments that have gone since."""
-        choices, node = self._read("inputs", Choices), self._node()
+        choices, node = self._read("inputs", SavedInputs), self._node()
         if choices is None:
             return None
         regions = {role: Segments(node.GetNodeReference(role), ids) for role, ids in choices.segments.items()}
@@ -74,11 +76,11 @@ class State:
     def fields(self) -> Mapping[str, str]:
         return self._read("fields", Mapping[str, str]) or {}
 
-    def save_applied(self, applied: Applied | None) -> None:
+    def save_applied(self, applied: PatientResult | None) -> None:
         self._write("applied", applied)
 
-    def applied(self) -> Applied | None:
-        return self._read("applied", Applied | None)
+    def applied(self) -> PatientResult | None:
+        return self._read("applied", PatientResult | None)
 
     def _node(self, *, add: bool = False) -> Any:
         tag = f"BrainTumorRadiomics.{self.study}"

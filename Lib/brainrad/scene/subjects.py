@@ -6,9 +6,8 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
-from brainrad.cohort import names
 from brainrad.core.errors import InputError
-from brainrad.imaging import tags
+from brainrad.imaging import names, tags
 from brainrad.scene.headers import file_of, header_of
 
 _BIDS_FOLDERS = ("anat", "dwi")
@@ -17,7 +16,7 @@ SOURCE = "BrainTumorRadiomics.Source"
 
 
 @dataclass(frozen=True)
-class Home:
+class NodeOrigin:
     """Where a node comes from, as far as anything tells. An empty field is unknown."""
 
     # Items of the subject hierarchy.
@@ -30,10 +29,10 @@ class Home:
     prefix: str = ""
 
     @property
-    def is_loose(self) -> bool:
+    def has_no_study(self) -> bool:
         return not (self.subject or self.study or self.uid)
 
-    def allows(self, other: "Home") -> bool:
+    def allows(self, other: "NodeOrigin") -> bool:
         return all(a == b for a, b in zip(astuple(self), astuple(other), strict=True) if a and b)
 
 
@@ -41,22 +40,22 @@ def reference_volume(segmentation: Any) -> Any:
     return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
 
 
-def home_of(node: Any) -> Home:
+def home_of(node: Any) -> NodeOrigin:
     hierarchy = node.GetScene().GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(node)
     subject, study, folder = (
         item and hierarchy.GetItemAncestorAtLevel(item, level) for level in ("Patient", "Study", "Folder")
     )
     if subject or study or folder:
-        return Home(subject, study, 0 if subject or study else folder)
+        return NodeOrigin(subject, study, 0 if subject or study else folder)
     is_segmentation = node.IsA("vtkMRMLSegmentationNode")
     if is_segmentation and (reference := reference_volume(node) or node.GetNodeReference(SOURCE)):
         return home_of(reference)
     if not is_segmentation and (uid := tags.text(header_of(node).tags, tags.STUDY)):
-        return Home(uid=uid)
+        return NodeOrigin(uid=uid)
     directory = Path(file_of(node)).parent
     directory = directory.parent if directory.name in _BIDS_FOLDERS else directory
-    return Home(directory=str(directory) if file_of(node) else "", prefix=_prefix(node.GetName()))
+    return NodeOrigin(directory=str(directory) if file_of(node) else "", prefix=_prefix(node.GetName()))
 
 
 def place_beside(node: Any, other: Any) -> None:
@@ -86,16 +85,16 @@ def named_volumes(scene: Any) -> list[tuple[str, Any]]:
 
 def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> dict[str, Any]:
     """The volumes, by sequence, that certainly belong with `anchor`, a segmentation or a volume."""
-    groups: dict[Home, list[tuple[str, Any]]] = {}
+    groups: dict[NodeOrigin, list[tuple[str, Any]]] = {}
     for sequence, node in named_volumes(scene):
         groups.setdefault(home_of(node), []).append((sequence, node))
-    own = home_of(anchor) if anchor else Home()
-    homes = [own] if anchor and own in groups and own != Home() else [home for home in groups if own.allows(home)]
+    own = home_of(anchor) if anchor else NodeOrigin()
+    homes = [own] if anchor and own in groups and own != NodeOrigin() else [home for home in groups if own.allows(home)]
     if len(homes) != 1:
         return {}
     found = [sequence for sequence, _ in groups[homes[0]]]
     # One DICOM study may well have two T2s. Among loose files, they are the sign of a second patient.
-    if homes[0].is_loose and len(set(found)) < len(found):
+    if homes[0].has_no_study and len(set(found)) < len(found):
         return {}
     return {name: node for name, node in groups[homes[0]] if name in sequences and found.count(name) == 1}
 
@@ -103,7 +102,7 @@ def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> d
 def may_belong(segmentation: Any, volume: Any) -> bool:
     """Nothing speaks against it, and the segmentation has no volumes of its own instead."""
     own, other = home_of(segmentation), home_of(volume)
-    taken = own != Home() and any(home_of(node) == own for _, node in named_volumes(volume.GetScene()))
+    taken = own != NodeOrigin() and any(home_of(node) == own for _, node in named_volumes(volume.GetScene()))
     return own == other or (own.allows(other) and not taken)
 
 
@@ -127,7 +126,7 @@ def check_one_examination(volumes: Iterable[Any], segmentations: Iterable[Any]) 
             if len({getattr(first, field), getattr(second, field)} - {0, ""}) == 2:
                 raise InputError(f"{a.GetName()} and {b.GetName()} belong to different {kind}. {remedy}")
     for mask, volume in itertools.product(segmentations, volumes):
-        if homes[mask] not in (Home(), homes[volume]):
+        if homes[mask] not in (NodeOrigin(), homes[volume]):
             for sequence, other in named_volumes(volume.GetScene()):
                 if sequence == names.sequence_of(volume.GetName()) and home_of(other) == homes[mask]:
                     raise InputError(

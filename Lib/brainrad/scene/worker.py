@@ -13,7 +13,7 @@ from pathlib import Path
 
 import brainrad
 from brainrad.core.errors import BrainradError
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.progress import Progress, no_progress
 
 SOME_LEFT_OUT = 3
 _PROGRESS = re.compile(r"(?P<stage>.+): (?P<done>\d+)/(?P<total>\d+)(, about .+ left)?")
@@ -93,7 +93,7 @@ class Worker:
             f"The worker stopped with status {self.status}. It may have run out of memory.\n{last}".strip()
         )
 
-    def wait(self, progress: Progress = quiet) -> None:
+    def wait(self, progress: Progress = no_progress) -> None:
         """Block until the end. An interruption, or an error in `progress`, ends the command."""
         try:
             while not self.poll():

@@ -10,7 +10,7 @@ from scipy.special import betainc, gammaln
 
 from brainrad.core.arrays import Array, Floats
 
-_MOST_FILLINGS = 1_000_000
+_MAX_FILLINGS = 1_000_000
 _SIMULATED_TABLES = 100_000
 
 
@@ -72,7 +72,7 @@ def _fillings(rows: Array, columns: Array) -> dict[tuple[int, ...], Floats] | No
         for column in range(len(columns)):
             least = np.maximum(left - room[:, column + 1 :].sum(axis=1), 0)
             choices = np.minimum(left, room[:, column]) - least + 1
-            if choices.sum() > _MOST_FILLINGS:
+            if choices.sum() > _MAX_FILLINGS:
                 return None
             parent = np.repeat(np.arange(len(room)), choices)
             cell = np.arange(len(parent)) + (least - np.cumsum(choices) + choices)[parent]

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from brainrad.core.recipe import Recipe, Texture
+from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.studies.search import Search, grid
 from brainrad.studies.study import ClinicalInput, Study
 
 _RECIPE = Recipe(
     sequences=("T1CE",),
     tumor_includes="whole tumor, without edema or surrounding vessels",
-    radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+    radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
     # Offsets count voxels, so the in-plane spacing is fixed, near that of the paper's 512 matrix.
-    directional=Texture(spacing=(0.5, 0.5, 4.0), bin_count=32, normalize=True),
+    directional=PreprocessingSettings(spacing=(0.5, 0.5, 4.0), bin_count=32, normalize=True),
 )
 _SEARCH = Search(candidates=grid(("rad-score",), ("clinical", "radiomic", "combined")), deploy="combined", mrmr=30)
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from brainrad.core.recipe import Recipe, Texture
+from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.studies.search import LASSO, RIDGE, WAVELET_BANKS, Search, grid
 from brainrad.studies.study import Study
 
 _RECIPE = Recipe(
     sequences=("T1", "T1CE", "T2", "FLAIR"),
     tumor_includes="tumor core (enhancing and necrotic), without edema",
-    radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+    radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
 )
 PAPER_CLASSIFIERS = ("logistic", "naive-bayes", "svm", "knn", "mlp", "decision-tree", "random-forest", "adaboost")
 
@@ -20,7 +20,7 @@ GBM_VS_MET = Study(
     classes={"MET": "metastasis", "GBM": "glioblastoma"},
     aliases={"mets": "MET", "metastases": "MET", "glioblastoma multiforme": "GBM"},
     recipe=_RECIPE,
-    paper_recipe=replace(_RECIPE, radiomics=Texture(spacing=(1.0, 1.0, 1.0), bin_width=64.0)),
+    paper_recipe=replace(_RECIPE, radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_width=64.0)),
     quick=Search(candidates=(LASSO, RIDGE, *grid(("selected", "db5"), PAPER_CLASSIFIERS))),
     full=Search(candidates=(LASSO, RIDGE, *grid(("selected", *WAVELET_BANKS), PAPER_CLASSIFIERS)), banks_kept=1),
     analysis="gbm_vs_met",

@@ -11,12 +11,13 @@ from brainrad.core.errors import InputError, ModelError
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
+from brainrad.core.text import listed
 from brainrad.models.domain import outside
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.models.rows import check_gaps, encode_row, require_inputs, row_probabilities
-from brainrad.models.wording import diagnosis, listed, out_of_range, range_advice
+from brainrad.models.wording import diagnosis, out_of_range, range_advice
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.shipped import as_applied, load_model, subset_warnings
 

@@ -12,14 +12,14 @@ from brainrad.core.arrays import Floats
 from brainrad.core.case import SEQUENCES, Value
 from brainrad.core.errors import ModelError
 from brainrad.core.files import PathLike
+from brainrad.core.text import listed
 from brainrad.models.file import read_model
 from brainrad.models.inputs import Input
 from brainrad.models.model import Model, Validation
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear
-from brainrad.models.reference import Density, Range, Reference
+from brainrad.models.reference import Density, InputRange, TrainingReference
 from brainrad.models.steps import Log
-from brainrad.models.wording import listed
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 
@@ -116,18 +116,20 @@ def _limits() -> tuple[str, ...]:
     )
 
 
-def _reference(names: Iterable[str], means: Floats, sds: Floats, covariance: Floats) -> Reference:
+def _reference(names: Iterable[str], means: Floats, sds: Floats, covariance: Floats) -> TrainingReference:
     count = len(covariance)
     pooled = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(pooled, pooled)
     noise = np.full(count, np.linalg.eigvalsh(correlation)[0] / 2)
     loadings = np.linalg.cholesky(correlation - np.diag(noise))
-    return Reference(
+    return TrainingReference(
         used=np.arange(count),
         logged=np.ones(count, dtype=bool),
         means=means,
         sds=pooled,
-        ranges=(Range(columns=np.arange(count), noise=noise, loadings=loadings, limit=_LIMITS[count - 1] / count),),
+        ranges=(
+            InputRange(columns=np.arange(count), noise=noise, loadings=loadings, limit=_LIMITS[count - 1] / count),
+        ),
         densities=tuple(map(_lognormal, names, means.T[..., None], sds.T[..., None])),
     )
 

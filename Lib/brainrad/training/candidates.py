@@ -14,7 +14,7 @@ _RAD_SCORE_MODELS = ("clinical", "radiomic", "combined")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Field:
+class CandidateSet:
     """The candidates of one run."""
 
     compared: tuple[Candidate, ...]
@@ -73,7 +73,7 @@ def _notes(search: Search, fed: list[Candidate]) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def choose_field(data: Dataset, search: Search, classifier: str | None = None) -> Field:
+def choose_candidates(data: Dataset, search: Search, classifier: str | None = None) -> CandidateSet:
     """`classifier` is the one to deploy, where the user names it."""
     fed = [candidate for candidate in search.candidates if _can_feed(candidate, data)]
     if any(candidate.features == RAD_SCORE for candidate in fed) and len(data.classes) > 2:
@@ -84,7 +84,7 @@ def choose_field(data: Dataset, search: Search, classifier: str | None = None) -
     else:
         eligible = [candidate for candidate in compared if candidate.classifier == search.deploy]
         eligible = eligible or [candidate for candidate in compared if candidate.classifier not in KEEP_ROWS]
-    return Field(
+    return CandidateSet(
         compared=tuple(dict.fromkeys((*compared, *eligible))),
         eligible=tuple(eligible),
         baselines=tuple(baseline for baseline in BASELINES if _can_feed(baseline, data)),

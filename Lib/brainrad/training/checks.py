@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from brainrad.cohort.columns import listed
 from brainrad.core.errors import TableError
+from brainrad.core.text import listed
 from brainrad.stats.compare import compare_counts
 from brainrad.studies.study import Study
 from brainrad.training.folds import FOLDS

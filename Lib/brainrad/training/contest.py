@@ -12,15 +12,15 @@ from brainrad.models.pipeline import Calibration
 from brainrad.stats.roc import multiclass_auc, youden_threshold
 from brainrad.studies.search import KEEP_ROWS, WAVELET_BANKS, Candidate
 from brainrad.training.calibration import fit_calibration
-from brainrad.training.candidates import Field
+from brainrad.training.candidates import CandidateSet
 from brainrad.training.classifiers import SLOW
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import RAD_SCORE, Settings
+from brainrad.training.fit import RAD_SCORE, FitSettings
 from brainrad.training.splits import Split, score_splits
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Choice:
+class ChosenPipeline:
     """All that is decided from cross-validated scores. `threshold` is None for more than two classes."""
 
     candidate: Candidate
@@ -37,7 +37,7 @@ def calls(probabilities: Floats, threshold: float | None) -> Array:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Contest:
+class InnerCV:
     """Each fold is a split and which of its test rows count here."""
 
     folds: tuple[tuple[Split, Array | slice], ...]
@@ -49,7 +49,7 @@ class Contest:
     def best(self, candidates: Sequence[Candidate], y: Array) -> Candidate:
         return max(candidates, key=lambda candidate: round(self.auc(candidate, y), 9))
 
-    def choose(self, candidate: Candidate, y: Array) -> Choice:
+    def choose(self, candidate: Candidate, y: Array) -> ChosenPipeline:
         truth = np.concatenate([y[split.test[rows]] for split, rows in self.folds])
         scores = np.concatenate([split.scores[candidate][rows] for split, rows in self.folds])
         calibration = None
@@ -60,10 +60,10 @@ class Contest:
         threshold = None
         if scores.shape[1] == 2:
             threshold = youden_threshold(truth, scores[:, 1]) or float(truth.mean())
-        return Choice(candidate=candidate, calibration=calibration, threshold=threshold)
+        return ChosenPipeline(candidate=candidate, calibration=calibration, threshold=threshold)
 
 
-def _wanted(contests: Iterable[Contest], of: Callable[[Contest], Iterable[Candidate]]) -> dict[Split, set[Candidate]]:
+def _wanted(contests: Iterable[InnerCV], of: Callable[[InnerCV], Iterable[Candidate]]) -> dict[Split, set[Candidate]]:
     wanted: dict[Split, set[Candidate]] = defaultdict(set)
     for contest in contests:
         candidates = tuple(of(contest))
@@ -73,17 +73,23 @@ def _wanted(contests: Iterable[Contest], of: Callable[[Contest], Iterable[Candid
 
 
 def run_contests(
-    data: Dataset, settings: Settings, field: Field, *, final: Contest, others: Sequence[Contest], progress: Progress
-) -> dict[Contest, Choice]:
+    data: Dataset,
+    settings: FitSettings,
+    field: CandidateSet,
+    *,
+    final: InnerCV,
+    others: Sequence[InnerCV],
+    progress: Progress,
+) -> dict[InnerCV, ChosenPipeline]:
     """Each contest's choice, from its own folds alone. `final` also scores the candidates that are only compared."""
     contests = (final, *others)
     scouts = [c for c in field.compared if c.features in WAVELET_BANKS and c.classifier not in (*SLOW, *KEEP_ROWS)]
     banks = dict.fromkeys(scout.features for scout in scouts)
     if len(banks) <= settings.search.banks_kept:
         scouts, banks = [], {}
-    kept: dict[Contest, list[str]] = {contest: [] for contest in contests}
+    kept: dict[InnerCV, list[str]] = {contest: [] for contest in contests}
 
-    def running(contest: Contest, candidates: Iterable[Candidate]) -> list[Candidate]:
+    def running(contest: InnerCV, candidates: Iterable[Candidate]) -> list[Candidate]:
         return [
             c for c in candidates if c.classifier not in SLOW or c.features not in banks or c.features in kept[contest]
         ]
@@ -91,7 +97,7 @@ def run_contests(
     # The rad-score models share one LASSO, and each is reported at a threshold of its own.
     inner = (*field.eligible, *(c for c in field.compared if c.features == RAD_SCORE))
 
-    def entered(contest: Contest) -> list[Candidate]:
+    def entered(contest: InnerCV) -> list[Candidate]:
         return running(contest, (*field.compared, *field.baselines) if contest is final else inner) + scouts
 
     score_splits(data, settings, _wanted(contests, entered), "Cross-validating", progress)

@@ -11,7 +11,7 @@ from brainrad.models.inputs import RATIO, SITE
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear, ObliviousTrees, Predictor, Trees
-from brainrad.models.reference import COVERAGE, Density, Range, Reference, deviations, from_axis, to_axis
+from brainrad.models.reference import COVERAGE, Density, InputRange, TrainingReference, deviations, from_axis, to_axis
 from brainrad.models.steps import Wavelet
 from brainrad.stats.density import kde
 
@@ -19,9 +19,9 @@ from brainrad.stats.density import kde
 _FALSE_ALARMS = 0.005
 _FOLDS = 10
 _TAIL = 0.25
-_MOST_FACTORS = 10
+_MAX_FACTORS = 10
 _SHRINKAGE = 0.1
-_MOST_DENSITIES = 60
+_MAX_DENSITIES = 60
 _GRID_POINTS = 101
 
 
@@ -51,8 +51,8 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
         held_out = _held_out_distances(values[:, columns], y, sds[columns])
         limit = _tail_limit(held_out, _FALSE_ALARMS / len(groups), heavy=not ratios[columns].all())
         ranges.append(replace(_covariance(deviations(values, means[y], sds)[:, columns]), columns=columns, limit=limit))
-    telling = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MOST_DENSITIES]
-    reference = Reference(
+    telling = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MAX_DENSITIES]
+    reference = TrainingReference(
         used=used,
         logged=logged,
         means=means,
@@ -140,14 +140,14 @@ def _range_columns(pipeline: Pipeline, used: Array, varies: Array) -> list[Array
     return [np.array(group) for group in distinct if group]
 
 
-def _covariance(z: Floats) -> Range:
+def _covariance(z: Floats) -> InputRange:
     """A few factors, far fewer than patients, so that no row can be rebuilt from them."""
     z = np.nan_to_num(z) / np.sqrt(len(z))
-    factors = max(1, min(_MOST_FACTORS, z.shape[1], len(z) // 8))
+    factors = max(1, min(_MAX_FACTORS, z.shape[1], len(z) // 8))
     _, sizes, directions = randomized_svd(z, factors, n_iter=3, random_state=0)
     loadings = directions.T * sizes * np.sqrt(1 - _SHRINKAGE)
     noise = np.maximum(1 - (loadings**2).sum(axis=1), _SHRINKAGE)
-    return Range(columns=np.arange(len(noise)), noise=noise, loadings=loadings, limit=np.inf)
+    return InputRange(columns=np.arange(len(noise)), noise=noise, loadings=loadings, limit=np.inf)
 
 
 def _held_out_distances(values: Floats, y: Array, sds: Floats) -> Floats:

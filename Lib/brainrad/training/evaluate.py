@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from brainrad.cohort import columns, values
-from brainrad.cohort.read import Source, as_sheet
-from brainrad.cohort.records import read_records
-from brainrad.cohort.sheet import Sheet
-from brainrad.cohort.stamp import take_stamp
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
 from brainrad.stats import calibration, roc
 from brainrad.stats.classification import rates
 from brainrad.stats.outcomes import are_probabilities, positive_class
+from brainrad.tables import columns, values
+from brainrad.tables.read import Source, as_sheet
+from brainrad.tables.records import read_records
+from brainrad.tables.sheet import Sheet
+from brainrad.tables.stamp import take_stamp
 
 
 def evaluate(

@@ -13,9 +13,9 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import ModelError
 from brainrad.models.predictors import (
     Linear,
+    MultilayerPerceptron,
     NaiveBayes,
-    Neighbors,
-    Network,
+    NearestNeighbors,
     ObliviousTrees,
     PairwiseSVM,
     Predictor,
@@ -71,19 +71,19 @@ def _naive_bayes(model: Any) -> NaiveBayes:
     return NaiveBayes(means=model.theta_, variances=model.var_, priors=model.class_prior_)
 
 
-def _network(model: Any) -> Network:
+def _network(model: Any) -> MultilayerPerceptron:
     _only(model, "activation", "relu")
-    return Network(
+    return MultilayerPerceptron(
         weights=(*model.coefs_[:-1], _by_class(model.coefs_[-1])),
         intercepts=(*model.intercepts_[:-1], _by_class(model.intercepts_[-1])),
     )
 
 
-def _neighbors(model: Any) -> Neighbors:
+def _neighbors(model: Any) -> NearestNeighbors:
     _only(model, "weights", "uniform")
     _only(model, "effective_metric_", "euclidean")
     votes = np.eye(len(model.classes_))[model._y]
-    return Neighbors(rows=np.array(model._fit_X, dtype=float), votes=votes, count=int(model.n_neighbors))
+    return NearestNeighbors(rows=np.array(model._fit_X, dtype=float), votes=votes, count=int(model.n_neighbors))
 
 
 def _join(trees: Iterable[_Tree], base: Floats, link: Literal["identity", "softmax"]) -> Trees:

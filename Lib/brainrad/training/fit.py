@@ -9,7 +9,7 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.pipeline import Calibration, Pipeline
 from brainrad.models.predictors import Linear, Predictor
-from brainrad.models.steps import Project, Step
+from brainrad.models.steps import LinearProjection, Step
 from brainrad.stats.logistic import fit_logistic
 from brainrad.studies.search import WAVELET_BANKS, Candidate, Search
 from brainrad.training.classifiers import logistic, new_classifier
@@ -32,7 +32,7 @@ ROLES: dict[str, Role] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class FitSettings:
     """What fitting needs to know besides the patients."""
 
     search: Search
@@ -93,7 +93,7 @@ def regress(x: Floats, y: Array) -> Linear:
 class Fitter:
     """Everything here is learned from `data` alone, once, when first needed. Columns are positions in data.columns."""
 
-    def __init__(self, data: Dataset, settings: Settings) -> None:
+    def __init__(self, data: Dataset, settings: FitSettings) -> None:
         self.data, self.settings = data, settings
         self.preparation = prepare(data, combat=settings.combat)
         self.z = self.preparation.apply(data.x)
@@ -188,7 +188,7 @@ class Fitter:
             lasso, count = self._lasso(), len(self.selected)
             weights = np.zeros((1 + len(clinical), count + len(clinical)))
             weights[0, :count], weights[1:, count:] = lasso.weights[1], np.diag(sd)
-            step = Project((RAD_SCORE, *names), weights, np.array([lasso.intercepts[1], *mean]))
+            step = LinearProjection((RAD_SCORE, *names), weights, np.array([lasso.intercepts[1], *mean]))
             view = View(np.concatenate([self.selected, clinical]), (step,))
             if not clinical.size:
                 return Fit(view, _two_classes(np.ones(1), 0.0))
@@ -196,7 +196,7 @@ class Fitter:
             # A rad-score that points the wrong way in new patients is noise, and is left out.
             if combined.weights[1, 0] > 0:
                 return Fit(view, combined)
-        return Fit(View(clinical, (Project(names, np.diag(sd), mean),)), regress(values, self.data.y))
+        return Fit(View(clinical, (LinearProjection(names, np.diag(sd), mean),)), regress(values, self.data.y))
 
     @property
     def out_of_fold_rad_score(self) -> Floats:

@@ -21,7 +21,7 @@ _PENALTIES = np.geomspace(1.0, 0.01, 34)
 _PATIENCE = 4
 # It also ends at this deviance, where the classes are as good as separated and each step costs most.
 _SEPARATED = 0.1
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 
 Screen = Callable[[Floats, Array], Array]
 
@@ -56,7 +56,7 @@ def path(z: Floats, y: Array, penalties: Iterable[float], *, tol: float = 1e-4) 
     pull = np.abs((y - y.mean()) @ z) / len(y)
     for penalty in penalties:
         active = (weights != 0) | (pull > penalty * (1 + 1e-9))
-        for _ in range(_MOST_STEPS if active.any() else 0):
+        for _ in range(_MAX_STEPS if active.any() else 0):
             some = z[:, active]
             weights[active], intercept = _newton_step(some, y, weights[active], eta, penalty, tol)
             eta, before = some @ weights[active] + intercept, eta

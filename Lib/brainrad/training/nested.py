@@ -10,25 +10,25 @@ from itertools import combinations
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.progress import Progress, no_progress
 from brainrad.studies.search import Candidate
-from brainrad.training.candidates import Field
-from brainrad.training.contest import Choice, Contest, calls, run_contests
+from brainrad.training.candidates import CandidateSet
+from brainrad.training.contest import ChosenPipeline, InnerCV, calls, run_contests
 from brainrad.training.dataset import Dataset
 from brainrad.training.estimate import mean_fold_auc
-from brainrad.training.fit import Settings
+from brainrad.training.fit import FitSettings
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.splits import Split, leaving_out, score_splits
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Trial:
+class OuterFold:
     """The whole search, run on a split's training rows and scored on its test rows."""
 
     split: Split
     # Among the split's training rows.
-    contest: Contest
-    choice: Choice
+    contest: InnerCV
+    choice: ChosenPipeline
 
     @property
     def probabilities(self) -> Floats:
@@ -40,17 +40,17 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Nested:
+class NestedCV:
     """Arrays are repeats by patients, then classes."""
 
     # The outer folds as one contest, and what it chooses on all patients.
-    contest: Contest
-    choice: Choice
+    contest: InnerCV
+    choice: ChosenPipeline
     folds: Array
     # The outer folds, repeat by repeat.
-    trials: tuple[Trial, ...]
+    trials: tuple[OuterFold, ...]
     # Each site that could be left out.
-    sites: Mapping[str, Trial]
+    sites: Mapping[str, OuterFold]
 
     def _gather(self, pieces: list[Array]) -> Array:
         order = np.argsort(self.folds, axis=1, kind="stable").argsort(axis=1)
@@ -66,7 +66,7 @@ class Nested:
     def calls(self) -> Array:
         return self._gather([trial.calls for trial in self.trials])
 
-    def among(self, candidates: Sequence[Candidate], y: Array) -> "Nested":
+    def among(self, candidates: Sequence[Candidate], y: Array) -> "NestedCV":
         """The outer folds of a search that had only these candidates, which every fold must have scored."""
         trials = (replace(t, choice=t.contest.choose(t.contest.best(candidates, y), y)) for t in self.trials)
         choice = self.contest.choose(self.contest.best(candidates, y), y)
@@ -84,37 +84,41 @@ class Nested:
         return None if scores is None else mean_fold_auc(y, scores, self.folds)
 
 
-def _outer(fold: Array) -> dict[Split, Contest]:
+def _outer(fold: Array) -> dict[Split, InnerCV]:
     pairs = {pair: leaving_out(fold, pair) for pair in combinations(range(FOLDS), 2)}
     return {
-        leaving_out(fold, [k]): Contest(folds=tuple((s, fold[s.test] != k) for pair, s in pairs.items() if k in pair))
+        leaving_out(fold, [k]): InnerCV(folds=tuple((s, fold[s.test] != k) for pair, s in pairs.items() if k in pair))
         for k in range(FOLDS)
     }
 
 
-def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, Contest]]:
+def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, InnerCV]]:
     plans = {}
     for code, name in enumerate(data.sites):
         split = leaving_out(data.x[:, -1], [code])
         if data.take(split.train).counts.min() >= FOLDS:
             fold = assign_folds(data.y[split.train], FOLDS, seed)
             inner = tuple((leaving_out(fold, [k], split.train), slice(None)) for k in range(FOLDS))
-            plans[name] = split, Contest(folds=inner)
+            plans[name] = split, InnerCV(folds=inner)
     return plans
 
 
-def nested_search(data: Dataset, settings: Settings, field: Field, *, progress: Progress = quiet) -> Nested:
+def nested_search(
+    data: Dataset, settings: FitSettings, field: CandidateSet, *, progress: Progress = no_progress
+) -> NestedCV:
     """Run the search on all patients, in each outer fold and without each site. Call it inside `workers`."""
     folds = np.array([assign_folds(data.y, FOLDS, (settings.seed, r)) for r in range(settings.search.repeats)])
     outer = {split: contest for fold in folds for split, contest in _outer(fold).items()}
     sites = _by_site(data, settings.seed)
     tested = outer | dict(sites.values())
-    final = Contest(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
+    final = InnerCV(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
     choices = run_contests(data, settings, field, final=final, others=list(tested.values()), progress=progress)
-    trials = {split: Trial(split=split, contest=contest, choice=choices[contest]) for split, contest in tested.items()}
+    trials = {
+        split: OuterFold(split=split, contest=contest, choice=choices[contest]) for split, contest in tested.items()
+    }
     winners = {split: [trial.choice.candidate] for split, trial in trials.items()}
     score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
-    return Nested(
+    return NestedCV(
         contest=final,
         choice=choices[final],
         folds=folds,

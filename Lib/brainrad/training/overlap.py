@@ -7,7 +7,7 @@ import pandas as pd
 
 from brainrad.core.arrays import Array
 from brainrad.models.model import Model
-from brainrad.training.sample import encode_frame
+from brainrad.training.cohort_split import encode_frame
 
 DIGEST = "training cohort digest"
 

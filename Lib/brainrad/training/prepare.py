@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.steps import Expand, Harmonize, Impute, Log, Scale, Step
+from brainrad.models.steps import Expand, Harmonize, Impute, Log, Standardize, Step
 from brainrad.training.combat import fit_combat
 from brainrad.training.dataset import Dataset
 
@@ -16,10 +16,10 @@ def apply_steps(steps: tuple[Step, ...], x: Floats) -> Floats:
     return x
 
 
-def fit_scale(x: Floats, *, least: float = 0.0) -> Scale:
+def fit_scale(x: Floats, *, least: float = 0.0) -> Standardize:
     """The z-score. A column that varies only by rounding, or by less than `least`, is just centered."""
     mean, sd = x.mean(axis=0), x.std(axis=0)
-    return Scale(mean, np.where(sd > np.maximum(1e-10 * np.abs(mean), least), sd, 1.0))
+    return Standardize(mean, np.where(sd > np.maximum(1e-10 * np.abs(mean), least), sd, 1.0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +30,7 @@ class Preparation:
     logged: Array
     harmonize: Harmonize | None
     fill: Floats
-    scale: Scale
+    scale: Standardize
 
     def steps(self, columns: Array, inputs: Array) -> tuple[Step, ...]:
         """From the dataset's `inputs` (ascending, and ending with the site for ComBat) to the z-scores of `columns`."""
@@ -42,7 +42,7 @@ class Preparation:
             steps.append(Log(np.flatnonzero(self.logged[columns])))
         if self.harmonize:
             steps.append(Harmonize(self.harmonize.scale[:, columns], self.harmonize.shift[:, columns]))
-        return (*steps, Impute(self.fill[columns]), Scale(self.scale.mean[columns], self.scale.sd[columns]))
+        return (*steps, Impute(self.fill[columns]), Standardize(self.scale.mean[columns], self.scale.sd[columns]))
 
     def apply(self, x: Floats) -> Floats:
         return apply_steps(self.steps(np.arange(len(self.fill)), np.arange(x.shape[1])), x)

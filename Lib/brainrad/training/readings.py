@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from brainrad.cohort.names import PERTURBED, split_reader
-from brainrad.cohort.table import FeatureTable
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import TableError
-from brainrad.training.screening import FEWEST_REREAD
+from brainrad.imaging.names import PERTURBED, split_reader
+from brainrad.tables.table import FeatureTable
+from brainrad.training.screening import MIN_PATIENTS_FOR_ICC
 
 MASK_CHANGES = "under small changes of the mask"
 
@@ -34,11 +34,11 @@ def rereadings(frame: pd.DataFrame, patients: pd.Index, names: list[str]) -> dic
     if "reader" not in frame:
         return {}
     rows = frame[frame["patient"].isin(patients)].set_index("patient")
-    readings = {split_reader(name): own for name, own in rows.groupby("reader") if len(own) >= FEWEST_REREAD}
+    readings = {split_reader(name): own for name, own in rows.groupby("reader") if len(own) >= MIN_PATIENTS_FOR_ICC}
 
     def enough(keys: list[tuple[str, int]]) -> bool:
         common = np.all([patients.isin(readings[key].index) for key in keys], axis=0)
-        return len(keys) > 1 and common.sum() >= FEWEST_REREAD
+        return len(keys) > 1 and common.sum() >= MIN_PATIENTS_FOR_ICC
 
     perturbed = [key for key in readings if key[0] == PERTURBED]
     firsts = sorted((key for key in readings if key[1] == 1 and key not in perturbed), key=lambda k: -len(readings[k]))

@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from brainrad.cohort.table import FeatureTable
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import InputError, TableError
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.progress import Progress, no_progress
 from brainrad.models.pipeline import Pipeline
 from brainrad.studies.search import Candidate
 from brainrad.studies.study import Study
-from brainrad.training.candidates import Field, choose_field
+from brainrad.tables.table import FeatureTable
+from brainrad.training.candidates import CandidateSet, choose_candidates
 from brainrad.training.classifiers import fitting
+from brainrad.training.cohort_split import TrainingData, split_cohort
 from brainrad.training.dataset import Dataset
 from brainrad.training.estimate import Auc, cross_validated_auc
-from brainrad.training.fit import Fitter, Settings
-from brainrad.training.nested import Nested, nested_search
-from brainrad.training.sample import Sample, read_sample
+from brainrad.training.fit import FitSettings, Fitter
+from brainrad.training.nested import NestedCV, nested_search
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,15 +42,15 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Run:
+class TrainingRun:
     """A finished search and the pipeline that it deploys."""
 
     study: Study
     options: Options
-    settings: Settings
-    sample: Sample
-    field: Field
-    nested: Nested
+    settings: FitSettings
+    sample: TrainingData
+    field: CandidateSet
+    nested: NestedCV
     # On all training patients: their z-scores, stable and selected columns, and `fit` for any other candidate.
     fitter: Fitter
     pipeline: Pipeline
@@ -75,20 +75,20 @@ class Run:
         return data.x[:, [position[one] for one in self.pipeline.inputs]]
 
 
-def run_search(study: Study, table: FeatureTable, options: Options, *, progress: Progress = quiet) -> Run:
+def run_search(study: Study, table: FeatureTable, options: Options, *, progress: Progress = no_progress) -> TrainingRun:
     """Validate the study's search, then fit what it chooses on all training patients. Call it inside `workers`."""
-    sample = read_sample(table, study, positive=options.positive)
+    sample = split_cohort(table, study, positive=options.positive)
     if options.combat and not sample.train.sites:
         raise TableError("ComBat needs a `site` column with two or more sites among the training patients.")
     search = study.quick if options.search == "quick" else study.full
     search = replace(search, repeats=options.repeats or search.repeats)
-    settings = Settings(search=search, seed=options.seed, combat=options.combat)
-    field = choose_field(sample.train, search, options.classifier)
+    settings = FitSettings(search=search, seed=options.seed, combat=options.combat)
+    field = choose_candidates(sample.train, search, options.classifier)
     with fitting():
         nested = nested_search(sample.train, settings, field, progress=progress)
         fitter = Fitter(sample.train, settings)
         pipeline = fitter.pipeline(fitter.fit(nested.choice.candidate), nested.choice.calibration)
-    return Run(
+    return TrainingRun(
         study=study,
         options=options,
         settings=settings,

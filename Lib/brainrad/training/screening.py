@@ -9,7 +9,7 @@ from brainrad.training.dataset import Dataset
 
 SIGNIFICANT = 0.05
 # An ICC from fewer patients would keep and drop features by chance.
-FEWEST_REREAD = 5
+MIN_PATIENTS_FOR_ICC = 5
 
 
 def stable_columns(data: Dataset, columns: Array, limit: float) -> Array:
@@ -18,7 +18,7 @@ def stable_columns(data: Dataset, columns: Array, limit: float) -> Array:
     lowest = np.ones(len(columns))
     for readings in data.readings.values():
         values = readings[:, :, sources]
-        judged = np.isfinite(values).all(axis=1).sum(axis=0) >= FEWEST_REREAD
+        judged = np.isfinite(values).all(axis=1).sum(axis=0) >= MIN_PATIENTS_FOR_ICC
         lowest = np.minimum(lowest, np.where(judged, np.nan_to_num(icc(values), nan=-1.0), 1.0))
     passed = lowest > limit
     passed[np.argsort(-lowest, kind="stable")[:2]] = True

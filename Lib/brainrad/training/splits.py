@@ -6,17 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from brainrad.cohort.workers import run_all
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.progress import Progress, quiet
+from brainrad.core.parallel import run_all
+from brainrad.core.progress import Progress, no_progress
 from brainrad.studies.search import Candidate
 from brainrad.training.classifiers import fitting
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import Fitter, Settings, View
+from brainrad.training.fit import FitSettings, Fitter, View
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Selection:
+class FeatureSelection:
     """What one set of training patients chose, as positions in the dataset's columns."""
 
     stable: Array
@@ -33,12 +33,12 @@ class Split:
     # Test rows by classes, before calibration.
     scores: dict[Candidate, Floats] = field(default_factory=dict)
     # None where no candidate needed the LASSO.
-    selection: Selection | None = None
+    selection: FeatureSelection | None = None
 
 
 def _score(
-    task: tuple[Array, Array, list[Candidate]], *, data: Dataset, settings: Settings
-) -> tuple[dict[Candidate, Floats], Selection | None]:
+    task: tuple[Array, Array, list[Candidate]], *, data: Dataset, settings: FitSettings
+) -> tuple[dict[Candidate, Floats], FeatureSelection | None]:
     train, test, candidates = task
     with fitting():
         fitter = Fitter(data.take(train), settings)
@@ -48,15 +48,15 @@ def _score(
     if "lassos" not in vars(fitter):
         return scores, None
     too_few = any(lasso.too_few for lasso in fitter.lassos)
-    return scores, Selection(stable=fitter.stable, selected=fitter.selected, too_few=too_few)
+    return scores, FeatureSelection(stable=fitter.stable, selected=fitter.selected, too_few=too_few)
 
 
 def score_splits(
     data: Dataset,
-    settings: Settings,
+    settings: FitSettings,
     wanted: Mapping[Split, Iterable[Candidate]],
     stage: str = "Fitting",
-    progress: Progress = quiet,
+    progress: Progress = no_progress,
 ) -> None:
     """Fill in the scores that each split still lacks. Call it inside `workers`."""
     missing = {split: sorted(set(candidates) - set(split.scores)) for split, candidates in wanted.items()}

@@ -14,8 +14,8 @@ from brainrad.charts.drawing.sheet import FULL_WIDTH, Sheet
 from brainrad.charts.drawing.words import NORMAL, SMALL, height, pieces, width, wrap
 
 _NAME_ROOM = 230
-_MOST_NUMBERED_CELLS = 600
-_MOST_TABLE_ROWS = 60
+_MAX_NUMBERED_CELLS = 600
+_MAX_TABLE_ROWS = 60
 
 
 def _names(names: tuple[str, ...], room: float, size: float = NORMAL) -> tuple[list[list[str]], float, float]:
@@ -76,7 +76,7 @@ def draw_heatmap(sheet: Sheet, heatmap: Heatmap) -> None:
     names, widest, tallest = _names(heatmap.rows, 0.7 * _NAME_ROOM, SMALL)
     row, column = np.nonzero(np.isfinite(heatmap.values))
     values = heatmap.values[row, column]
-    numbered = heatmap.values.size <= _MOST_NUMBERED_CELLS
+    numbered = heatmap.values.size <= _MAX_NUMBERED_CELLS
     numbers = [f"{value:z.{heatmap.decimals}f}".replace("-", "−") for value in values] if numbered else []
     wide = max(min(370 / max(columns, 1), 56), 11, *(width(number, SMALL) + 4 for number in numbers))
     tall = max(min(260 / max(rows, 1), 0.8 * wide), tallest + 4)
@@ -105,7 +105,7 @@ def draw_heatmap(sheet: Sheet, heatmap: Heatmap) -> None:
 
 
 def draw_table(sheet: Sheet, table: Table) -> None:
-    rows = [list(table.columns), *shown_rows(table)[:_MOST_TABLE_ROWS]]
+    rows = [list(table.columns), *shown_rows(table)[:_MAX_TABLE_ROWS]]
     rooms = [
         max(
             [
@@ -127,6 +127,6 @@ def draw_table(sheet: Sheet, table: Table) -> None:
     sheet.strokes(0, rules, sheet.width, rules, color=sheet.theme.grid, weight=0.4)
     sheet.strokes(0, [*rules[:2], rules[-1]], sheet.width, [*rules[:2], rules[-1]])
     sheet.height = rules[-1]
-    if len(table.rows) > _MOST_TABLE_ROWS:
-        sheet.text(0, sheet.height + 9, f"The first {_MOST_TABLE_ROWS} of {len(table.rows)} rows.", size=SMALL)
+    if len(table.rows) > _MAX_TABLE_ROWS:
+        sheet.text(0, sheet.height + 9, f"The first {_MAX_TABLE_ROWS} of {len(table.rows)} rows.", size=SMALL)
         sheet.height += 14

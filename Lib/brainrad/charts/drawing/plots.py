@@ -12,7 +12,7 @@ from brainrad.charts.drawing.sheet import FULL_WIDTH, Sheet
 from brainrad.charts.drawing.words import NORMAL, SMALL, height, width, wrap
 
 _TICK = 2.5
-_MOST_LEGEND_ENTRIES = 24
+_MAX_LEGEND_ENTRIES = 24
 
 
 def x_axis(sheet: Sheet, box: Bbox, scale: Scale, title: str, size: float = NORMAL) -> float:
@@ -94,8 +94,8 @@ def _legend(sheet: Sheet, series: Iterable[Series], left: float) -> None:
         if one.name:
             entries.setdefault(one.name, {}).setdefault(one.style, one)
     names = list(entries)
-    if len(names) > _MOST_LEGEND_ENTRIES:
-        names[_MOST_LEGEND_ENTRIES:] = [f"and {len(names) - _MOST_LEGEND_ENTRIES} more"]
+    if len(names) > _MAX_LEGEND_ENTRIES:
+        names[_MAX_LEGEND_ENTRIES:] = [f"and {len(names) - _MAX_LEGEND_ENTRIES} more"]
     room = sheet.width - left
     step = min(max(map(width, names), default=0) + 34, room)
     columns = int(room // step)

@@ -17,7 +17,7 @@ MAX_BOX_VOXELS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class CroppedMask:
     """A region as booleans in its bounding box, on the grid of `header`, whose voxels are not used."""
 
     inside: Array
@@ -25,12 +25,12 @@ class Marks:
     header: sitk.Image
 
     @staticmethod
-    def of(mask: sitk.Image) -> Marks:
+    def of(mask: sitk.Image) -> CroppedMask:
         voxels = sitk.GetArrayViewFromImage(mask)
         box = bounding_box(voxels)
         if box is None:
             raise MaskError("The mask is empty.")
-        return Marks(voxels[box] != 0, box, mask)
+        return CroppedMask(voxels[box] != 0, box, mask)
 
     def image(self) -> sitk.Image:
         voxels = np.zeros(self.header.GetSize()[::-1], np.uint8)
@@ -64,7 +64,7 @@ def positions(flat: Array, shape: tuple[int, ...]) -> Array:
     return np.array([z, y - z * shape[1], x - y * shape[2]])
 
 
-def check_size(shape: Sequence[float]) -> None:
+def check_box_size(shape: Sequence[float]) -> None:
     if math.prod(shape) > MAX_BOX_VOXELS:
         size = " × ".join(f"{n:,.12g}" for n in shape[::-1])
         raise LimitError(

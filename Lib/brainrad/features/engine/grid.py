@@ -13,7 +13,7 @@ NEIGHBORS: tuple[Direction, ...] = tuple(d for d in product((-1, 0, 1), repeat=3
 DIRECTIONS = NEIGHBORS[13:]
 
 
-class Grid:
+class GrayLevelGrid:
     """A region's gray levels, with 0 outside it. No step of up to `reach` voxels within a slice wraps around."""
 
     def __init__(self, levels: Array, inside: Array, *, reach: int = 1) -> None:

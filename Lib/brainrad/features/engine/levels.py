@@ -4,7 +4,7 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import ImageError, LimitError
-from brainrad.core.recipe import Texture
+from brainrad.core.recipe import PreprocessingSettings
 
 DEFAULT_BIN_WIDTH = 25.0
 MAX_LEVELS = 1024
@@ -13,7 +13,7 @@ _FLAT = 1e-11
 _STEPS_IN_A_BIN = 2**27
 
 
-def _width(texture: Texture) -> float:
+def _width(texture: PreprocessingSettings) -> float:
     return texture.bin_width or DEFAULT_BIN_WIDTH
 
 
@@ -27,7 +27,7 @@ def checked_range(values: Array) -> tuple[float, float]:
     return low, high
 
 
-def check_levels(values: Array, texture: Texture) -> None:
+def check_levels(values: Array, texture: PreprocessingSettings) -> None:
     """Refuse values that would give one gray level, or too many."""
     low, high = checked_range(values)
     width = _width(texture)
@@ -48,7 +48,7 @@ def check_levels(values: Array, texture: Texture) -> None:
     )
 
 
-def gray_levels(values: Array, texture: Texture) -> Array:
+def gray_levels(values: Array, texture: PreprocessingSettings) -> Array:
     """PyRadiomics' bins: `bin_count` equal ones, or edges at the multiples of `bin_width`."""
     low, high = values.min(), values.max()
     if values.dtype.kind != "f":
@@ -68,7 +68,7 @@ def gray_levels(values: Array, texture: Texture) -> Array:
     return nearest + (values >= upper.take(nearest))
 
 
-def settled(values: Floats, texture: Texture) -> Floats:
+def snap_off_bin_edges(values: Floats, texture: PreprocessingSettings) -> Floats:
     """`values` moved by under 1e-8 of a bin, so that rounding noise decides no comparison.
 
     Values that differ only by noise become equal, and one on a bin's edge goes just inside the upper bin.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.grid import NEIGHBORS, Direction, Grid
+from brainrad.features.engine.grid import NEIGHBORS, Direction, GrayLevelGrid
 
 EPSILON = np.spacing(1)
 
@@ -22,7 +22,7 @@ def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _what_follows(grid: Grid, direction: Direction, dtype: np.dtype) -> Array:
+def _what_follows(grid: GrayLevelGrid, direction: Direction, dtype: np.dtype) -> Array:
     """For each voxel, the next one's level if it differs, or else the top level plus the rest of the run's length."""
     step, same = grid.offset(direction), grid.same(direction).view(np.uint8)
     rest = same.astype(dtype)
@@ -35,7 +35,7 @@ def _what_follows(grid: Grid, direction: Direction, dtype: np.dtype) -> Array:
     return np.maximum(rest[:-step], grid.flat[step:], out=rest[:-step]).take(grid.voxels)
 
 
-def pairs_and_runs(grid: Grid, directions: Sequence[Direction]) -> tuple[Array, Array]:
+def pairs_and_runs(grid: GrayLevelGrid, directions: Sequence[Direction]) -> tuple[Array, Array]:
     """Neighboring pairs by their two levels, counted both ways, and runs by level and length, from one pass."""
     top, longest = grid.top, max(grid.shape) - 2
     width = top + longest + 1
@@ -50,7 +50,7 @@ def pairs_and_runs(grid: Grid, directions: Sequence[Direction]) -> tuple[Array, 
     return pairs + pairs.transpose(0, 2, 1), -np.diff(longer)
 
 
-def dependences(grid: Grid) -> Array:
+def dependences(grid: GrayLevelGrid) -> Array:
     """Voxels by level and by how many of their 26 neighbors share it."""
     alike = np.zeros(len(grid.flat), np.uint8)
     for direction in NEIGHBORS:
@@ -58,7 +58,7 @@ def dependences(grid: Grid) -> Array:
     return tally(grid.levels, alike.take(grid.voxels), (grid.top + 1, 27))[None, 1:]
 
 
-def _neighbor_sums(grid: Grid, flat: Array) -> Array:
+def _neighbor_sums(grid: GrayLevelGrid, flat: Array) -> Array:
     """For each voxel of the region, the sum of `flat` over its 26 neighbors."""
     total = flat
     for axis in ((0, 0, 1), (0, 1, 0), (1, 0, 0)):
@@ -68,7 +68,7 @@ def _neighbor_sums(grid: Grid, flat: Array) -> Array:
     return (total - flat[corner:-corner]).take(grid.voxels - corner)
 
 
-def tone_differences(grid: Grid) -> Array:
+def tone_differences(grid: GrayLevelGrid) -> Array:
     """By level, the summed distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
     neighbors = _neighbor_sums(grid, grid.inside.view(np.uint8))
     # 27 times the top level fits in 16 bits.

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
-from brainrad.features.engine.boxes import Marks, check_size, grown
+from brainrad.features.engine.boxes import CroppedMask, check_box_size, grown
 from brainrad.features.engine.spline import REACH, interpolate
 from brainrad.features.engine.voxels import Intensity, filled, finite_image, normalized
 from brainrad.imaging.volume import Box, bounding_box
@@ -47,7 +47,7 @@ def _target(mask: sitk.Image, box: Box, new: Floats) -> _Target:
     first = np.floor((start - 0.5) * ratio - _PAD).clip(0)
     last = np.minimum(np.ceil((stop - 0.5) * ratio + _PAD), np.ceil(mask.GetSize()[::-1] * ratio) - 1)
     shape = last - first + 1
-    check_size(shape.tolist())
+    check_box_size(shape.tolist())
     corner = 0.5 * (new - old) / old + first / ratio
     origin = mask.TransformContinuousIndexToPhysicalPoint(corner[::-1].tolist())
     return _Target(shape.astype(int), new, origin, mask.GetDirection())
@@ -63,7 +63,7 @@ def _nearest(voxels: Array, places: list[Floats]) -> Array:
     return voxels
 
 
-def _new_mask(marks: Marks, target: _Target) -> Array:
+def _new_mask(marks: CroppedMask, target: _Target) -> Array:
     places = _places(*target.within(marks.header), target.shape)
     if any((np.abs(along % 1 - 0.5) < 1e-9).any() for along in places):
         # Halfway between two voxels, the choice falls to the rounding in ITK's arithmetic.
@@ -76,7 +76,9 @@ def _cast(values: Floats, dtype: np.dtype) -> Array:
     return (values if dtype.kind == "f" else values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)).astype(dtype)
 
 
-def resample(image: sitk.Image, marks: Marks, spacing: Floats, intensity: Intensity | None) -> tuple[Array, Array]:
+def resample(
+    image: sitk.Image, marks: CroppedMask, spacing: Floats, intensity: Intensity | None
+) -> tuple[Array, Array]:
     """The region's values at `spacing`, and where they lie in its new bounding box."""
     target = _target(marks.header, marks.box, spacing)
     new_mask = _new_mask(marks, target)

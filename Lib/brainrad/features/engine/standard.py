@@ -7,11 +7,11 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
-from brainrad.core.recipe import Texture
-from brainrad.features.engine.cutout import Cutout
+from brainrad.core.recipe import PreprocessingSettings
+from brainrad.features.engine.cutout import ROIVoxels
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm
-from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
+from brainrad.features.engine.grid import DIRECTIONS, Direction, GrayLevelGrid
 from brainrad.features.engine.levels import gray_levels
 from brainrad.features.engine.matrices import dependences, pairs_and_runs, tone_differences
 from brainrad.features.engine.ngtdm import ngtdm_features
@@ -35,9 +35,12 @@ def _share_a_line(inside: Array, direction: Direction) -> bool:
 
 
 def standard_features(
-    cutout: Cutout, texture: Texture, *, shape: Callable[[Array, Floats], dict[str, float]] = shape_features
+    cutout: ROIVoxels,
+    texture: PreprocessingSettings,
+    *,
+    shape: Callable[[Array, Floats], dict[str, float]] = shape_features,
 ) -> dict[str, float]:
-    grid = Grid(gray_levels(cutout.values, texture), cutout.inside)
+    grid = GrayLevelGrid(gray_levels(cutout.values, texture), cutout.inside)
     pairs, runs = pairs_and_runs(grid, DIRECTIONS)
     paired = pairs.sum(axis=(1, 2)) > 0
     if not paired.any():

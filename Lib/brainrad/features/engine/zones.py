@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from brainrad.core.arrays import Array
-from brainrad.features.engine.grid import DIRECTIONS, Direction, Grid
+from brainrad.features.engine.grid import DIRECTIONS, Direction, GrayLevelGrid
 from brainrad.features.engine.matrices import tally
 
 _X, _Y, _Z = (0, 0, 1), (0, 1, 0), (1, 0, 0)
@@ -17,7 +17,7 @@ _PARALLEL: dict[Direction, list[tuple[Direction, Direction]]] = {
 }
 
 
-def _links(grid: Grid, direction: Direction) -> Array:
+def _links(grid: GrayLevelGrid, direction: Direction) -> Array:
     """The places that join their neighbor in `direction`, less those that an earlier or shorter way already joins."""
     if direction in _PARALLEL:
         detours = [grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction]]
@@ -44,7 +44,7 @@ def _components(count: int, a: Array, b: Array) -> Array:
     return root
 
 
-def _linked_runs(grid: Grid, is_first: Array) -> tuple[Array, Array]:
+def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
     """The numbers of the two runs that each link joins."""
     run_at = np.empty(len(grid.flat), np.int32)
     run_at[grid.voxels] = np.cumsum(is_first, dtype=np.int32) - 1
@@ -57,7 +57,7 @@ def _linked_runs(grid: Grid, is_first: Array) -> tuple[Array, Array]:
     return np.concatenate(a, dtype=np.intp), np.concatenate(b, dtype=np.intp)
 
 
-def zone_sizes(grid: Grid) -> tuple[Array, Array]:
+def zone_sizes(grid: GrayLevelGrid) -> tuple[Array, Array]:
     """Zones by level and size, and the sizes that occur."""
     is_first = ~grid.same((0, 0, -1)).take(grid.voxels)
     firsts = np.flatnonzero(is_first)

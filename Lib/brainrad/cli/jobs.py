@@ -1,0 +1,90 @@
+"""What Slicer and its worker process say to each other: one job as JSON, and events as JSON lines.
+
+This needs only what Slicer bundles.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from brainrad.cohort.cohort import Cohort
+from brainrad.core.options import ExtractOptions, TrainOptions, ValidateOptions
+from brainrad.core.plain import from_plain, to_plain
+from brainrad.tables.sheet import Sheet
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractJob:
+    """Measure a cohort whose files are already matched."""
+
+    study: str
+    cohort: Cohort
+    options: ExtractOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainJob:
+    """Train on tables, each a path or the cells of a table node."""
+
+    study: str
+    tables: tuple[Path | Sheet, ...]
+    options: TrainOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateJob:
+    """Test a model, given by its path or shipped name, on a table."""
+
+    model: str
+    table: Path | Sheet
+    options: ValidateOptions
+
+
+@dataclass(frozen=True)
+class ProgressEvent:
+    stage: str
+    done: int
+    total: int
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True)
+class MessageEvent:
+    """A result is a sentence of the outcome, a note says what was done, and a warning asks for a second look."""
+
+    level: Literal["result", "note", "warning"]
+    text: str
+
+
+@dataclass(frozen=True)
+class ErrorEvent:
+    """The job failed. `error` is the name of the BrainradError, or None for a fault of ours."""
+
+    error: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class DoneEvent:
+    """The output is written. `left_out` counts the patients whom an extraction could not measure."""
+
+    left_out: int = 0
+
+
+Job = ExtractJob | TrainJob | ValidateJob
+Event = ProgressEvent | MessageEvent | ErrorEvent | DoneEvent
+
+
+def to_json(value: Job | Event) -> str:
+    """One line of ASCII, which any console encoding passes."""
+    return json.dumps(to_plain(value))
+
+
+def job_from_json(text: str | bytes) -> Job:
+    return from_plain(Job, json.loads(text))
+
+
+def event_from_json(line: str | bytes) -> Event:
+    """Raises ValueError where the line is not an event."""
+    return from_plain(Event, json.loads(line))

@@ -1,0 +1,125 @@
+"""Every option, written once. The command's flags, Python's keywords and the panel's fields are made from these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from brainrad.core.settings import Options, Setting, option, settings_of
+
+Align = Literal["auto", "never"]
+Engine = Literal["builtin", "pyradiomics"]
+
+_SEGMENTS = "segment's name or label value, or several joined by commas."
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionOptions(Options):
+    """Which segments are measured, and how they reach each sequence."""
+
+    tumor_segment: str | None = option(None, "Tumor segments", f"The tumor {_SEGMENTS}", metavar="S")
+    parenchyma_segment: str | None = option(None, "Parenchyma segments", f"The parenchyma {_SEGMENTS}", metavar="S")
+    drawn_on: str | None = option(None, "Drawn on", "The sequence that the mask was drawn on.", metavar="SEQUENCE")
+    align: Align = option("auto", "Alignment", "Whether the mask follows a patient who moved between sequences.")
+    lesion: int | None = option(
+        None, "Lesion", "Which of several lesions to measure, from 1 for the largest; 0 joins them.", metavar="N"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "drawn_on", self.drawn_on.upper() if self.drawn_on else None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions(Options):
+    """What computes the PyRadiomics features."""
+
+    engine: Engine | None = option(None, "Engine", "What computes the PyRadiomics features.")
+    params: str | None = option(None, "Parameter file", "A PyRadiomics parameter file.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeOptions(EngineOptions):
+    """Changes to a study's recipe."""
+
+    paper: bool = option(False, "The paper's settings", "Use the paper's own extraction settings.")
+    radiomics: bool = option(False, "Add radiomics", "Add the PyRadiomics features to a study that has none.")
+    tumor_includes: str | None = option(
+        None, "Tumor includes", "What the tumor masks include, if not what the study says.", metavar="TEXT"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(Options):
+    """Which column of a table has which role."""
+
+    id_column: str | None = option(
+        None, "Patient column", "The column that names the patient.", flag="--id", metavar="COL"
+    )
+    label_column: str | None = option(
+        None, "Label column", "The column that holds the class.", flag="--label", metavar="COL"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortOptions(ColumnOptions):
+    """What is known about a cohort's patients besides their scans."""
+
+    labels: str | None = option(
+        None, "Labels", "A table of labels and clinical variables; by default the cohort's labels.csv.", metavar="TABLE"
+    )
+    values: Mapping[str, float | str | None] | None = option(
+        None, "Values for all", "Values for every patient, such as label=GBM.", flag="--set", metavar="NAME=VALUE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    """Where a result is written."""
+
+    out: str | None = option(None, "Save to", "Where to write the result.", metavar="PATH")
+    overwrite: bool = option(False, "Replace", "Replace what an earlier run wrote there.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions(Options):
+    """Where the work runs."""
+
+    jobs: int | None = option(
+        None, "Processes", "How many processes to use; by default one per core.", metavar="N", minimum=1
+    )
+    scheduler: str | None = option(None, "Dask cluster", "The address of a Dask cluster to run on.", metavar="ADDRESS")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractOptions(OutputOptions, CohortOptions, RegionOptions, RecipeOptions, WorkerOptions):
+    """The options of measuring a cohort. A patient's own, from a spreadsheet, win over these."""
+
+    stability: bool = option(False, "Stability", "Also measure slightly changed masks, where there is one reader.")
+    outlines: str | None = option(
+        None, "Outlines", "Save every outline on a contact sheet: .png, or .json for the panel.", metavar="FILE"
+    )
+    cache: bool = option(True, "Cache", "Use and keep earlier measurements, beside the table.", flag="--no-cache")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(OutputOptions, ColumnOptions):
+    """The options of testing a model on a table."""
+
+    positive: str | None = option(None, "Positive class", "Which of two labels is the positive class.", metavar="VALUE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(ValidateOptions, WorkerOptions):
+    """The options of training a model."""
+
+    search: Literal["quick", "full"] = option("quick", "Search", "How many pipelines to try.")
+    classifier: str | None = option(None, "Classifier", "Deploy this classifier, and not the best.", metavar="NAME")
+    repeats: int | None = option(None, "Repeats", "How often to repeat the cross-validation.", metavar="N", minimum=1)
+    seed: int = option(0, "Seed", "The same seed gives the same result.", metavar="N")
+    combat: bool = option(False, "ComBat", "Harmonize the features between sites.")
+    paper: bool = option(False, "The paper's order of steps", "Add the paper's own, optimistic, order of steps.")
+
+
+def all_settings() -> dict[str, Setting]:
+    """Every setting that a message may name, by its keyword."""
+    return {setting.name: setting for group in (ExtractOptions, TrainOptions) for setting in settings_of(group)}

@@ -1,0 +1,151 @@
+"""Run many tasks on local processes or on an existing Dask cluster."""
+
+import ctypes
+import os
+import platform
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from brainrad import __version__
+from brainrad.core.errors import InputError, LimitError, MissingPackageError
+from brainrad.core.progress import Progress, no_progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Where `run_all` runs inside this block: `jobs` processes (default: every core), or the cluster."""
+    if jobs is not None and scheduler is not None:
+        raise InputError("Give a number of jobs or a scheduler, not both.")
+    local = partial(joblib.parallel_config, "loky", n_jobs=jobs or -1, inner_max_num_threads=1)
+    with _cluster(scheduler) if scheduler else local():
+        yield
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise MissingPackageError("--scheduler needs Dask, which is not installed: pip install distributed") from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}. Give its address as tcp://HOST:PORT.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The Dask cluster at {address} has no workers.") from None
+        # A lambda travels by value, so it also runs where we are not installed.
+        versions = client.run(lambda: __import__("brainrad").__version__, on_error="return")
+        if any(version != __version__ for version in versions.values()):
+            raise InputError(f"Every worker of the Dask cluster needs brainrad {__version__} installed.")
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)
+
+
+def run_all(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    stage: str = "",
+    progress: Progress = no_progress,
+    *,
+    on_crash: Callable[[Task], Result] | None = None,
+) -> list[Result]:
+    """`function` of each task, in order. A task that kills its worker twice gets `on_crash` of it, or is an error."""
+    results: dict[int, Result] = {}
+    suspects = 0  # after a crash, the tasks that were under way run one at a time, to find the one to blame
+    progress(stage, 0, len(tasks))
+    while pending := [position for position in range(len(tasks)) if position not in results]:
+        try:
+            for position, result in _run(function, {at: tasks[at] for at in (pending[:1] if suspects else pending)}):
+                results[position] = result
+                progress(stage, len(results), len(tasks))
+        except _WorkerDiedError as error:
+            if not suspects:
+                suspects = 2 * joblib.effective_n_jobs(None)
+                continue
+            if on_crash is None:
+                raise LimitError("A worker died twice, most likely for lack of memory. Try fewer --jobs.") from error
+            results[pending[0]] = on_crash(tasks[pending[0]])
+            progress(stage, len(results), len(tasks))
+        suspects = max(suspects - 1, 0)
+    return [results[position] for position in range(len(tasks))]
+
+
+class _WorkerDiedError(Exception):
+    pass
+
+
+def _run(function: Callable[[Task], Result], tasks: dict[int, Task]) -> Iterator[tuple[int, Result]]:
+    """Positions and results, as they come in."""
+    if (client := _client.get()) is not None:
+        yield from _run_on_cluster(client, [partial(_call, function, at, task, None) for at, task in tasks.items()])
+        return
+    calls = (joblib.delayed(_call)(function, at, task, os.getpid()) for at, task in tasks.items())
+    try:
+        yield from joblib.Parallel(return_as="generator_unordered")(calls)
+    except TerminatedWorkerError as error:
+        raise _WorkerDiedError from error
+
+
+def _run_on_cluster(client: Any, calls: list[Callable[[], Result]]) -> Iterator[Result]:
+    """Not through joblib, which would run here, and not there, where the cluster has one thread."""
+    from distributed import KilledWorker, as_completed
+
+    futures = [client.submit(call, pure=False) for call in calls]
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            yield future.result()
+    except KilledWorker as error:
+        raise _WorkerDiedError from error
+    except CancelledError as error:
+        raise InputError("The Dask cluster went away. Start it and run again.") from error
+    finally:
+        for future in futures:
+            future.release()
+
+
+def _call(function: Callable[[Task], Result], position: int, task: Task, parent: int | None) -> tuple[int, Result]:
+    if parent not in (None, os.getpid()):
+        _become_worker(parent)
+    return position, function(task)
+
+
+@cache
+def _become_worker(parent: int) -> None:
+    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = "1"  # joblib limits the other thread pools
+    if platform.libc_ver()[0] == "glibc":
+        # Reuse the memory of one volume for the next. Getting it afresh from the system took a sixth of the time.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+    if os.name == "posix":  # on Windows, signal 0 is Ctrl+C
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A killed run leaves no workers behind."""
+    with suppress(OSError):
+        while True:
+            os.kill(parent, 0)
+            time.sleep(0.5)
+    os._exit(1)

@@ -1,0 +1,51 @@
+"""The tables and figures of Bijari et al. 2022, and an honest answer on wavelets."""
+
+from pathlib import Path
+
+from brainrad.cohort.cache import CACHE_FOLDER
+from brainrad.core.progress import Progress
+from brainrad.models.model import Model
+from brainrad.papers.gbm_vs_met.curves import roc_charts
+from brainrad.papers.gbm_vs_met.grid import nested_grid
+from brainrad.papers.gbm_vs_met.paper import describe_paper
+from brainrad.papers.gbm_vs_met.protocol import replicate
+from brainrad.papers.gbm_vs_met.tables import grid_charts
+from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
+from brainrad.papers.selection import frequency_charts, lasso_charts, selection_counts
+from brainrad.papers.stability import describe_stability
+from brainrad.report.findings import Findings
+from brainrad.report.result import Section
+from brainrad.training.run import TrainingRun
+
+_COMPARISON = (
+    "To judge the wavelets, the whole search was compared with the same search without them, each choosing its "
+    "pipeline within the same outer training sets, by the corrected resampled t-test of Nadeau and Bengio."
+)
+
+
+def _selection(run: TrainingRun) -> Findings:
+    section = Section(title="Feature selection", charts=(*lasso_charts(run), *frequency_charts(run)))
+    return Findings(sections=(section,), metrics={"selected_in_folds": selection_counts(run)})
+
+
+def _wavelets(run: TrainingRun) -> Findings:
+    grid, verdict = nested_grid(run), wavelet_verdict(run)
+    methods = () if verdict["helped"] is None else (_COMPARISON,)
+    sections = [Section(title="Wavelets", paragraphs=(verdict["sentence"], *methods), charts=grid_charts(grid))]
+    if len(run.data.classes) == 2:
+        sections.append(Section(title="Classifiers compared", charts=roc_charts(grid)))
+    return Findings(
+        sections=tuple(sections),
+        metrics={"wavelets": verdict},
+        methods=methods,
+        answers=(verdict["sentence"],),
+        evidence={"comparison": f"{_COMPARISON} {verdict['sentence']}"} if methods else {},
+    )
+
+
+def analyze(run: TrainingRun, model: Model, *, out: Path | None, progress: Progress) -> Findings:
+    found = describe_stability(run) + _selection(run) + _wavelets(run)
+    if run.options.paper:
+        cache = out and out.resolve().parent / CACHE_FOLDER
+        found += describe_paper(run, replicate(run, cache=cache, progress=progress))
+    return found

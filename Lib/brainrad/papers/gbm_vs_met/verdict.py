@@ -1,0 +1,45 @@
+"""Whether wavelets helped: the whole search against the same search without them, on the same outer folds.
+
+The best of many wavelet cells beats a plain classifier by chance alone. Here each search chooses without the patients
+that it is scored on, so that trying more earns it nothing.
+"""
+
+from typing import Any
+
+from brainrad.charts.cells import p_phrase
+from brainrad.studies.search import WAVELET_BANKS
+from brainrad.training.estimate import fold_aucs, fold_test
+from brainrad.training.run import TrainingRun
+from brainrad.training.screening import SIGNIFICANT
+
+
+def _sentence(after: float, before: float, p: float | None, chosen: int) -> str:
+    figures = f"its AUC was {after:.2f} with them on offer and {before:.2f} without" + (
+        f" ({p_phrase(p)})" if p else ""
+    )
+    if not chosen:
+        figures = "no outer fold chose them"
+    verdict = "Wavelets did not help"
+    if after > before:
+        verdict = "Wavelets helped" if p is not None and p < SIGNIFICANT else "Wavelets were not shown to help"
+    return f"{verdict} on this cohort beyond what the search alone gives: {figures}."
+
+
+def wavelet_verdict(run: TrainingRun) -> dict[str, Any]:
+    """As metrics.json holds it. `helped` is None where the run cannot say."""
+    plain = [candidate for candidate in run.field.eligible if candidate.features not in WAVELET_BANKS]
+    if len(plain) == len(run.field.eligible):
+        offered = any(candidate.features in WAVELET_BANKS for candidate in run.field.compared)
+        why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
+        return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
+    y, nested = run.data.y, run.nested
+    after, before = (fold_aucs(y, one.probabilities, one.folds) for one in (nested, nested.among(plain, y)))
+    p, chosen = fold_test(after - before), sum(trial.choice.candidate not in plain for trial in nested.trials)
+    return {
+        "sentence": _sentence(after.mean(), before.mean(), p, chosen),
+        "helped": bool(after.mean() > before.mean() and p is not None and p < SIGNIFICANT),
+        "auc_with": float(after.mean()),
+        "auc_without": float(before.mean()),
+        "p": p,
+        "folds_that_chose_a_wavelet": chosen,
+    }

@@ -1,0 +1,1 @@
+"""Read feature tables and label sheets, give each column its role, and write tables."""

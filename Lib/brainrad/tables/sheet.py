@@ -1,0 +1,176 @@
+"""A CSV, TSV or xlsx file as columns of text. Needs only the standard library, and openpyxl for xlsx."""
+
+import csv
+import gzip
+import io
+import itertools
+import re
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from brainrad.core.errors import BrainradError, LimitError, TableError
+from brainrad.core.files import PathLike
+from brainrad.core.packages import explain_missing_packages
+from brainrad.core.text import from_cell
+from brainrad.tables.columns import is_id
+
+MAX_BYTES = 250_000_000
+MAX_CELLS = 10_000_000
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384  # as in Excel
+SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz")
+
+_SEPARATORS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")  # io.StringIO would take four bytes a character
+_TOP = 30  # the rows among which the header is sought
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
+
+Line = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells by column name. `lines` has each row's line in the file, for messages."""
+
+    name: str
+    columns: dict[str, list[str]]
+    lines: list[int]
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"
+
+
+def read_sheet(path: PathLike) -> Sheet:
+    path = Path(path)
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise TableError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    _check_size(path.name, size=len(data))
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return make_sheet(path.name, _workbook_lines(path.name, data))
+    return make_sheet(path.name, _text_lines(path.name, data))
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if value is None or value != value:
+        return ""
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
+    """The table among numbered rows of cells, without empty rows and what stands above its header."""
+    lines = [line for line in lines if any(line[1])]
+    if not lines:
+        raise TableError(f"{name} is empty.")
+    start = _header_position(lines)
+    header = lines[start][1]
+    if sum(bool(re.fullmatch(r"-?\d+[.,]\d+", title)) for title in header) > len(header) / 3:
+        raise TableError(f"{name}, line {lines[start][0]}: expected the names of the columns, but found numbers.")
+    _check_size(name, columns=len(header), cells=len(header) * len(lines))
+    body = [line for line in lines[start + 1 :] if line[1] != header and not _is_comment(line[1], header)]
+    # "Total" is a row of totals only among names. In a column of categories it is a kind of resection.
+    if is_id(header[0]) or len({cells[0] for _, cells in body}) == len(body):
+        body = [line for line in body if line[1][0].casefold().rstrip(":") not in _SUMMARY_ROWS]
+    if not body:
+        raise TableError(f"{name} has no rows under its header.")
+    named = max(position for position, title in enumerate(header, 1) if title)
+    for number, cells in body:
+        # A lost or extra separator would put every later value under the wrong name.
+        if len(cells) < named or any(cells[len(header) :]):
+            raise TableError(
+                f"{name}, line {number}: there are {len(cells)} cells, but the header on line {lines[start][0]} has "
+                f"{len(header)}. Look for a lost or extra separator, or a file that was cut short."
+            )
+    columns: dict[str, list[str]] = {}
+    by_column = itertools.zip_longest(*(cells for _, cells in body), fillvalue="")
+    for position, (title, column) in enumerate(zip(header, by_column, strict=False)):
+        if title in columns:
+            raise TableError(f"{name} has two columns named {title!r}. Rename or delete one.")
+        if title or any(column):
+            columns[title or f"Unnamed: {position}"] = list(column)
+    return Sheet(name, columns, [number for number, _ in body])
+
+
+def _check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
+    limits = {"bytes": MAX_BYTES, "columns": MAX_COLUMNS, "cells": MAX_CELLS, "rows": MAX_ROWS}
+    for found, (unit, limit) in zip((size, columns, cells, rows), limits.items(), strict=True):
+        if found > limit:
+            raise LimitError(f"{name} is too large: a table may have {limit:,} {unit}.")
+
+
+def _header_position(lines: Sequence[Line]) -> int:
+    """The first well-filled row, and by preference one that names the patient column."""
+    filled = [sum(map(bool, cells)) for _, cells in lines[:_TOP]]
+    full = [position for position, count in enumerate(filled) if count > max(filled) / 2]
+    return next((position for position in full[:5] if any(map(is_id, lines[position][1][:_TOP]))), full[0])
+
+
+def _is_comment(cells: list[str], header: list[str]) -> bool:
+    return next(filter(None, cells)).startswith("# ") and len(cells) < len(header)
+
+
+def _text_lines(name: str, data: bytes) -> list[Line]:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TableError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from None
+    if "\0" in text:
+        raise TableError(f"{name} is damaged or is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
+    top = text[:2_000_000].splitlines()[:_TOP]
+    (_, width), separator = max(((_regularity(top, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
+    rows = max(text.count("\n"), text.count("\r"))
+    _check_size(name, rows=rows, cells=rows + text.count(separator), columns=width)
+    text = re.sub(rf'(?<!")" +(?=[{separator}\r\n])', '"', text)
+    # Unless it is strict, a quote that is never closed swallows the rows below.
+    reader = csv.reader(
+        (line[0] for line in _LINE.finditer(text)), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    try:
+        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise TableError(f"{name}, line {reader.line_num}: {error}. Look for a stray quote.") from None
+    return [(number, [from_cell(cell) for cell in cells]) for number, cells in lines] if "'" in text else lines
+
+
+def _regularity(lines: Iterable[str], separator: str) -> tuple[int, int]:
+    """How many lines have the same number of cells, and that number. csv.Sniffer trips on titles and decimal commas."""
+    counts = Counter("".join(line.split('"')[::2]).count(separator) for line in lines)
+    return max(((rows, width) for width, rows in counts.items() if width), default=(0, 0))
+
+
+def _workbook_lines(name: str, data: bytes) -> list[Line]:
+    with explain_missing_packages():
+        import openpyxl
+    try:
+        _check_size(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things that we do not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            pages = {page.title: _page_lines(name, page) for page in book.worksheets if page.sheet_state == "visible"}
+    except BrainradError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
+        raise TableError(f"{name} is not an .xlsx workbook, or is damaged or protected by a password.") from error
+    filled = [title for title, lines in pages.items() if lines]
+    titles = [title for title in filled if any(map(is_id, pages[title][_header_position(pages[title])][1]))] or filled
+    if len(titles) > 1:
+        raise TableError(f"{name} has several tables ({', '.join(titles)}). Save each as a file of its own.")
+    return pages[titles[0]] if titles else []
+
+
+def _page_lines(name: str, page: Any) -> list[Line]:
+    page.reset_dimensions()  # some programs record them wrongly
+    lines, width = [], 0
+    for number, values in enumerate(page.iter_rows(values_only=True), 1):
+        if any(cells := [from_cell(cell_text(value)) for value in values]):
+            lines.append((number, cells))
+            width = max(width, len(cells))
+            _check_size(name, cells=width * len(lines))
+    return [(number, cells + [""] * (width - len(cells))) for number, cells in lines]

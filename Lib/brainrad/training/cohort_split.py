@@ -1,0 +1,184 @@
+"""From a feature table to the patients that are trained on and those that are held out."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from brainrad.core.arrays import Floats
+from brainrad.core.errors import TableError
+from brainrad.core.text import listed
+from brainrad.models.inputs import SITE, Input
+from brainrad.studies.study import Study
+from brainrad.tables.table import FeatureTable
+from brainrad.training import checks
+from brainrad.training.dataset import Column, Dataset, Role
+from brainrad.training.labels import class_of, find_classes
+from brainrad.training.readings import first_readings, rereadings
+
+_MAX_LEVELS = 12
+_VOLUMES = (
+    "diagnostics_tumor_volume_ml",
+    r"(.*_)?shape_(Mesh|Voxel)Volume(_.*)?",
+    r"(tumou?r[ _]?)?volume[ _]?(cc|mm|ml)?",
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingData:
+    """The table as training sees it."""
+
+    table: FeatureTable
+    # A row for each patient who takes part, indexed by patient, with `label` as a class and `split` filled in.
+    frame: pd.DataFrame
+    train: Dataset
+    # The "internal" and "external" cohorts, which nothing is fitted or chosen on.
+    held_out: Mapping[str, Dataset]
+    # Patient to the reason.
+    left_out: Mapping[str, str]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A row for each patient who has a label, and why the others are left out."""
+    if "label" not in table.frame or table.frame["label"].isna().all():
+        raise TableError("The table has no labels. Name their column with --label, or call it `label`.")
+    frame = first_readings(table)
+    unlabelled = frame["label"].isna()
+    return frame[~unlabelled], {**table.left_out, **dict.fromkeys(frame.index[unlabelled], "No label.")}
+
+
+def _splits(frame: pd.DataFrame) -> pd.Series:
+    if "split" not in frame or frame["split"].isna().all():
+        return pd.Series("train", index=frame.index)
+    if len(blank := frame.index[frame["split"].isna()]):
+        raise TableError(f"`split` is empty for {listed(blank)}. Give each patient train, internal or external.")
+    if not (frame["split"] == "train").any():
+        raise TableError("No patient has the `split` train. To test a model on these patients, use validate.")
+    return frame["split"]
+
+
+def _usable(frame: pd.DataFrame, names: list[str]) -> tuple[list[str], list[str]]:
+    """The columns that can be learned from, and notes on the rest."""
+    values = frame[names]
+    levels = values.nunique()
+    reasons = {
+        "constant or empty": levels < 2,
+        "with too many categories": (levels > _MAX_LEVELS) & (values.dtypes != "float64"),
+        "empty for a whole class, which would give the label away": ~values.notna().groupby(frame["label"]).any().all(),
+    }
+    notes = []
+    for reason, unusable in reasons.items():
+        if dropped := [name for name in names if unusable[name]]:
+            notes.append(f"Left out as {reason}: {listed(dropped)}.")
+            names = [name for name in names if not unusable[name]]
+    return names, notes
+
+
+def _roles(table: FeatureTable, study: Study) -> dict[str, Role]:
+    """Raw means are in scanner units, so a study of ratios does not learn from them."""
+    roles: dict[str, Role] = {}
+    for name in table.imaging:
+        if study.recipe.ratios and name.endswith("_Ratio"):
+            roles[name] = "ratio"
+        elif not (study.recipe.ratios and name.endswith(("_Tumor", "_Parenchyma"))):
+            roles[name] = "imaging"
+    return roles | dict.fromkeys(table.clinical, "clinical")
+
+
+def _volume(frame: pd.DataFrame) -> str | None:
+    for pattern in _VOLUMES:
+        for name in (name for name in frame if re.fullmatch(pattern, name, re.IGNORECASE)):
+            values = frame[name].dropna()
+            if values.dtype.kind == "f" and values.nunique() > 1 and (values > 0).all():
+                return name
+    return None
+
+
+def _input(values: pd.Series, *, clinical: bool) -> Input:
+    levels = () if values.dtype.kind == "f" else tuple(sorted(values.dropna().unique()))
+    return Input(str(values.name), levels, clinical)
+
+
+def _columns(frame: pd.DataFrame, inputs: Iterable[Input], roles: Iterable[Role]) -> tuple[Column, ...]:
+    """A category gets a column for each level but its commonest."""
+    columns = []
+    for source, (one, role) in enumerate(zip(inputs, roles, strict=True)):
+        if one.levels:
+            usual = frame[one.name].mode().iloc[0]
+            others = ((code, level) for code, level in enumerate(one.levels) if level != usual)
+            columns += [Column(f"{one.name} = {level}", role, source, code) for code, level in others]
+        else:
+            columns.append(Column(one.name, role, source))
+    return tuple(columns)
+
+
+def encode_frame(frame: pd.DataFrame, inputs: Iterable[Input]) -> Floats:
+    """Patients by inputs. A column or a level that is not there counts as missing."""
+    inputs = list(inputs)
+    values = frame.reindex(columns=[one.name for one in inputs]).set_axis(range(len(inputs)), axis=1)
+    for i, one in enumerate(inputs):
+        if one.levels:
+            values[i] = values[i].map({level: float(code) for code, level in enumerate(one.levels)})
+    return np.ascontiguousarray(values.to_numpy(float))
+
+
+def _datasets(
+    table: FeatureTable, frame: pd.DataFrame, roles: dict[str, Role], classes: dict[str, str]
+) -> dict[str, Dataset]:
+    train = frame[frame["split"] == "train"]
+    named = list(roles.items())
+    if volume := _volume(train):
+        named.append((volume, "volume"))
+    inputs = [_input(train[name], clinical=role == "clinical") for name, role in named]
+    columns = _columns(train, inputs, [role for _, role in named])
+    names = [one.name if role in ("ratio", "imaging") else "" for one, (_, role) in zip(inputs, named, strict=True)]
+    if SITE in train and train[SITE].nunique() > 1:
+        inputs.append(_input(train[SITE], clinical=True))
+    return {
+        str(split): Dataset(
+            patients=rows.index.to_numpy(str),
+            classes=classes,
+            y=np.array([list(classes).index(label) for label in rows["label"]]),
+            inputs=tuple(inputs),
+            x=encode_frame(rows, inputs),
+            columns=columns,
+            readings=rereadings(table.frame, rows.index, names) if split == "train" else {},
+        )
+        for split, rows in frame.groupby("split")
+    }
+
+
+def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = None) -> TrainingData:
+    """Check the table and encode it. Only training patients decide which columns and levels there are."""
+    frame, left_out = labelled_patients(table)
+    labels = frame["label"].map(lambda label: class_of(label, study.classes, study.aliases))
+    frame = frame.copy().assign(label=labels, split=_splits(frame))
+    train = frame[frame["split"] == "train"]
+    warnings = checks.check_class_sizes(train["label"])
+    classes = find_classes(train["label"], study, positive)
+    strangers = frame["label"][~frame["label"].isin(list(classes))]
+    left_out |= {patient: f"No training patient has the label {label}." for patient, label in strangers.items()}
+    frame, roles = frame.drop(strangers.index), _roles(table, study)
+    checks.check_values(frame, study, [name for name, role in roles.items() if role == "ratio"])
+    checks.check_copies(frame, table.imaging)
+    names, notes = _usable(train, list(roles))
+    if all(roles[name] == "clinical" for name in names):
+        wanted = "ratio columns such as ADC_Ratio" if study.recipe.ratios else "imaging features"
+        raise TableError(" ".join([f"The table has no {wanted} to train on.", *notes]))
+    warnings += checks.check_restated_label(train, names)
+    # A site that only one class has cannot be checked, and may be all that the model learns.
+    warnings += checks.check_missing(train, names + [SITE] * (SITE in train))
+    datasets = _datasets(table, frame, {name: roles[name] for name in names}, classes)
+    return TrainingData(
+        table=table,
+        frame=frame,
+        train=datasets["train"],
+        held_out={name: datasets[name] for name in ("internal", "external") if name in datasets},
+        left_out=left_out,
+        notes=(*table.notes, *notes),
+        warnings=tuple(warnings),
+    )
