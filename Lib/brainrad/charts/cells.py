@@ -33,6 +33,12 @@ def p_phrase(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
+def _percentage(fraction: Cell) -> str:
+    if fraction is None or isinstance(fraction, str) or math.isnan(fraction):
+        return number(fraction)
+    return f"{fraction:z.1%}"
+
+
 def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
     """A share or an AUC, with its interval in parentheses."""
     if value is None:
@@ -43,6 +49,8 @@ def with_interval(value: float | None, interval: tuple[float, float] | None) -> 
 def shown_rows(table: Table) -> list[list[str]]:
     """The table's cells as text. A column whose name starts or ends with the word p holds p-values."""
     formats = [p_value if re.search(r"^p(-value)?( |,|$)| p(-value)?$", name) else number for name in table.columns]
+    typed = {"p-value": p_value, "percent": _percentage}
+    formats = [typed.get(heading.cell_format, show) for heading, show in zip(table.headings, formats, strict=True)]
     return [[show(cell) for show, cell in zip(formats, row, strict=True)] for row in table.rows]
 
 

@@ -8,6 +8,7 @@ from brainrad.core.measurement import Outline
 from brainrad.core.plain import stored
 
 Cell = str | int | float | None
+CellFormat = Literal["number", "p-value", "percent"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,13 +24,22 @@ class BaseChart:
 @stored("Series")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Series:
-    """Points or a curve. Without a color ("#rrggbb") it takes the theme's text color."""
+    """A curve, points, bars or a rug. Without a color ("#rrggbb") it takes the theme's text color.
+
+    A rug is a tick at each x, along the bottom edge where y is 0 and along the top edge where y is 1.
+    """
 
     name: str
     x: Floats
     y: Floats
-    style: Literal["line", "dashed", "points", "bars"] = "line"
+    style: Literal["line", "dashed", "points", "bars", "rug"] = "line"
     color: str | None = None
+    # The lower and upper limit of each y: a confidence band around a curve, or error bars on points and bars.
+    y_interval: tuple[Floats, Floats] | None = None
+    # The lower and upper limit of each x, as horizontal error bars.
+    x_interval: tuple[Floats, Floats] | None = None
+    # Text beside each point. An empty one leaves its point unlabeled.
+    labels: tuple[str, ...] = ()
 
 
 @stored("Plot")
@@ -42,6 +52,8 @@ class Plot(BaseChart):
     series: tuple[Series, ...]
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
+    x_log: bool = False
+    y_log: bool = False
 
 
 @stored("Bars")
@@ -79,6 +91,8 @@ class Panels(BaseChart):
 
     plots: tuple[Plot | None, ...]
     columns: int
+    # In a scatter matrix each row and column shares its scale, which is labeled along the outer edge only.
+    scatter_matrix: bool = False
 
 
 @stored("Ruler")
@@ -111,15 +125,39 @@ class Slices(BaseChart):
     columns: int = 6
 
 
+@stored("Heading")
+@dataclass(frozen=True, eq=False, repr=False)
+class Heading(str):
+    """A column's title that also says how its numbers are shown, and which group of columns it belongs to.
+
+    It is the text of the full title: `Heading("p", "p-value", group="Train") == "Train: p"`. A percent column holds
+    fractions, and shows 0.25 as 25%.
+    """
+
+    name: str
+    cell_format: CellFormat = "number"
+    group: str = ""
+
+    def __new__(cls, name: str, cell_format: CellFormat = "number", group: str = "") -> "Heading":
+        return super().__new__(cls, f"{group}: {name}" if group else name)
+
+
 @stored("Table")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table(BaseChart):
     """Rows under named columns. Numbers keep their full precision here and are rounded for display."""
 
-    columns: tuple[str, ...]
+    columns: tuple[str | Heading, ...]
     rows: tuple[tuple[Cell, ...], ...]
     # Records to look up, not to read. A report only links to its file.
     appendix: bool = False
+    # A table that holds patient ids. A run writes it to patients/KEY.csv, and to no file that is meant for sharing.
+    names_patients: bool = False
+
+    @property
+    def headings(self) -> tuple[Heading, ...]:
+        """Each column as a Heading. A plain title is that of ordinary numbers or text, in no group."""
+        return tuple(column if isinstance(column, Heading) else Heading(column) for column in self.columns)
 
 
 Chart = Plot | Bars | Heatmap | Panels | Nomogram | Slices | Table
