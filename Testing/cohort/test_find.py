@@ -1,21 +1,30 @@
+import json
 from dataclasses import replace
 
 import pytest
 import SimpleITK as sitk
 
+from brainrad.cohort.cohort import Cohort
 from brainrad.cohort.find import find_cohort
 from brainrad.cohort.paths import write_cohort_sheet
+from brainrad.core.case import Role
 from brainrad.core.errors import TableError
+from brainrad.core.options import ExtractOptions
+from brainrad.core.plain import from_plain, to_plain
 from Testing.cohort.toys import touch
 
 
 def grid(source, study="gbm-vs-met", **options):
-    entries = find_cohort(study, source, **options).entries
-    return {entry.name: {role: path.name for role, path in entry.files.items()} for entry in entries}
+    entries = find_cohort(study, source, ExtractOptions(**options)).entries
+    return {entry.name: {str(role): path.name for role, path in entry.files.items()} for entry in entries}
+
+
+def files(entry):
+    return {str(role): path for role, path in entry.files.items()}
 
 
 def only(source, study="gbm-vs-met", **options):
-    (entry,) = find_cohort(study, source, **options).entries
+    (entry,) = find_cohort(study, source, ExtractOptions(**options)).entries
     return entry
 
 
@@ -84,7 +93,7 @@ def test_bids_takes_the_outlined_session_and_no_mask_in_a_template_space(tmp_pat
     touch(tmp_path, *scans, *masks, "derivatives/prep/sub-01/ses-1/anat/sub-01_ses-1_desc-preproc_T1w.nii.gz")
     (tmp_path / "participants.tsv").write_text("participant_id\tdiagnosis\tage\nsub-01\tGBM\tn/a\n")
     entry = only(tmp_path)
-    assert entry.files == {"T1": tmp_path / scans[0], "T1CE": tmp_path / scans[1], "tumor": tmp_path / masks[0]}
+    assert files(entry) == {"T1": tmp_path / scans[0], "T1CE": tmp_path / scans[1], "tumor": tmp_path / masks[0]}
     assert (entry.values, entry.options) == ({"label": "GBM", "age": None}, {"drawn_on": "T1"})
 
 
@@ -117,14 +126,14 @@ def test_sequences_keep_their_own_masks(tmp_path):
 
 def test_a_lone_mask_brings_the_scan_that_it_was_drawn_on(tmp_path):
     entry = only(touch(tmp_path, "p/t1c.nii", "p/flair.nii", "p/flair_mask.nii"), "csf-dissemination")
-    assert (set(entry.files), entry.options) == ({"T1CE", "FLAIR", "tumor"}, {"drawn_on": "FLAIR"})
+    assert (set(files(entry)), entry.options) == ({"T1CE", "FLAIR", "tumor"}, {"drawn_on": "FLAIR"})
 
 
 def test_ambiguity_is_a_problem_until_the_user_chooses(tmp_path):
     cohort = find_cohort("gbm-vs-met", touch(tmp_path, "p/t1c.nii", "p/T1_post.nii", "p/seg.nii"))
     assert cohort.entries[0].problems == ("T1CE could be T1_post.nii or t1c.nii. Choose one.",)
-    (fixed,) = cohort.with_file(0, "T1CE", tmp_path / "p/t1c.nii").entries
-    assert (fixed.problems, fixed.files["T1CE"].name) == ((), "t1c.nii")
+    (fixed,) = cohort.with_file(0, Role(sequence="T1CE"), tmp_path / "p/t1c.nii").entries
+    assert (fixed.problems, files(fixed)["T1CE"].name) == ((), "t1c.nii")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
@@ -153,10 +162,25 @@ def test_a_saved_matching_reads_back_with_its_problems(tmp_path, suffix):
     def essence(entry):
         values = {name: value for name, value in entry.values.items() if value is not None}
         candidates = {role: set(paths) for role, paths in entry.candidates.items()}
-        return replace(entry, values=values, candidates=candidates, others=()), entry.problems
+        return replace(entry, values=values, matches=(), others=()), candidates, entry.problems
 
     again = find_cohort("posterior-fossa", tmp_path / f"paths{suffix}")
     assert list(map(essence, again.entries)) == list(map(essence, cohort.entries))
+
+
+def test_a_cohort_passes_through_json_unchanged(tmp_path):
+    touch(tmp_path, "a/adc.nii", "a/adc_roi.nii", "a/t2.nii", "a/t2w.nii", "a/t2_roi.nii", "b/t2.nii")
+    (tmp_path / "labels.csv").write_text("patient,label,ADC,lesion,left out\na,MB,0.6,2.0,\nb,EP,,,moved\n")
+    cohort = find_cohort("posterior-fossa", tmp_path)
+    assert from_plain(Cohort, json.loads(json.dumps(to_plain(cohort)))) == cohort
+    first, second = cohort.entries
+    assert (first.values["ADC"], first.options, second.left_out) == (0.6, {"lesion": 2}, "moved")
+
+
+def test_a_patients_own_option_wins_even_where_it_is_the_default(tmp_path):
+    (touch(tmp_path, "a/t2.nii") / "labels.csv").write_text("patient,align\na,Auto\n")
+    options = only(tmp_path).region_options(ExtractOptions(align="never", lesion=2))
+    assert (options.align, options.lesion) == ("auto", 2)
 
 
 def test_a_sheet_of_paths_starts_at_its_own_folder_and_names_missing_files(tmp_path):
@@ -164,7 +188,7 @@ def test_a_sheet_of_paths_starts_at_its_own_folder_and_names_missing_files(tmp_p
     rows = "Patient ID;T1 post;Mask;T2 signal;label\n1;a\\x.nii;a/y.nii;high;GBM\n2;b/x.nii;a/y.nii;low;MET\n"
     (tmp_path / "paths.csv").write_text(rows)
     good, bad = find_cohort("gbm-vs-met", tmp_path / "paths.csv").entries
-    assert good.files == {"T1CE": tmp_path / "a/x.nii", "tumor": tmp_path / "a/y.nii"}
+    assert files(good) == {"T1CE": tmp_path / "a/x.nii", "tumor": tmp_path / "a/y.nii"}
     assert good.values == {"label": "GBM", "T2 signal": "high"}
     assert "does not exist" in bad.problems[0]
 
@@ -172,12 +196,12 @@ def test_a_sheet_of_paths_starts_at_its_own_folder_and_names_missing_files(tmp_p
 def test_pyradiomics_batch_file_is_a_sheet_of_paths(tmp_path):
     (tmp_path / "batch.csv").write_text("ID,Image,Mask,Label\np,t1.nii,m.nii,2\np,t2.nii,m.nii,2\n")
     entry = only(tmp_path / "batch.csv")
-    assert (set(entry.files), entry.values, entry.options) == ({"T1", "T2", "tumor"}, {}, {"tumor_segment": "2"})
+    assert (set(files(entry)), entry.values, entry.options) == ({"T1", "T2", "tumor"}, {}, {"tumor_segment": "2"})
 
 
 def test_a_label_for_all_does_not_replace_a_patients_own(tmp_path):
     (touch(tmp_path, "a/t2.nii", "b/t2.nii") / "labels.csv").write_text("patient,label\na,MET\nb,\n")
-    entries = find_cohort("gbm-vs-met", tmp_path, values={"Label": "GBM"}).entries
+    entries = find_cohort("gbm-vs-met", tmp_path, ExtractOptions(values={"Label": "GBM"})).entries
     assert [entry.values["label"] for entry in entries] == ["MET", "GBM"]
 
 
@@ -193,6 +217,7 @@ def test_those_in_only_the_folder_or_only_the_labels_are_named(tmp_path):
     [
         ("patient,label\nx,GBM\n", "No patient of labels.csv"),
         ("patient,label\na,GBM\na,MET\n", "line 3: patient a is listed again with another label"),
+        ("patient,lesion\na,solid\n", "line 2: lesion must be a whole number"),
         ("who,label\na,GBM\n", "no patient column"),
         ("patient,diagnosis,outcome\na,GBM,dead\n", "could be diagnosis or outcome"),
         ("patient,age\na,4 months\n", "line 2: age holds numbers"),

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from brainrad.cohort import cache
 from brainrad.cohort.cohort import CohortEntry
-from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case
-from brainrad.core.errors import BrainradError, InputError, MaskError, MissingPackageError, explain_lack_of_memory
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Role
+from brainrad.core.errors import BrainradError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
-from brainrad.core.options import Align
+from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import Recipe
 from brainrad.imaging.case import read_case
 from brainrad.imaging.masks import segment_names
@@ -19,6 +18,7 @@ from brainrad.imaging.names import match_segments, region_of
 @dataclass(frozen=True, kw_only=True)
 class MeasureTask:
     entry: CohortEntry
+    options: RegionOptions
     recipe: Recipe
     stability: bool = False
     outlines: bool = False
@@ -27,7 +27,8 @@ class MeasureTask:
 
 def run_measure_task(job: MeasureTask) -> tuple[Measurement, ...] | str:
     """The measurement and, with `stability`, those of slightly changed masks; or else why there are none."""
-    key = job.cache and cache.cache_key(job.entry.files, (job.recipe, job.entry.options, job.stability, job.outlines))
+    files = {str(role): path for role, path in job.entry.files.items()}
+    key = job.cache and cache.cache_key(files, (job.recipe, job.options, job.stability, job.outlines))
     found = cache.load(job.cache, key) if job.cache and key else None
     if found is None:
         try:
@@ -47,7 +48,7 @@ def run_measure_task(job: MeasureTask) -> tuple[Measurement, ...] | str:
 def _measure(job: MeasureTask) -> tuple[Measurement, ...]:
     from brainrad.features.row import measure, perturbed  # slow to import, and only the workers need it
 
-    case = read_entry(job.entry, parenchyma=job.recipe.ratios)
+    case = read_entry(job.entry, job.options, parenchyma=job.recipe.ratios)
     changed = perturbed(case, job.recipe) if job.stability else ()
     result = measure(case, job.recipe)
     # Pictures of patients reach the cache only where the user asked for pictures.
@@ -55,36 +56,33 @@ def _measure(job: MeasureTask) -> tuple[Measurement, ...]:
     return result, *(Measurement(features=row, synthetic=case.synthetic) for row in changed)
 
 
-def read_entry(entry: CohortEntry, *, parenchyma: bool = False) -> Case:
+def read_entry(entry: CohortEntry, options: RegionOptions, *, parenchyma: bool = False) -> Case:
     """The entry's Case, with the parenchyma if asked. Segments that no option names are found by their own names."""
-    files, options = entry.files, entry.options
+    files = entry.files
     tumor = _masks(files, TUMOR)
     normal = _masks(files, PARENCHYMA) if parenchyma else {}
     normal_segment = None
     if parenchyma:
-        normal_segment = options.get("parenchyma_segment") or _segment(normal or tumor, PARENCHYMA)
+        normal_segment = options.parenchyma_segment or _segment(normal or tumor, PARENCHYMA)
         if not normal and not normal_segment:
             raise MaskError(
                 "No parenchyma region was found. Name one segment Parenchyma, add a file such as parenchyma.nii.gz, "
-                "or say which segment it is with --parenchyma-segment."
+                "or say which segment it is with `parenchyma_segment`."
             )
-    align, lesion = options.get("align", "auto").lower(), options.get("lesion", "").removesuffix(".0")
-    if lesion and not lesion.isdecimal():
-        raise InputError(f"lesion must be a whole number, not {lesion}.")
     return read_case(
-        {role: path for role, path in files.items() if role in SEQUENCES},
+        {str(role): path for role, path in files.items() if not role.region},
         tumor,
-        tumor_segment=options.get("tumor_segment") or _segment(tumor, TUMOR),
+        tumor_segment=options.tumor_segment or _segment(tumor, TUMOR),
         parenchyma=normal or None,
         parenchyma_segment=normal_segment,
-        drawn_on=options.get("drawn_on"),
-        align=cast(Align, align),  # measuring checks it
-        lesion=int(lesion) if lesion else None,
+        drawn_on=options.drawn_on,
+        align=options.align,
+        lesion=options.lesion,
     )
 
 
-def _masks(files: dict[str, Path], region: str) -> dict[str | None, Path]:
-    return {role.partition("_")[2] or None: path for role, path in files.items() if role.startswith(region)}
+def _masks(files: dict[Role, Path], region: str) -> dict[str | None, Path]:
+    return {role.sequence: path for role, path in files.items() if role.region == region}
 
 
 def _segment(masks: dict[str | None, Path], region: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Cohorts kept in folders: one a patient, BraTS, BIDS, or all files side by side."""
+"""Cohorts kept in folders: one per patient, BraTS, BIDS, or all files side by side."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from brainrad.cohort.cohort import CohortEntry, Match, entries_of
+from brainrad.cohort.cohort import CohortEntry, FileMatch, patient_entries
+from brainrad.core.case import Role
 from brainrad.core.errors import LimitError, TableError
 from brainrad.imaging import names
 from brainrad.imaging.tags import DESCRIPTION
@@ -25,7 +26,7 @@ _BRATS = re.compile(r"(BraTS-[A-Z]+-\d{5})-\d{3}")
 _TEMPLATE_SPACE = re.compile(r"_space-(mni|icbm|sri|tal|fs|ixi|oasis|unc)", re.IGNORECASE)
 
 
-def folder_entries(study: Study, root: Path, wanted: tuple[str, ...]) -> list[CohortEntry]:
+def folder_entries(study: Study, root: Path, wanted: tuple[Role, ...]) -> list[CohortEntry]:
     images = list(_images(root))
     if not images:
         raise TableError(f"{root} holds no NIfTI, NRRD or MHA files and no DICOM series.")
@@ -60,7 +61,7 @@ def _is_visible(name: str) -> bool:
 
 
 def _images(root: Path) -> Iterator[Path]:
-    """Image files and DICOM series folders, at any depth."""
+    """Yield the image files and DICOM series folders, at any depth."""
     for count, (place, folders, files) in enumerate(os.walk(root, followlinks=True)):
         if count > MAX_FOLDERS:
             raise LimitError(f"{root} holds over {MAX_FOLDERS:,} folders. Choose the folder that holds the patients.")
@@ -92,7 +93,7 @@ def _series_description(folder: Path) -> str:
 
 
 def _flat_patient(image: Path) -> str:
-    """p01, for p01_t1.nii.gz and p01_seg.nii.gz."""
+    """Return the patient that a file's name starts with: p01, for p01_t1.nii.gz and p01_seg.nii.gz."""
     parts = re.split(r"(?=[-_ .])", names.IMAGE_SUFFIX.sub("", image.name))
     if names.sequences_in(parts[0]) or names.is_mask(parts[0]):
         return ""
@@ -111,7 +112,7 @@ def _bids_patients(root: Path, images: list[Path]) -> dict[str, list[Path]]:
 
 
 def _outlined_session(root: Path, images: list[Path]) -> list[Path]:
-    """The masks, and the scans that go with them: of their session, and of their pipeline where it has any."""
+    """Return the masks, and the scans that go with them: of their session, and of their pipeline where it has any."""
     places = {image: image.relative_to(root).parts for image in images}
     sessions = {image: next((part for part in places[image] if part.startswith("ses-")), "") for image in images}
     masks = [image for image in images if names.mask_region(image.name)]
@@ -125,7 +126,7 @@ def _outlined_session(root: Path, images: list[Path]) -> list[Path]:
     return [*masks, *processed, *(scan for scan in raw if names.sequence_of(scan.name) not in replaced)]
 
 
-def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[str, ...]) -> list[CohortEntry]:
+def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple[Role, ...]) -> list[CohortEntry]:
     labels = {name.casefold(): label for label, full in study.classes.items() for name in (label, full)}
     groups = {name: {"label": label} for name, label in {**labels, **study.aliases}.items()}
     groups |= {name: {"split": split} for name, split in _SPLITS.items()}
@@ -143,9 +144,9 @@ def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple
         brats = _BRATS.fullmatch(folder.name)
         first = people.setdefault(brats[1], name) if brats else name
         # Two scans of one person would sit on both sides of a validation.
-        again = {"left_out": f"This is a later scan of the same person as {first}."} if first != name else {}
+        again = f"This is a later scan of the same person as {first}." if first != name else None
         for entry in _entries(name, folder, inside.get(folder, []), wanted):
-            entries.append(replace(entry, values=values, options={**entry.options, **again}))
+            entries.append(replace(entry, values=values, left_out=again))
     return entries
 
 
@@ -161,7 +162,7 @@ def _folders_of_patients(parent: Path, groups: Collection[str], inside: dict[Pat
             yield folder
 
 
-def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[str, ...]) -> list[CohortEntry]:
+def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[Role, ...]) -> list[CohortEntry]:
     own_name = re.compile(rf"^{re.escape(patient.rpartition('/')[2])}(?![^\W_])", re.IGNORECASE)
     paths = {image: [own_name.sub("", part) for part in image.relative_to(folder).parts] or [""] for image in images}
     scans = {image: _sequences(image, parts) for image, parts in paths.items()}
@@ -174,14 +175,14 @@ def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[str, 
         if names.says_mask(name) or (names.says_mask(above) and image.is_file()) or not is_scan:
             if region := names.mask_region(f"{name} mask"):
                 sequence = names.sequence_of(name.replace("space-", "")) or names.sequence_of(above)
-                matches.append(Match(image, sequence, region, names.reader_in(" / ".join(parts))))
+                matches.append(FileMatch(Role(region, sequence), image, names.reader_in(" / ".join(parts))))
         elif len(scans[image]) == 1:
-            matches.append(Match(image, scans[image][0]))
-    return entries_of(patient, matches, wanted, images)
+            matches.append(FileMatch(Role(sequence=scans[image][0]), image))
+    return patient_entries(patient, matches, wanted, images)
 
 
 def _sequences(image: Path, parts: list[str]) -> tuple[str, ...]:
-    """From the image's own name, else from its folder's as in T1/image.nii, else from its DICOM header."""
+    """Tell the sequence from the image's own name, else from its DICOM header, else from its folder's name."""
     if found := names.sequences_in(parts[-1]):
         return found
     if names.is_derived(parts[-1]):
