@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from brainrad.cohort.find import find_cohort
+from brainrad.core.case import Role
 from brainrad.core.errors import InputError
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.console import inputs_of
@@ -227,7 +228,7 @@ def test_what_is_missing_is_translated(scene):
 
 def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, tmp_path):
     entries = find_cohort(FOSSA, write_cohort(FOSSA, tmp_path / "cohort", patients=2)).entries
-    entries[1].files["T1"].write_bytes(b"damaged")
+    entries[1].files[Role(sequence="T1")].write_bytes(b"damaged")
     first, _ = add_entry(scene, FOSSA, entries[0], {})
     assert first.synthetic
     assert {role: one.names for role, one in first.regions.items()} == {

@@ -11,6 +11,7 @@ from brainrad.cohort.find import find_cohort
 from brainrad.cohort.paths import write_cohort_sheet
 from brainrad.core.errors import InputError
 from brainrad.core.notices import SYNTHETIC
+from brainrad.core.options import ExtractOptions
 
 SOME_LEFT_OUT = 3
 _MAX_WARNINGS = 10
@@ -49,15 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.out or args.dry_run or args.save_matching):
         raise InputError("Say where the table goes with --out, or see the matching with --dry-run.")
-    cohort = find_cohort(
-        args.study,
-        args.cohort,
+    matching = ExtractOptions(
         labels=args.labels,
         id_column=args.id,
         label_column=args.label,
         values=dict(args.set),
         drawn_on=args.drawn_on,
     )
+    cohort = find_cohort(args.study, args.cohort, matching)
     if args.save_matching:
         write_cohort_sheet(cohort, args.save_matching, overwrite=args.overwrite)
     if args.out and not args.dry_run:
@@ -67,22 +67,20 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _matching(entry: CohortEntry) -> str:
-    known = {**entry.values, **{name: value for name, value in entry.options.items() if name != "left_out"}}
+    known = {**entry.values, **entry.options}
     facts = ", ".join(f"{name} {value}" for name, value in known.items() if value is not None)
     lines = [f"{entry.name}: {facts}" if facts else entry.name]
-    lines += [f"  {role:<12}{Path(*path.parts[-2:])}" for role, path in sorted(entry.files.items())]
+    lines += [f"  {role!s:<12}{Path(*path.parts[-2:])}" for role, path in entry.files.items()]
     if entry.unused:
         lines.append(f"  {'not used':<12}{', '.join(path.name for path in entry.unused)}")
     return "\n".join(lines + [f"  {'PROBLEM':<12}{problem}" for problem in entry.problems])
 
 
 def _extract(cohort: Cohort, args: argparse.Namespace) -> int:
-    from brainrad.cohort.extract import extract
+    from brainrad.cohort.extract import extract_cohort
     from brainrad.tables.write import WARNINGS
 
-    table = extract(
-        args.study,
-        cohort,
+    chosen = ExtractOptions(
         out=args.out,
         tumor_segment=args.tumor_segment,
         parenchyma_segment=args.parenchyma_segment,
@@ -100,8 +98,8 @@ def _extract(cohort: Cohort, args: argparse.Namespace) -> int:
         overwrite=args.overwrite,
         jobs=args.jobs,
         scheduler=args.scheduler,
-        progress=stderr_progress(),
     )
+    table = extract_cohort(args.study, cohort, chosen, progress=stderr_progress())
     warned = table.frame[["patient", WARNINGS]].dropna().to_numpy()
     remarks = [*table.notes, *(f"Check {patient}: {warning}" for patient, warning in warned[:_MAX_WARNINGS])]
     if len(warned) > _MAX_WARNINGS:

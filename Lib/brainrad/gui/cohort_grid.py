@@ -9,7 +9,7 @@ import qt
 from slicer.i18n import tr as _
 
 from brainrad.cohort.cohort import Cohort, CohortEntry
-from brainrad.core.case import PARENCHYMA, SEQUENCES
+from brainrad.core.case import PARENCHYMA, Role
 from brainrad.gui.dialogs import open_file, open_folder
 from brainrad.gui.widgets import ERROR, WARNING, Tint, button, caption, column, label, row, tip
 from brainrad.imaging.names import IMAGE_SUFFIX
@@ -22,7 +22,7 @@ _WIDEST = 110
 
 class CohortGrid:
     def __init__(
-        self, opened: Callable[[CohortEntry], object], fixed: Callable[[int, str, Path | None], object]
+        self, opened: Callable[[CohortEntry], object], fixed: Callable[[int, Role, Path | None], object]
     ) -> None:
         self._opened, self._fixed = opened, fixed
         self.cohort: Cohort | None = None
@@ -59,7 +59,7 @@ class CohortGrid:
             return
         roles = cohort.roles
         self.table.rowCount, self.table.columnCount = len(cohort.entries), _LEAD + len(roles)
-        self.table.setHorizontalHeaderLabels(["", _("Label"), *(role.replace("_", " ") for role in roles)])
+        self.table.setHorizontalHeaderLabels(["", _("Label"), *(str(role).replace("_", " ") for role in roles)])
         self.table.setVerticalHeaderLabels([entry.name for entry in cohort.entries])
         self.table.verticalHeader().maximumWidth = 160
         for line, (entry, own) in enumerate(zip(cohort.entries, problems, strict=True)):
@@ -96,15 +96,15 @@ class CohortGrid:
             action.connect("triggered()", partial(self._fixed, line, role, path))
         menu.addSeparator()
         near = str(entry.others[0].parent) if entry.others else ""
-        asks = {_("Another file..."): open_file} | ({_("A DICOM folder..."): open_folder} if role in SEQUENCES else {})
+        asks = {_("Another file..."): open_file} | ({_("A DICOM folder..."): open_folder} if not role.region else {})
         for text, ask in asks.items():
             menu.addAction(text).connect(
-                "triggered()", partial(self._browse, partial(ask, self.widget, role, near=near), line, role)
+                "triggered()", partial(self._browse, partial(ask, self.widget, str(role), near=near), line, role)
             )
         menu.addAction(_("None")).connect("triggered()", partial(self._fixed, line, role, None))
         return menu
 
-    def _browse(self, ask: Callable[[], Path | None], line: int, role: str) -> None:
+    def _browse(self, ask: Callable[[], Path | None], line: int, role: Role) -> None:
         if path := ask():
             self._fixed(line, role, path)
 
@@ -113,7 +113,7 @@ class CohortGrid:
         menu.exec_(point)
         menu.deleteLater()
 
-    def _role(self) -> str | None:
+    def _role(self) -> Role | None:
         place = self.table.currentColumn() - _LEAD
         return self.cohort.roles[place] if self.cohort and place >= 0 and self.table.currentRow() >= 0 else None
 
@@ -138,12 +138,12 @@ def _cell(text: str, tooltip: str, tint: Tint | None) -> Any:
     return cell
 
 
-def _file_cell(entry: CohortEntry, role: str) -> Any:
+def _file_cell(entry: CohortEntry, role: Role) -> Any:
     paths = entry.candidates.get(role, ())
     if len(paths) == 1:
         return _cell(IMAGE_SUFFIX.sub("", paths[0].name).removesuffix(".seg"), str(paths[0]), None)
     if paths:
         return _cell(_("which of {count}?").format(count=len(paths)), "\n".join(map(str, paths)), ERROR)
-    if role == PARENCHYMA:
+    if role == Role(PARENCHYMA):
         return _cell("–", _("With no file of its own, it is a segment of the tumor's file."), None)
     return _cell("–", _("No file was recognized."), WARNING)

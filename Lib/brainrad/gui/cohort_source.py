@@ -11,7 +11,9 @@ from slicer.i18n import tr as _
 
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.find import find_cohort
+from brainrad.core.case import Role
 from brainrad.core.errors import TableError
+from brainrad.core.options import ExtractOptions
 from brainrad.gui.cohort_grid import CohortGrid
 from brainrad.gui.cohort_options import matching_options
 from brainrad.gui.dialogs import open_file, open_folder, packages_ready
@@ -134,9 +136,9 @@ class CohortSource:
             workbook = any(str(one).lower().endswith(".xlsx") for one in (source, labels) if isinstance(one, Path))
             if source and (not (ask and workbook) or packages_ready(self._notice)):
                 patient, label = self.options["id"] or None, self.options["label"] or None
-                find = partial(
-                    find_cohort, self._logic.study, source, labels=labels, id_column=patient, label_column=label
-                )
+                sheet, path = (labels, None) if isinstance(labels, Sheet) else (None, str(labels or "") or None)
+                options = ExtractOptions(labels=path, id_column=patient, label_column=label)
+                find = partial(find_cohort, self._logic.study, source, options, labels=sheet)
                 self.finding.run(partial(_checked, find, list(self._fixes)), self._found)
 
     def _found(self, found: tuple[Cohort, list[tuple[str, ...]]]) -> None:
@@ -147,9 +149,9 @@ class CohortSource:
         self._notice.fail(error)
         self._changed()
 
-    def _fix(self, line: int, role: str, path: Path | None) -> None:
+    def _fix(self, line: int, role: Role, path: Path | None) -> None:
         if cohort := self.grid.cohort:
-            self._fixes.append([cohort.entries[line].name, role, str(path or "")])
+            self._fixes.append([cohort.entries[line].name, str(role), str(path or "")])
             place = self.grid.table.currentColumn()
             self._found(_checked(lambda: cohort, self._fixes[-1:]))
             self.grid.table.setCurrentCell(line, place)
@@ -160,5 +162,5 @@ def _checked(find: Callable[[], Cohort], fixes: list[list[str]]) -> tuple[Cohort
     cohort = find()
     lines = {entry.name: line for line, entry in enumerate(cohort.entries)}
     for name, role, path in fixes:
-        cohort = cohort.with_file(lines[name], role, path or None) if name in lines else cohort
+        cohort = cohort.with_file(lines[name], Role.parse(role), path or None) if name in lines else cohort
     return cohort, [entry.problems for entry in cohort.entries]

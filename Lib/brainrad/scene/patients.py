@@ -46,9 +46,9 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
 def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: Mapping[str, str]) -> tuple[Inputs, list[str]]:
     """As much of a patient as can be read, since problems are a reason to look, and why the rest cannot."""
     _remove_opened(scene)
-    options = {**defaults, **entry.options}
+    options = {**defaults, **{name: str(value) for name, value in entry.options.items()}}
     scans, masks, problems = {}, {}, []
-    for role, path in entry.files.items():
+    for role, path in {str(role): path for role, path in entry.files.items()}.items():
         try:
             if role in SEQUENCES:
                 scans[role] = read_scan(path, sequence=role)

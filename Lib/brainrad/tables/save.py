@@ -35,9 +35,13 @@ def check_target(path: PathLike, *, overwrite: bool) -> None:
 
 
 def save_sheet(columns: Mapping[str, Sequence[object]], path: PathLike, *, overwrite: bool = False) -> None:
-    """Numbers keep every digit, and text stays text."""
+    """Save columns under their names."""
+    save_rows([tuple(columns), *zip(*columns.values(), strict=True)], path, overwrite=overwrite)
+
+
+def save_rows(rows: Iterable[Sequence[object]], path: PathLike, *, overwrite: bool = False) -> None:
+    """Save rows, the header first. Numbers keep every digit, text stays text, and None and NaN are empty."""
     check_suffix(path)
-    rows = [tuple(columns), *zip(*columns.values(), strict=True)]
     name = Path(path).name.lower()
     with new_file(path, overwrite=overwrite) as staged:
         if name.endswith(".xlsx"):
