@@ -5,10 +5,12 @@ is. The command puts the flag in its place, and the panel the field's label.
 """
 
 import difflib
+import inspect
 import os
 import re
+import textwrap
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral
@@ -135,6 +137,31 @@ def settings_of(options: type) -> tuple[Setting, ...]:
         )
         for name in names
     )
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def takes(options: type[Options]) -> Callable[[Function], Function]:
+    """Show a function's `**options` as the keywords of an options class, in its signature and its docstring.
+
+    The docstring has a line "**options" among its parameters, which gives way to the settings' own descriptions.
+    """
+
+    def describe(function: Function) -> Function:
+        signature = inspect.signature(function)
+        own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        settings = [setting for setting in settings_of(options) if setting.name not in signature.parameters]
+        keywords = [
+            inspect.Parameter(s.name, inspect.Parameter.KEYWORD_ONLY, default=s.default, annotation=s.annotation)
+            for s in settings
+        ]
+        function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+        described = "\n".join(f"{s.name}\n{textwrap.indent(textwrap.fill(s.help, 100), '    ')}" for s in settings)
+        function.__doc__ = (inspect.getdoc(function) or "").replace("**options", described)
+        return function
+
+    return describe
 
 
 def spell_settings(message: str, spellings: Mapping[str, str]) -> str:
