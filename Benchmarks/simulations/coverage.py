@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from Benchmarks.simulations.cohorts import as_table, draw
+from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.stats.roc import auc
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import Search
 from brainrad.training.estimate import TRAINING_VARIANCE, cross_validated_auc
-from brainrad.training.run import Options, run_search
+from brainrad.training.run import train_model
 
 PIPELINES = {"lasso": replace(STUDIES["gbm-vs-met"], quick=Search()), **STUDIES}
 PATIENTS, FEATURES, FRESH = 91, 428, 5000
@@ -33,9 +34,8 @@ def one_cohort(seed, *, pipeline, true_auc, keep):
     x, y = draw(rng, PATIENTS + FRESH, 6 if ratios else FEATURES, true_auc)
     order = np.argsort(np.where(y, np.cumsum(y), np.cumsum(1 - y)), kind="stable")
     x, y = np.exp(x[order]) if ratios else x[order], y[order]
-    with workers(1):
-        table = as_table(x[:PATIENTS], y[:PATIENTS], ratios=ratios)
-        run = run_search(PIPELINES[pipeline], table, Options(seed=seed))
+    table = as_table(x[:PATIENTS], y[:PATIENTS], ratios=ratios)
+    run = train_model(PIPELINES[pipeline], table, TrainOptions(seed=seed, jobs=1))
     fresh = auc(y[PATIENTS:], run.pipeline.probabilities(x[PATIENTS:])[:, 1])
     result = {"y": run.data.y, "probabilities": run.nested.probabilities, "folds": run.nested.folds, "fresh": fresh}
     if path:

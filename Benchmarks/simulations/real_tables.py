@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 
 from Benchmarks.simulations.coverage import PIPELINES
-from brainrad.core.parallel import workers
+from brainrad.core.options import TrainOptions
 from brainrad.tables.read import read_table
-from brainrad.training.run import Options, run_search
+from brainrad.training.run import train_model
 from Testing.real_data import DATA
 
 MEDIANS = {"Deng2023": 0.80, "Li2020": 0.72, "Wang2024": 0.63, "Meningioma-SEG-CLASS": 0.62, "Ahn2021": 0.47}
@@ -26,9 +26,11 @@ def main():
     ours = []
     for name, median in MEDIANS.items():
         table = read_table(DATA / "tables" / f"{name}.csv.gz")
-        with workers(args.jobs):
-            runs = (run_search(PIPELINES[args.pipeline], table, Options(seed=seed)) for seed in range(args.seeds))
-            ours.append(np.mean([run.estimate.value for run in runs]))
+        runs = (
+            train_model(PIPELINES[args.pipeline], table, TrainOptions(seed=seed, jobs=args.jobs))
+            for seed in range(args.seeds)
+        )
+        ours.append(np.mean([run.estimate.value for run in runs]))
         print(f"| {name} | {median:.2f} | {ours[-1]:.3f} | {ours[-1] - median:+.3f} |", flush=True)
     median = np.mean(list(MEDIANS.values()))
     print(f"| Mean | {median:.3f} | {np.mean(ours):.3f} | {np.mean(ours) - median:+.3f} |")

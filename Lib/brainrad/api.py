@@ -8,6 +8,7 @@ from typing import Literal
 
 from brainrad.core.errors import BrainradError
 from brainrad.core.files import PathLike, check_free, new_folder
+from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import workers
 from brainrad.core.progress import Progress, no_progress
 from brainrad.models.model import Model
@@ -20,7 +21,7 @@ from brainrad.studies.shipped import load_model
 from brainrad.studies.study import Study
 from brainrad.tables.read import Source, read_table
 from brainrad.tables.sheet import read_sheet
-from brainrad.training.run import Options, run_search
+from brainrad.training.run import train_model
 
 
 def _word(source: object, placeholder: str) -> str:
@@ -63,17 +64,17 @@ def train(
 ) -> Result:
     """Validate the study's search on the tables and fit its model. With `out`, write the model and its report there."""
     study = find_study(study)
-    options = Options(
-        positive=positive, search=search, classifier=classifier, repeats=repeats, seed=seed, combat=combat, paper=paper
-    )
+    chosen = {"positive": positive, "search": search, "classifier": classifier, "repeats": repeats, "seed": seed}
+    chosen |= {"combat": combat, "paper": paper}
+    options = TrainOptions(**chosen, out=out, jobs=jobs, scheduler=scheduler)
     folder = None if out is None else Path(out)
     if folder:
         check_free(folder, overwrite=overwrite)
     table = read_table(*tables, id_column=id_column, label_column=label_column)
     with workers(jobs, scheduler):
-        result = describe_run(run_search(study, table, options, progress=progress), out=folder, progress=progress)
+        result = describe_run(train_model(study, table, options, progress=progress), progress=progress)
         if folder:
-            flags = _flags({"out": _again(folder), "id": id_column, "label": label_column, **vars(options)})
+            flags = _flags({"out": _again(folder), "id": id_column, "label": label_column, **chosen})
             command = ["brainrad", "train", study.name, *(_word(source, "TABLE") for source in tables), *flags]
             with new_folder(folder, overwrite=overwrite) as stage:
                 write_run(result, stage, command=command, progress=progress)

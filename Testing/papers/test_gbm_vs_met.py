@@ -15,6 +15,7 @@ from brainrad.papers.gbm_vs_met.tables import grid_charts
 from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import LASSO, WAVELET_BANKS, Candidate, Search, grid
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.estimate import fold_test
 from brainrad.training.folds import assign_folds
 from Testing.models.bundled_only import run_bundled
@@ -209,7 +210,7 @@ def test_a_saved_wavelet_model_gives_its_fits_probabilities_without_pywavelets(t
     np.save(tmp_path / "x.npy", run.inputs(run.data))
     done = run_bundled(_PREDICT, tmp_path / "run/model.brainrad", tmp_path / "x.npy", packages=("numpy", "scipy"))
     assert not done.stderr
-    fitted = choice.probabilities(run.fitter.fit(choice.candidate).probabilities(run.fitter.z))
+    fitted = choice.probabilities(fit_candidate(run.fitter, choice.candidate).probabilities(run.fitter.z))
     np.testing.assert_allclose(json.loads(done.stdout), fitted, atol=1e-6)
     assert json.loads((tmp_path / "run/metrics.json").read_text())["paper"]["repeats"] == 1
     assert len(list((tmp_path / ".brainrad-cache").iterdir())) == 1

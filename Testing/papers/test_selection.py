@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brainrad.papers.selection import frequency_charts, lasso_charts
 from brainrad.papers.stability import describe_stability
+from brainrad.report.describe.selection import frequency_charts, lasso_charts
 from Testing.training.cohorts import LASSO_ONLY, search, study, table
 
 
@@ -23,7 +23,7 @@ def test_at_the_chosen_penalty_the_path_shows_the_fitted_coefficients(which):
 def test_frequencies_count_the_outer_folds_that_selected_each_feature():
     run = search(table(), repeats=2)
     bars, counts = frequency_charts(run)
-    folds = [{run.data.columns[c].name for c in trial.split.selection.selected} for trial in run.nested.trials]
+    folds = [{run.data.columns[c].name for c in outer.split.selection.selected} for outer in run.nested.outer_folds]
     assert bars.values.tolist() == [10 * sum(name in fold for fold in folds) for name in bars.names]
     assert bars.values.tolist() == sorted(bars.values, reverse=True)
     assert sum(row[1] for row in counts.rows) == sum(map(len, folds))

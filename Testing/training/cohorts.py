@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from Benchmarks.simulations.cohorts import as_table, draw
-from brainrad.core.parallel import workers
+from brainrad.core.options import TrainOptions
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import LASSO, Search
-from brainrad.training.run import Options, run_search
+from brainrad.training.run import train_model
 
 
 def study(*candidates, name="gbm-vs-met"):
     """The named study without its paper's analysis, and with these candidates in place of its own."""
-    base = replace(STUDIES[name], analysis=None)
+    base = replace(STUDIES[name], name=f"{name}, without its paper")
     return replace(base, quick=Search(candidates=candidates)) if candidates else base
 
 
@@ -37,5 +37,4 @@ def labels(source):
 
 
 def search(source, which=LASSO_ONLY, /, *, jobs=1, scheduler=None, repeats=1, **options):
-    with workers(jobs, scheduler):
-        return run_search(which, source, Options(repeats=repeats, **options))
+    return train_model(which, source, TrainOptions(jobs=jobs, scheduler=scheduler, repeats=repeats, **options))

@@ -83,7 +83,7 @@ def test_missing_values_are_filled_from_the_training_patients_alone():
     source.frame.iloc[-1, 2] = np.nan
     data = dataset(source)
     preparation = prepare(data.take(np.arange(10, 50)))
-    filled = preparation.apply(data.x[-1:])[0] * preparation.scale.sd + preparation.scale.mean
+    filled = preparation.apply(data)[-1] * preparation.scale.sd + preparation.scale.mean
     assert data.columns[-1].name == "sex = m"
     assert filled[[0, -1]] == pytest.approx([np.sort(data.x[10:50, 0])[18:22].mean(), 5 / 40])
 

@@ -14,6 +14,7 @@ from brainrad.stats.logistic import fit_logistic
 from brainrad.studies.search import LASSO, RIDGE, Candidate, grid
 from brainrad.training import candidates, estimate, nested
 from brainrad.training.calibration import fit_calibration
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.cohort_split import split_cohort
 from Testing.training.cohorts import changed, labels, search, study, table, with_clinical
 
@@ -45,7 +46,7 @@ def test_nothing_that_scores_a_patient_has_seen_their_fold(which, monkeypatch):
     frame.loc[others, [*source.imaging, "age"]] *= 3
     after = search(replace(source, frame=frame), which, combat=True).nested
     assert np.array_equal(after.probabilities[0, watched], before.probabilities[0, watched])
-    assert after.trials[0].choice.threshold == before.trials[0].choice.threshold
+    assert after.outer_folds[0].choice.threshold == before.outer_folds[0].choice.threshold
     assert not np.allclose(after.probabilities[0, fold == 1], before.probabilities[0, fold == 1])
 
 
@@ -76,9 +77,9 @@ def test_a_dask_cluster_gives_the_same_result():
 def test_the_best_candidate_that_keeps_no_rows_is_deployed_unless_another_is_named():
     source, which = table(), study(*grid(("selected",), ("knn", "svm", "decision-tree", "naive-bayes")))
     run = search(source, which)
-    areas = {c.classifier: run.nested.area(c, run.data.y) for c in run.field.compared}
+    areas = {c.classifier: run.nested.area(c, run.data.y) for c in run.candidates.compared}
     assert run.nested.choice.candidate.classifier == max(("decision-tree", "naive-bayes"), key=areas.get)
-    assert not {trial.choice.candidate.classifier for trial in run.nested.trials} & {"knn", "svm"}
+    assert not {outer.choice.candidate.classifier for outer in run.nested.outer_folds} & {"knn", "svm"}
     named = search(source, which, classifier="SVM")
     assert named.nested.choice.candidate.classifier == "svm"
     assert named.estimate.value == pytest.approx(areas["svm"])
@@ -89,7 +90,7 @@ def test_every_stored_pipeline_gives_the_probabilities_of_its_fit():
     source.frame.iloc[::7, 5] = np.nan
     run = search(source, CSF, combat=True)
     for candidate in (*CSF.quick.candidates, *FAST.quick.candidates, *candidates.BASELINES[1:]):
-        fit = run.fitter.fit(candidate)
+        fit = fit_candidate(run.fitter, candidate)
         stored = replace(run, pipeline=run.fitter.pipeline(fit))
         probabilities = stored.pipeline.probabilities(stored.inputs(run.data))
         np.testing.assert_allclose(probabilities, fit.probabilities(run.fitter.z), atol=1e-9)
@@ -128,7 +129,7 @@ def test_the_smallest_cohort_trains():
 
 def field(source, name, classifier=None):
     which = study(name=name)
-    return candidates.choose_field(split_cohort(source, which).train, which.quick, classifier)
+    return candidates.choose_candidates(split_cohort(source, which).train, which.quick, classifier)
 
 
 def test_a_table_without_sequences_or_clinical_columns_says_what_was_left_out():

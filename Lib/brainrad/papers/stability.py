@@ -33,7 +33,7 @@ def _words(run: TrainingRun, agreement: Mapping[str, Floats], features: int) -> 
     words += f" On all training patients, {len(kept)} of {features} were kept."
     if (passed := np.all([values > limit for values in agreement.values()], axis=0).sum()) < len(kept):
         words += f" Only {passed} of those passed: the best two always stay, as do any with too few readings to judge."
-    if sizes := [len(trial.split.selection.stable) for trial in run.nested.trials if trial.split.selection]:
+    if sizes := [len(outer.split.selection.stable) for outer in run.nested.outer_folds if outer.split.selection]:
         words += f" The filter was fitted anew in each outer fold, and kept {min(sizes)} to {max(sizes)}."
     return words
 

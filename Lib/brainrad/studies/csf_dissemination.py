@@ -30,5 +30,4 @@ CSF_DISSEMINATION = Study(
     clinical=(ClinicalInput(name="age", unit="years", low=0.0, high=100.0),),
     quick=_SEARCH,
     full=replace(_SEARCH, repeats=10),
-    analysis="csf_dissemination",
 )

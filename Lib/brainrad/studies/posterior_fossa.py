@@ -31,5 +31,4 @@ POSTERIOR_FOSSA = Study(
     quick=Search(candidates=(*grid(("ratios", "selected"), _FAST), LASSO)),
     full=Search(candidates=(*grid(("ratios", "selected"), _ALL), LASSO)),
     ships_model=True,
-    analysis="posterior_fossa",
 )

@@ -34,5 +34,3 @@ class Study:
     quick: Search
     full: Search
     ships_model: bool = False
-    # The package in papers whose `analyze` adds the paper's own tables and figures.
-    analysis: str | None = None

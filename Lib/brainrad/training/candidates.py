@@ -6,7 +6,7 @@ from brainrad.core.errors import InputError, MissingPackageError, TableError
 from brainrad.studies.search import CLASSIFIERS, KEEP_ROWS, LASSO, RIDGE, WAVELET_BANKS, Candidate, Search
 from brainrad.training.classifiers import installed
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import RAD_SCORE, ROLES
+from brainrad.training.fit import RAD_SCORE, ROLES, Fit, Fitter
 from brainrad.training.wavelets import can_arrange
 
 BASELINES = (Candidate("volume", "logistic"), Candidate("clinical", "logistic"))
@@ -23,6 +23,10 @@ class CandidateSet:
     baselines: tuple[Candidate, ...] = ()
     # What was left out of the search, and why.
     notes: tuple[str, ...] = ()
+
+
+def fit_candidate(fitter: Fitter, candidate: Candidate) -> Fit:
+    return fitter.fit(candidate)
 
 
 def _can_feed(candidate: Candidate, data: Dataset) -> bool:

@@ -136,8 +136,7 @@ def _datasets(
     inputs = [_input(train[name], clinical=role == "clinical") for name, role in named]
     columns = _columns(train, inputs, [role for _, role in named])
     names = [one.name if role in ("ratio", "imaging") else "" for one, (_, role) in zip(inputs, named, strict=True)]
-    if SITE in train and train[SITE].nunique() > 1:
-        inputs.append(_input(train[SITE], clinical=True))
+    sites = tuple(sorted(train[SITE].dropna().unique())) if SITE in train and train[SITE].nunique() > 1 else ()
     return {
         str(split): Dataset(
             patients=rows.index.to_numpy(str),
@@ -146,6 +145,8 @@ def _datasets(
             inputs=tuple(inputs),
             x=encode_frame(rows, inputs),
             columns=columns,
+            sites=sites,
+            site=encode_frame(rows, [Input(SITE, sites)])[:, 0] if sites else np.full(len(rows), np.nan),
             readings=rereadings(table.frame, rows.index, names) if split == "train" else {},
         )
         for split, rows in frame.groupby("split")

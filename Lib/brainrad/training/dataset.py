@@ -1,6 +1,6 @@
 """Patients as plain arrays, which is all that a fold needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -24,22 +24,25 @@ class Column:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """A row a patient, so that no fold can split one."""
+    """One row per patient, so that no fold can split one."""
 
     patients: Array
     # Label to full name, and each patient's position among them.
     classes: Mapping[str, str]
     y: Array
-    # The encoded inputs. Where the table has sites, the last input is the site.
+    # `x` is patients by encoded inputs.
     inputs: tuple[Input, ...]
     x: Floats
     columns: tuple[Column, ...]
+    # The training patients' sites, where there are several, and each patient's position among them or NaN.
+    sites: tuple[str, ...]
+    site: Floats
     # Patients by readings by inputs, NaN where one is absent, under titles such as "within reader A".
     readings: Mapping[str, Floats]
 
     @property
-    def sites(self) -> tuple[str, ...]:
-        return self.inputs[-1].levels if self.inputs[-1].name == SITE else ()
+    def site_input(self) -> Input:
+        return Input(SITE, self.sites, clinical=True)
 
     @property
     def counts(self) -> Array:
@@ -49,6 +52,13 @@ class Dataset:
         """The positions of the columns with these roles."""
         return np.flatnonzero([column.role in roles for column in self.columns])
 
+    def matrix(self, inputs: Iterable[Input]) -> Floats:
+        """Patients by the inputs of a pipeline, which may include the site."""
+        values = dict(zip(self.inputs, self.x.T, strict=True)) | {self.site_input: self.site}
+        return np.column_stack([values[one] for one in inputs])
+
     def take(self, rows: Array) -> "Dataset":
         readings = {name: values[rows] for name, values in self.readings.items()}
-        return replace(self, patients=self.patients[rows], y=self.y[rows], x=self.x[rows], readings=readings)
+        return replace(
+            self, patients=self.patients[rows], y=self.y[rows], x=self.x[rows], site=self.site[rows], readings=readings
+        )

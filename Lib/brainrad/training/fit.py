@@ -96,7 +96,7 @@ class Fitter:
     def __init__(self, data: Dataset, settings: FitSettings) -> None:
         self.data, self.settings = data, settings
         self.preparation = prepare(data, combat=settings.combat)
-        self.z = self.preparation.apply(data.x)
+        self.z = self.preparation.apply(data)
         self._views: dict[str, View] = {}
         self._given = cache(partial(View.apply, z=self.z))
 
@@ -148,11 +148,13 @@ class Fitter:
     def pipeline(self, fit: Fit, calibration: Calibration | None = None) -> Pipeline:
         """The fit as stored data. It has every imaging input, since the range check reads the unselected ones too."""
         columns = (*fit.view.columns, *self.data.having("ratio", "imaging"))
-        site = [len(self.data.inputs) - 1] if self.settings.combat else []
-        inputs = np.unique([*(self.data.columns[column].source for column in columns), *site])
+        sources = np.unique([self.data.columns[column].source for column in columns])
+        inputs = [self.data.inputs[i] for i in sources]
+        if self.settings.combat:
+            inputs.append(self.data.site_input)
         return Pipeline(
-            inputs=tuple(self.data.inputs[i] for i in inputs),
-            steps=(*self.preparation.steps(fit.view.columns, inputs), *fit.view.steps),
+            inputs=tuple(inputs),
+            steps=(*self.preparation.steps(fit.view.columns, sources), *fit.view.steps),
             predictor=fit.predictor,
             calibration=calibration,
         )

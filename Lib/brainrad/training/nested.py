@@ -48,7 +48,7 @@ class NestedCV:
     choice: ChosenPipeline
     folds: Array
     # The outer folds, repeat by repeat.
-    trials: tuple[OuterFold, ...]
+    outer_folds: tuple[OuterFold, ...]
     # Each site that could be left out.
     sites: Mapping[str, OuterFold]
 
@@ -60,23 +60,23 @@ class NestedCV:
     @property
     def probabilities(self) -> Floats:
         """From pipelines that were chosen, fitted and calibrated without the patient."""
-        return self._gather([trial.probabilities for trial in self.trials])
+        return self._gather([outer.probabilities for outer in self.outer_folds])
 
     @property
     def calls(self) -> Array:
-        return self._gather([trial.calls for trial in self.trials])
+        return self._gather([outer.calls for outer in self.outer_folds])
 
     def among(self, candidates: Sequence[Candidate], y: Array) -> "NestedCV":
         """The outer folds of a search that had only these candidates, which every fold must have scored."""
-        trials = (replace(t, choice=t.contest.choose(t.contest.best(candidates, y), y)) for t in self.trials)
+        trials = (replace(t, choice=t.contest.choose(t.contest.best(candidates, y), y)) for t in self.outer_folds)
         choice = self.contest.choose(self.contest.best(candidates, y), y)
-        return replace(self, choice=choice, trials=tuple(trials), sites={})
+        return replace(self, choice=choice, outer_folds=tuple(trials), sites={})
 
     def scores(self, candidate: Candidate) -> Floats | None:
         """One candidate's out-of-fold scores, before calibration. None where it was dropped early or never ran."""
-        if any(candidate not in trial.split.scores for trial in self.trials):
+        if any(candidate not in outer.split.scores for outer in self.outer_folds):
             return None
-        return self._gather([trial.split.scores[candidate] for trial in self.trials])
+        return self._gather([outer.split.scores[candidate] for outer in self.outer_folds])
 
     def area(self, candidate: Candidate, y: Array) -> float | None:
         """The mean AUC of those scores over the outer folds."""
@@ -95,7 +95,7 @@ def _outer(fold: Array) -> dict[Split, InnerCV]:
 def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, InnerCV]]:
     plans = {}
     for code, name in enumerate(data.sites):
-        split = leaving_out(data.x[:, -1], [code])
+        split = leaving_out(data.site, [code])
         if data.take(split.train).counts.min() >= FOLDS:
             fold = assign_folds(data.y[split.train], FOLDS, seed)
             inner = tuple((leaving_out(fold, [k], split.train), slice(None)) for k in range(FOLDS))
@@ -116,12 +116,12 @@ def nested_search(
     trials = {
         split: OuterFold(split=split, contest=contest, choice=choices[contest]) for split, contest in tested.items()
     }
-    winners = {split: [trial.choice.candidate] for split, trial in trials.items()}
+    winners = {split: [outer.choice.candidate] for split, outer in trials.items()}
     score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
     return NestedCV(
         contest=final,
         choice=choices[final],
         folds=folds,
-        trials=tuple(trials[split] for split in outer),
+        outer_folds=tuple(trials[split] for split in outer),
         sites={name: trials[split] for name, (split, _) in sites.items()},
     )

@@ -33,10 +33,10 @@ class Preparation:
     scale: Standardize
 
     def steps(self, columns: Array, inputs: Array) -> tuple[Step, ...]:
-        """From the dataset's `inputs` (ascending, and ending with the site for ComBat) to the z-scores of `columns`."""
+        """From the dataset's `inputs` (ascending), followed by the site for ComBat, to the z-scores of `columns`."""
         sources, levels = np.searchsorted(inputs, self.expand.columns[columns]), self.expand.levels[columns]
         if self.harmonize:
-            sources, levels = np.append(sources, len(inputs) - 1), np.append(levels, -1)
+            sources, levels = np.append(sources, len(inputs)), np.append(levels, -1)
         steps: list[Step] = [Expand(sources, levels)]
         if self.logged[columns].any():
             steps.append(Log(np.flatnonzero(self.logged[columns])))
@@ -44,8 +44,10 @@ class Preparation:
             steps.append(Harmonize(self.harmonize.scale[:, columns], self.harmonize.shift[:, columns]))
         return (*steps, Impute(self.fill[columns]), Standardize(self.scale.mean[columns], self.scale.sd[columns]))
 
-    def apply(self, x: Floats) -> Floats:
-        return apply_steps(self.steps(np.arange(len(self.fill)), np.arange(x.shape[1])), x)
+    def apply(self, data: Dataset) -> Floats:
+        """The z-scores of every column, for any patients of the same table."""
+        x = np.column_stack([data.x, data.site]) if self.harmonize else data.x
+        return apply_steps(self.steps(np.arange(len(self.fill)), np.arange(len(data.inputs))), x)
 
 
 def _typical(x: Floats, indicator: Array) -> Floats:
@@ -65,7 +67,7 @@ def prepare(data: Dataset, *, combat: bool = False) -> Preparation:
     x = Log(np.flatnonzero(logged)).apply(expand.apply(data.x))
     harmonize = None
     if combat:
-        site, imaging = data.x[:, -1], np.isin(roles, ("ratio", "imaging"))
+        site, imaging = data.site, np.isin(roles, ("ratio", "imaging"))
         harmonize = fit_combat(Impute(_typical(x, indicator)).apply(x), site, sites=len(data.sites), columns=imaging)
         x = harmonize.apply(np.column_stack([x, site]))
     fill = _typical(x, indicator)

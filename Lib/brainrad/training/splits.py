@@ -42,7 +42,7 @@ def _score(
     train, test, candidates = task
     with fitting():
         fitter = Fitter(data.take(train), settings)
-        given = cache(partial(View.apply, z=fitter.preparation.apply(data.x[test])))
+        given = cache(partial(View.apply, z=fitter.preparation.apply(data.take(test))))
         fits = zip(candidates, map(fitter.fit, candidates), strict=True)
         scores = {candidate: fit.classify(given(fit.view)) for candidate, fit in fits}
     if "lassos" not in vars(fitter):

@@ -1,7 +1,5 @@
 """The tables and figures of Zheng et al.: three logistic models, a nomogram and the published rad-score."""
 
-from pathlib import Path
-
 from brainrad.core.progress import Progress
 from brainrad.models.model import Model
 from brainrad.papers.csf_dissemination.cohorts import validated_cohorts
@@ -16,7 +14,7 @@ from brainrad.training.classifiers import fitting
 from brainrad.training.run import TrainingRun
 
 
-def analyze(run: TrainingRun, model: Model, *, out: Path | None, progress: Progress) -> Findings:
+def analyze(run: TrainingRun, model: Model, *, progress: Progress) -> Findings:
     with fitting():
         found = describe_stability(run) + describe_formulas(run) + describe_nomogram(run, model)
         found += describe_comparison(validated_cohorts(run))

@@ -8,6 +8,7 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.report.describe.patients import COHORT_NAMES
 from brainrad.report.describe.performance import Scored
 from brainrad.studies.search import Candidate
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.contest import calls
 from brainrad.training.dataset import Dataset
 from brainrad.training.estimate import cross_validated_auc, held_out_auc
@@ -36,7 +37,7 @@ class CohortScores:
 
 def candidates(run: TrainingRun) -> list[Candidate]:
     """Those of the three models that the table can feed."""
-    return [candidate for candidate in run.field.compared if candidate.features == RAD_SCORE]
+    return [candidate for candidate in run.candidates.compared if candidate.features == RAD_SCORE]
 
 
 def scored(data: Dataset, probabilities: Floats, called: Array, folds: Array | None = None) -> Scored:
@@ -58,9 +59,9 @@ def scored(data: Dataset, probabilities: Floats, called: Array, folds: Array | N
 
 def applied(fitter: Fitter, thresholds: Mapping[Candidate, float | None], data: Dataset, key: str) -> CohortScores:
     """The fitter's models on the patients of `data`, who are its own where `key` is "train"."""
-    z, models = fitter.preparation.apply(data.x), {}
+    z, models = fitter.preparation.apply(data), {}
     for candidate, threshold in thresholds.items():
-        probabilities = fitter.fit(candidate).probabilities(z)
+        probabilities = fit_candidate(fitter, candidate).probabilities(z)
         models[candidate.classifier] = scored(data, probabilities[None], calls(probabilities, threshold)[None])
     title = "Training, in sample" if key == "train" else COHORT_NAMES[key]
     return CohortScores(key=key, title=title, data=data, models=models, in_sample=key == "train")
@@ -69,10 +70,10 @@ def applied(fitter: Fitter, thresholds: Mapping[Candidate, float | None], data: 
 def validated_cohorts(run: TrainingRun) -> list[CohortScores]:
     """Nobody is scored by a model, or called by a threshold, that they helped to fit."""
     nested, data, three = run.nested, run.data, candidates(run)
-    inner = {split: three for trial in nested.trials for split, _ in trial.contest.folds}
+    inner = {split: three for outer in nested.outer_folds for split, _ in outer.contest.folds}
     score_splits(data, run.settings, inner)
     alone = {candidate: nested.among([candidate], data.y) for candidate in three}
     models = {c.classifier: scored(data, own.probabilities, own.calls, own.folds) for c, own in alone.items()}
     thresholds = {candidate: own.choice.threshold for candidate, own in alone.items()}
-    held_out = (applied(run.fitter, thresholds, patients, key) for key, patients in run.sample.held_out.items())
+    held_out = (applied(run.fitter, thresholds, patients, key) for key, patients in run.cohorts.held_out.items())
     return [CohortScores(key="train", title=CROSS_VALIDATED, data=data, models=models), *held_out]

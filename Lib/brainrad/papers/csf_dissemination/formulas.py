@@ -11,11 +11,12 @@ from brainrad.charts.chart import Bars, Cell, Chart, Table
 from brainrad.charts.colors import class_colors
 from brainrad.core.arrays import Floats
 from brainrad.papers.csf_dissemination.cohorts import candidates
-from brainrad.papers.selection import frequency_charts, lasso_charts
+from brainrad.report.describe.selection import frequency_charts, lasso_charts
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.logistic import LogisticFit, fit_logistic
 from brainrad.studies.search import Candidate
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.fit import RAD_SCORE, Fitter
 from brainrad.training.run import TrainingRun
 
@@ -67,7 +68,7 @@ class Equation:
 
 def equation(fitter: Fitter, candidate: Candidate) -> Equation:
     """The very model that the fitter deploys for `candidate`."""
-    fit, name = fitter.fit(candidate), candidate.classifier
+    fit, name = fit_candidate(fitter, candidate), candidate.classifier
     x, terms = fit.view.apply(fitter.z), fit.view.steps[-1].names  # type: ignore[union-attr]
     scored, wald, remark = len(terms) != len(fitter.screened) * (name != "radiomic"), None, ""
     if scored and len(terms) == 1:

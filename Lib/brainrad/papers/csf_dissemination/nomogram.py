@@ -11,6 +11,7 @@ from brainrad.models.model import Model
 from brainrad.models.nomogram import NomogramAxis
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.fit import RAD_SCORE
 from brainrad.training.run import TrainingRun
 
@@ -23,7 +24,7 @@ def _ticks(values: Floats) -> tuple[float, ...]:
 
 def _axes(run: TrainingRun) -> tuple[NomogramAxis, ...]:
     fitter, data, candidate = run.fitter, run.data, run.nested.choice.candidate
-    x = fitter.fit(candidate).view.apply(fitter.z)
+    x = fit_candidate(fitter, candidate).view.apply(fitter.z)
     clinical = [] if candidate.classifier == "radiomic" else [data.columns[column] for column in fitter.screened]
     first = x.shape[1] - len(clinical)
     name = "retrained " * any(data.inputs[column.source].name == RAD_SCORE for column in clinical) + RAD_SCORE

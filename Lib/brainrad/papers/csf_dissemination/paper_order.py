@@ -14,6 +14,7 @@ from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.roc import youden_threshold
 from brainrad.studies.search import Candidate
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fitter
 from brainrad.training.lasso import Lasso, cross_validated_lasso
@@ -44,8 +45,8 @@ class InSampleFitter(Fitter):
 
 def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
     """The table's own, or else its patients at random in the ratio 7:3, within each outcome."""
-    if run.sample.held_out:
-        return {"train": run.data, **run.sample.held_out}
+    if run.cohorts.held_out:
+        return {"train": run.data, **run.cohorts.held_out}
     parts: list[Array] = train_test_split(
         np.arange(len(run.data.y)), test_size=_INTERNAL_SHARE, stratify=run.data.y, random_state=run.settings.seed
     )
@@ -54,7 +55,7 @@ def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
 
 def _threshold(fitter: Fitter, candidate: Candidate) -> float:
     y = fitter.data.y
-    return youden_threshold(y, fitter.fit(candidate).probabilities(fitter.z)[:, 1]) or float(y.mean())
+    return youden_threshold(y, fit_candidate(fitter, candidate).probabilities(fitter.z)[:, 1]) or float(y.mean())
 
 
 def describe_paper_order(run: TrainingRun) -> Findings:
@@ -64,7 +65,7 @@ def describe_paper_order(run: TrainingRun) -> Findings:
     cohorts = [applied(fitter, thresholds, data, key) for key, data in patients.items()]
     written, figures = formulas(fitter, three)
     method, metrics = _METHOD, comparison_metrics(cohorts)
-    if not run.sample.held_out:
+    if not run.cohorts.held_out:
         sizes = [len(data.y) for data in patients.values()]
         method += f" For this alone, the patients were split 7:3 within each outcome ({sizes[0]} and {sizes[1]})."
         figures["internal_patients"] = patients["internal"].patients.tolist()

@@ -102,7 +102,7 @@ def _tested(run: TrainingRun, features: pd.DataFrame, scale: PublishedScore) -> 
             key="train", title=CROSS_VALIDATED, y=y, scores=found[0], risks=found[1], retrained=retrained, folds=folds
         )
     ]
-    for key, data in run.sample.held_out.items():
+    for key, data in run.cohorts.held_out.items():
         scores, risks = _apply(scale, features.loc[data.patients], y.mean(), direction)[:, None]
         retrained = run.pipeline.probabilities(run.inputs(data))[None, :, 1]
         cohorts.append(
@@ -153,7 +153,7 @@ def _paragraphs(run: TrainingRun, scale: PublishedScore, features: pd.DataFrame)
     )
     if gaps := int(features.isna().any(axis=1).sum()):
         method += f" A feature was missing in {gaps} of the patients, and counted as average."
-    if run.sample.table.recipe:
+    if run.cohorts.table.recipe:
         method += " The features follow the definitions of GE's Analysis Kit, and are not claimed to equal its values."
     risk = "In these patients a higher score did not go with dissemination, so it gives a rank and no risk."
     if scale.recalibration:
@@ -164,7 +164,7 @@ def _paragraphs(run: TrainingRun, scale: PublishedScore, features: pd.DataFrame)
 
 def describe_published(run: TrainingRun, model: Model) -> Findings:
     try:
-        features = published_features(run.sample.frame, run.sample.table.imaging)
+        features = published_features(run.cohorts.frame, run.cohorts.table.imaging)
         train = features.loc[run.data.patients]
         scale = _recalibrated(standardize(train), train, run.data.y, _direction(run.data.classes))
         cohorts = _tested(run, features, scale)

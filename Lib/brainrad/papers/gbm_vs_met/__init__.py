@@ -4,15 +4,14 @@ from pathlib import Path
 
 from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.core.progress import Progress
-from brainrad.models.model import Model
 from brainrad.papers.gbm_vs_met.curves import roc_charts
 from brainrad.papers.gbm_vs_met.grid import nested_grid
 from brainrad.papers.gbm_vs_met.paper import describe_paper
 from brainrad.papers.gbm_vs_met.protocol import replicate
 from brainrad.papers.gbm_vs_met.tables import grid_charts
 from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
-from brainrad.papers.selection import frequency_charts, lasso_charts, selection_counts
 from brainrad.papers.stability import describe_stability
+from brainrad.report.describe.selection import frequency_charts, lasso_charts, selection_counts
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.training.run import TrainingRun
@@ -43,9 +42,9 @@ def _wavelets(run: TrainingRun) -> Findings:
     )
 
 
-def analyze(run: TrainingRun, model: Model, *, out: Path | None, progress: Progress) -> Findings:
+def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
     found = describe_stability(run) + _selection(run) + _wavelets(run)
     if run.options.paper:
-        cache = out and out.resolve().parent / CACHE_FOLDER
+        cache = Path(run.options.out).resolve().parent / CACHE_FOLDER if run.options.out else None
         found += describe_paper(run, replicate(run, cache=cache, progress=progress))
     return found

@@ -68,8 +68,8 @@ class WaveletGrid:
 
 def nested_grid(run: TrainingRun) -> WaveletGrid:
     """From the search's outer folds, where the features were selected without the scored patients."""
-    y, splits = run.data.y, [trial.split for trial in run.nested.trials]
-    found = {cell: run.nested.scores(cell) for cell in paper_cells(run.field.compared)}
+    y, splits = run.data.y, [outer.split for outer in run.nested.outer_folds]
+    found = {cell: run.nested.scores(cell) for cell in paper_cells(run.candidates.compared)}
     scores = {cell: each[:DRAWN_REPEATS] for cell, each in found.items() if each is not None}
     folds = {cell: np.array([measures(y[split.test], split.scores[cell]) for split in splits]) for cell in scores}
     return WaveletGrid(y=y, folds=folds, scores=scores, assigned=run.nested.folds[:DRAWN_REPEATS])

@@ -56,7 +56,7 @@ def _method(run: TrainingRun, found: Replication) -> str:
         f"stratified 70/30 split and in {found.repeats} × {FOLDS} folds"
     )
     words += "." if found.repeats == REPEATS else f" (the paper has {REPEATS} × {FOLDS})."
-    recipe = run.sample.table.recipe
+    recipe = run.cohorts.table.recipe
     if recipe and (recipe.params or recipe.radiomics != run.study.paper_recipe.radiomics):
         words += " The features were not extracted with the paper's settings, which `extract --paper` gives."
     return words

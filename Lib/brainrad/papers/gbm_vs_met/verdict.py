@@ -27,14 +27,14 @@ def _sentence(after: float, before: float, p: float | None, chosen: int) -> str:
 
 def wavelet_verdict(run: TrainingRun) -> dict[str, Any]:
     """As metrics.json holds it. `helped` is None where the run cannot say."""
-    plain = [candidate for candidate in run.field.eligible if candidate.features not in WAVELET_BANKS]
-    if len(plain) == len(run.field.eligible):
-        offered = any(candidate.features in WAVELET_BANKS for candidate in run.field.compared)
+    plain = [candidate for candidate in run.candidates.eligible if candidate.features not in WAVELET_BANKS]
+    if len(plain) == len(run.candidates.eligible):
+        offered = any(candidate.features in WAVELET_BANKS for candidate in run.candidates.compared)
         why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
     y, nested = run.data.y, run.nested
     after, before = (fold_aucs(y, one.probabilities, one.folds) for one in (nested, nested.among(plain, y)))
-    p, chosen = fold_test(after - before), sum(trial.choice.candidate not in plain for trial in nested.trials)
+    p, chosen = fold_test(after - before), sum(outer.choice.candidate not in plain for outer in nested.outer_folds)
     return {
         "sentence": _sentence(after.mean(), before.mean(), p, chosen),
         "helped": bool(after.mean() > before.mean() and p is not None and p < SIGNIFICANT),

@@ -1,12 +1,9 @@
 """The analysis of Tanyel et al.: explore the features, compare eight classifiers, and ask what they lean on."""
 
-from pathlib import Path
-
 import numpy as np
 
 from brainrad.core.progress import Progress
 from brainrad.core.text import listed
-from brainrad.models.model import Model
 from brainrad.papers.optimistic import optimistic
 from brainrad.papers.posterior_fossa.explore import explore, overlaps
 from brainrad.papers.posterior_fossa.importance import describe_deployed, describe_importance
@@ -73,7 +70,7 @@ def _describe_tasks(run: TrainingRun, measures: Measures, tasks: list[Task], abs
     return Findings(sections=(section,), metrics={"paper": metrics}, methods=(method,), warnings=lacking)
 
 
-def analyze(run: TrainingRun, model: Model, *, out: Path | None, progress: Progress) -> Findings:
+def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
     """All of it on the training patients: held-out cohorts stay untouched."""
     found, measures = describe_deployed(run, deployed_importance(run, progress)), read_measures(run)
     if not measures.names:

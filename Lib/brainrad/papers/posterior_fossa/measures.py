@@ -20,11 +20,11 @@ class Measures:
 
 def read_measures(run: TrainingRun) -> Measures:
     """The ratios and, for --paper, the two means behind each, in the table's order."""
-    frame = run.sample.frame.loc[run.data.patients]
+    frame = run.cohorts.frame.loc[run.data.patients]
     names = [run.data.columns[column].name for column in run.data.having("ratio")]
     if run.options.paper:
         wanted = {name.removesuffix("Ratio") + kind for name in names for kind in ("Tumor", "Parenchyma", "Ratio")}
-        known = frame[[name for name in run.sample.table.imaging if name in wanted]]
+        known = frame[[name for name in run.cohorts.table.imaging if name in wanted]]
         # A column that is empty for a whole class would give the label away.
         names = list(known.columns[(known.nunique() > 1) & known.notna().groupby(frame["label"]).any().all()])
     return Measures(names=tuple(names), values=frame[names].to_numpy(float))
@@ -35,4 +35,4 @@ def standardized(run: TrainingRun, measures: Measures, train: Array) -> Floats:
     if run.options.paper:
         return np.nan_to_num(StandardScaler().fit_transform(measures.values))
     preparation = prepare(run.data.take(train), combat=run.settings.combat)
-    return preparation.apply(run.data.x)[:, run.data.having("ratio")]
+    return preparation.apply(run.data)[:, run.data.having("ratio")]

@@ -10,6 +10,7 @@ from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
 from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.search import Candidate
+from brainrad.training.candidates import fit_candidate
 from brainrad.training.classifiers import fitting
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fit, FitSettings, Fitter, View
@@ -40,9 +41,9 @@ def _in_fold(rows: tuple[Array, Array], *, data: Dataset, settings: FitSettings,
     falls = np.zeros(len(data.columns))
     with fitting():
         fitter = Fitter(data.take(train), settings)
-        fit = fitter.fit(candidate)
+        fit = fit_candidate(fitter, candidate)
         # Only the columns that it reads are copied, of what may be thousands.
-        x = fitter.preparation.apply(data.x[test])[:, fit.view.columns]
+        x = fitter.preparation.apply(data.take(test))[:, fit.view.columns]
         predict = Fit(View(np.arange(x.shape[1]), fit.view.steps), fit.classifier).probabilities
         falls[fit.view.columns] = permutation_importance(predict, multiclass_auc, x, data.y[test], seed=settings.seed)
     return falls
@@ -50,6 +51,6 @@ def _in_fold(rows: tuple[Array, Array], *, data: Dataset, settings: FitSettings,
 
 def deployed_importance(run: TrainingRun, progress: Progress) -> Floats:
     """Folds by the dataset's columns: the fall in AUC of the deployed pipeline, refitted in each outer fold."""
-    folds = [(trial.split.train, trial.split.test) for trial in run.nested.trials[:FOLDS]]
+    folds = [(outer.split.train, outer.split.test) for outer in run.nested.outer_folds[:FOLDS]]
     work = partial(_in_fold, data=run.data, settings=run.settings, candidate=run.nested.choice.candidate)
     return np.array(run_all(work, folds, "Shuffling features", progress))

@@ -58,13 +58,13 @@ def recipe_sentences(recipe: Recipe | None) -> dict[str, str]:
 
 
 def _data(run: TrainingRun) -> dict[str, str]:
-    data, table = run.data, run.sample.table
+    data, table = run.data, run.cohorts.table
     sources = [data.columns[column].source for column in data.having("ratio", "imaging")]
     said = {"features": f"There were {len(sources)} candidate imaging features."}
     if sequences := list(dict.fromkeys(s for i in sources if (s := data.inputs[i].sequence))):
         said["sequences"] = f"The sequences were {listed(sequences)}."
     if clinical := [one.name for one in data.inputs if one.name in table.clinical and one.clinical]:
-        offered = any(c.features == RAD_SCORE and c.classifier != "radiomic" for c in run.field.eligible)
+        offered = any(c.features == RAD_SCORE and c.classifier != "radiomic" for c in run.candidates.eligible)
         role = "were candidate predictors" if offered else "served only for comparison, and are not in the model"
         said["clinical"] = f"The clinical variables ({listed(clinical, 20)}) {role}."
     readings = [split_reader(name) for name in table.frame.get("reader", pd.Series()).dropna().unique()]
@@ -81,11 +81,11 @@ def _data(run: TrainingRun) -> dict[str, str]:
 
 
 def _steps(run: TrainingRun) -> dict[str, str]:
-    search, features = run.settings.search, dict.fromkeys(candidate.features for candidate in run.field.compared)
+    search, features = run.settings.search, dict.fromkeys(candidate.features for candidate in run.candidates.compared)
     said = {"scaling": f"Features were z-scored{', ratios as logarithms' if run.data.having('ratio').size else ''}."}
     if run.settings.combat:
         said["harmonization"] = "ComBat (parametric empirical Bayes, no covariates) harmonized the sites first."
-    if any(trial.split.selection for trial in run.nested.trials):
+    if any(outer.split.selection for outer in run.nested.outer_folds):
         if run.data.readings:
             said["robustness"] = (
                 f"Features had to exceed an ICC(2,1) of {search.icc:g} {listed(list(run.data.readings))}; "
@@ -114,15 +114,15 @@ def _steps(run: TrainingRun) -> dict[str, str]:
 
 
 def _validation(run: TrainingRun) -> dict[str, str]:
-    field, choice = run.field, run.nested.choice
+    field, choice = run.candidates, run.nested.choice
     names = list(dict.fromkeys(CLASSIFIERS[candidate.classifier] for candidate in field.compared))
     tuning = f"The {choice.candidate.title} was fixed beforehand as the one to deploy."
     if len(field.eligible) > 1:
         tuning = f"Of {len(field.eligible)} eligible pipelines, the one of highest cross-validated AUC was deployed."
     output = "Probabilities were calibrated on out-of-fold scores by Platt's method. " if choice.calibration else ""
     call = "The likeliest class is called." if choice.threshold is None else "The threshold maximized Youden's index."
-    held_out = f" The {listed(list(run.sample.held_out))} patients took no part in any of it." * bool(
-        run.sample.held_out
+    held_out = f" The {listed(list(run.cohorts.held_out))} patients took no part in any of it." * bool(
+        run.cohorts.held_out
     )
     return {
         "algorithms": f"The candidates were: {listed(names, len(names))}.",
@@ -142,7 +142,7 @@ def _validation(run: TrainingRun) -> dict[str, str]:
 
 
 def describe_methods(run: TrainingRun) -> Findings:
-    parts = (recipe_sentences(run.sample.table.recipe) | _data(run), _steps(run), _validation(run))
+    parts = (recipe_sentences(run.cohorts.table.recipe) | _data(run), _steps(run), _validation(run))
     return Findings(
         methods=tuple(" ".join(part.values()) for part in parts),
         evidence={topic: sentence for part in parts for topic, sentence in part.items()},

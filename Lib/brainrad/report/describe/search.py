@@ -31,7 +31,7 @@ def _shown(auc: Auc) -> str:
 
 def baselines(run: TrainingRun) -> dict[str, Auc]:
     """Under "volume" and "clinical", where the table has them."""
-    return {one.features: auc for one in run.field.baselines if (auc := run.auc_of(one))}
+    return {one.features: auc for one in run.candidates.baselines if (auc := run.auc_of(one))}
 
 
 def baseline_words(run: TrainingRun) -> str:
@@ -64,22 +64,24 @@ def describe_baselines(run: TrainingRun) -> Findings:
 def _status(run: TrainingRun, candidate: Candidate) -> str:
     if candidate == run.nested.choice.candidate:
         return "deployed"
-    return "keeps training rows" if candidate.classifier in KEEP_ROWS and candidate not in run.field.eligible else ""
+    return (
+        "keeps training rows" if candidate.classifier in KEEP_ROWS and candidate not in run.candidates.eligible else ""
+    )
 
 
 def _candidates_table(run: TrainingRun, areas: dict[Candidate, float]) -> Table:
-    wins = Counter(trial.choice.candidate for trial in run.nested.trials)
+    wins = Counter(outer.choice.candidate for outer in run.nested.outer_folds)
     ranked = sorted(areas, key=lambda candidate: -areas[candidate])
     shown = [c for rank, c in enumerate(ranked) if rank < _MAX_ROWS or c == run.nested.choice.candidate]
     caption = "On the outer folds."
     columns: dict[str, list[Cell]] = {"Pipeline": [capitalized(c.title) for c in shown]}
     columns["AUC"] = [areas[c] for c in shown]
-    if len(run.field.eligible) > 1:
+    if len(run.candidates.eligible) > 1:
         caption += " The best of many is optimistic: quote the estimate under Performance, which allows for the choice."
-        columns[f"Chosen in outer folds, of {len(run.nested.trials)}"] = [wins[c] for c in shown]
+        columns[f"Chosen in outer folds, of {len(run.nested.outer_folds)}"] = [wins[c] for c in shown]
     columns["Note"] = [_status(run, c) for c in shown]
-    if len(shown) < len(run.field.compared):
-        caption += f" These are the best {len(shown)} of {len(run.field.compared)}."
+    if len(shown) < len(run.candidates.compared):
+        caption += f" These are the best {len(shown)} of {len(run.candidates.compared)}."
     return Table(
         key="candidates",
         title="Candidate pipelines",
@@ -90,7 +92,7 @@ def _candidates_table(run: TrainingRun, areas: dict[Candidate, float]) -> Table:
 
 
 def describe_search(run: TrainingRun, model: Model) -> Findings:
-    areas = {c: area for c in run.field.compared if (area := run.nested.area(c, run.data.y)) is not None}
+    areas = {c: area for c in run.candidates.compared if (area := run.nested.area(c, run.data.y)) is not None}
     choice, used = run.nested.choice, [one.name for one in model.used]
     final = f"The deployed model is the {choice.candidate.title}, fitted on all {len(run.data.y)} training patients."
     final += f" It reads {listed(used)}." if used else " No variable entered it, so it gives everybody the same risk."
@@ -102,7 +104,7 @@ def describe_search(run: TrainingRun, model: Model) -> Findings:
         "model": {**vars(choice.candidate), "threshold": choice.threshold, "inputs": used},
         "candidates": [{**vars(candidate), "auc": area} for candidate, area in areas.items()],
     }
-    if selections := [trial.split.selection for trial in run.nested.trials if trial.split.selection]:
+    if selections := [outer.split.selection for outer in run.nested.outer_folds if outer.split.selection]:
         sizes, too_few = [len(one.selected) for one in selections], sum(one.too_few for one in selections)
         paragraphs.append(
             f"In the {len(sizes)} outer folds the LASSO kept a median of {np.median(sizes):g} features "
@@ -116,5 +118,5 @@ def describe_search(run: TrainingRun, model: Model) -> Findings:
         sections=(Section(title="The model", paragraphs=tuple(paragraphs), charts=charts),),
         metrics=metrics,
         evidence={"final_model": " ".join(paragraphs)},
-        warnings=run.field.notes,
+        warnings=run.candidates.notes,
     )

@@ -48,7 +48,7 @@ class SiteCheck:
 
 def _counts(run: TrainingRun, rows: Array) -> Floats:
     """Sites by classes."""
-    site, y = run.data.x[rows, -1], run.data.y[rows]
+    site, y = run.data.site[rows], run.data.y[rows]
     return (site == np.arange(len(run.data.sites))[:, None]) @ np.eye(len(run.data.classes))[y]
 
 
@@ -57,7 +57,7 @@ def _site_alone(run: TrainingRun) -> float:
     shares = np.empty((*folds.shape, len(data.classes)))
     for r, fold in enumerate(folds):
         for k in np.unique(fold):
-            member = data.x[fold == k, -1:] == np.arange(len(data.sites))
+            member = data.site[fold == k, None] == np.arange(len(data.sites))
             counts = member @ _counts(run, fold != k) + data.counts / len(data.y)
             shares[r, fold == k] = counts / counts.sum(axis=1, keepdims=True)
     return mean_fold_auc(data.y, shares, folds)
@@ -68,7 +68,7 @@ def check_sites(run: TrainingRun) -> SiteCheck | None:
     data, trials = run.data, run.nested.sites.values()
     if not data.sites:
         return None
-    site, test = data.x[:, -1], compare_counts(_counts(run, np.arange(len(data.y))))
+    site, test = data.site, compare_counts(_counts(run, np.arange(len(data.y))))
     left_out = None
     if trials:
         rows = np.concatenate([trial.split.test for trial in trials])

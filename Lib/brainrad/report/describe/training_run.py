@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def _cohorts(run: TrainingRun) -> list[Scored]:
             folds=nested.folds,
         )
     ]
-    for split, data in run.sample.held_out.items():
+    for split, data in run.cohorts.held_out.items():
         probabilities = run.pipeline.probabilities(run.inputs(data))
         cohorts.append(
             Scored(
@@ -68,13 +67,13 @@ def _tested(cohort: Scored) -> str:
 
 def _opening(run: TrainingRun, cohorts: list[Scored], sites: SiteCheck | None) -> tuple[str, str, str]:
     """What was trained, how well it does, and how far that carries."""
-    frame = run.sample.frame
+    frame = run.cohorts.frame
     patients = head_count(frame["label"][frame["split"] == "train"], run.data.classes)
-    chosen = f", as the best of {len(run.field.eligible)} pipelines" if len(run.field.eligible) > 1 else ""
+    chosen = f", as the best of {len(run.candidates.eligible)} pipelines" if len(run.candidates.eligible) > 1 else ""
     result = f"In nested cross-validation the AUC was {run.estimate}"
     if run.estimate.low <= 0.5:
         result += ", which does not show that it beats chance"
-    elif run.field.baselines:
+    elif run.candidates.baselines:
         result += f", against {baseline_words(run)}"
     tests = " and ".join(map(_tested, cohorts[1:])).replace(" and the AUC was", " and")
     carries = f"On held-out patients, {tests}." if tests else _NO_EXTERNAL
@@ -86,10 +85,10 @@ def _opening(run: TrainingRun, cohorts: list[Scored], sites: SiteCheck | None) -
 
 
 def _model(run: TrainingRun, cohorts: list[Scored], opening: tuple[str, str, str], packages: dict[str, str]) -> Model:
-    data, table, frame = run.data, run.sample.table, run.sample.frame
+    data, table, frame = run.data, run.cohorts.table, run.cohorts.frame
     figures = {name: value for name, value in cohorts[0].figures.items() if isinstance(value, float)}
     figures |= {"auc_low": run.estimate.low, "auc_high": run.estimate.high}
-    limits = [opening[2], *([] if "external" in run.sample.held_out else [_NO_EXTERNAL])]
+    limits = [opening[2], *([] if "external" in run.cohorts.held_out else [_NO_EXTERNAL])]
     model = Model(
         study=run.study.name,
         title=run.study.title,
@@ -114,7 +113,7 @@ def _gaps(run: TrainingRun, model: Model) -> tuple[str, ...]:
     """Held-out patients who were scored without a value that the model reads."""
     read = [i for i, one in enumerate(run.pipeline.inputs) if one in model.used or one.name == SITE]
     warnings = []
-    for split, data in run.sample.held_out.items():
+    for split, data in run.cohorts.held_out.items():
         gaps = np.isnan(run.inputs(data)[:, read])
         if gaps.any():
             names = [run.pipeline.inputs[i].name for i in np.compress(gaps.any(axis=0), read)]
@@ -130,7 +129,7 @@ def out_of_range_warnings(run: TrainingRun, model: Model) -> tuple[str, ...]:
     return tuple(
         f"{len(far)} of the {len(data.y)} {split} patients lie outside the model's range ({listed(far, 3)}). "
         "They are in the figures, but a prediction would give them no diagnosis."
-        for split, data in run.sample.held_out.items()
+        for split, data in run.cohorts.held_out.items()
         if (far := [str(one) for one, row in zip(data.patients, run.inputs(data), strict=True) if outside(model, row)])
     )
 
@@ -147,11 +146,11 @@ def _performance(run: TrainingRun, cohorts: list[Scored], headline: str) -> Find
     )
 
 
-def describe_run(run: TrainingRun, *, out: Path | None = None, progress: Progress = no_progress) -> Result:
+def describe_run(run: TrainingRun, *, progress: Progress = no_progress) -> Result:
     """The model and all that is said of it, with the study's own analysis. Call it inside `workers`."""
-    sample, data, cohorts, sites = run.sample, run.data, _cohorts(run), check_sites(run)
+    sample, data, cohorts, sites = run.cohorts, run.data, _cohorts(run), check_sites(run)
     opening = _opening(run, cohorts, sites)
-    packages = versions(tuple(candidate.classifier for candidate in run.field.compared))
+    packages = versions(tuple(candidate.classifier for candidate in run.candidates.compared))
     model = _model(run, cohorts, opening, packages)
     counts = dict(zip(data.classes, model.counts, strict=True))
     found = Findings(
@@ -165,8 +164,11 @@ def describe_run(run: TrainingRun, *, out: Path | None = None, progress: Progres
     if sites:
         found += describe_sites(run, sites)
     found += describe_methods(run)
-    if run.study.analysis:
-        found += import_module(f"brainrad.papers.{run.study.analysis}").analyze(run, model, out=out, progress=progress)
+    if run.study.name in ("csf-dissemination", "gbm-vs-met", "posterior-fossa"):
+        extra = (model,) if run.study.name == "csf-dissemination" else ()
+        found += import_module(f"brainrad.papers.{run.study.name.replace('-', '_')}").analyze(
+            run, *extra, progress=progress
+        )
     return Result(
         model=found.model or model,
         trained=True,

@@ -82,14 +82,16 @@ def lasso_charts(run: TrainingRun) -> tuple[Chart, ...]:
 
 def selection_counts(run: TrainingRun) -> dict[str, int]:
     """In how many outer folds each feature was selected, most first. It has those selected on all patients too."""
-    counts = Counter(c for trial in run.nested.trials if trial.split.selection for c in trial.split.selection.selected)
+    counts = Counter(
+        c for outer in run.nested.outer_folds if outer.split.selection for c in outer.split.selection.selected
+    )
     with fitting():
         ranked = sorted({*counts, *run.fitter.selected}, key=lambda column: (-counts[column], column))
     return {run.data.columns[column].name: counts[column] for column in ranked}
 
 
 def frequency_charts(run: TrainingRun) -> tuple[Bars, Table]:
-    counts, folds = selection_counts(run), len(run.nested.trials)
+    counts, folds = selection_counts(run), len(run.nested.outer_folds)
     final = {run.data.columns[column].name for column in run.fitter.selected}
     shown = tuple(counts)[:_MAX_BARS]
     bars = Bars(
