@@ -38,7 +38,7 @@ def _patient():
     scan, mask = case.scans["T1CE"], case.tumor.shared
     scan = replace(scan, image=at_the_papers_size(scan.image, sitk.sitkLinear))
     mask = replace(mask, image=at_the_papers_size(mask.image, sitk.sitkNearestNeighbor))
-    return replace(case, scans={"T1CE": scan}, tumor=Region(shared=mask))
+    return replace(case, scans={"T1CE": scan}, regions={"tumor": Region(shared=mask)})
 
 
 def _training_rows(folder):

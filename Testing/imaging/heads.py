@@ -1,9 +1,12 @@
 """Small heads with known regions, and the ways that a file can store them."""
 
+from dataclasses import replace
+
 import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.case import Case, Mask, Region, Scan
+from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 
 RATIOS = Recipe(sequences=("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC"), tumor_includes="solid tumor", ratios=True)
@@ -73,11 +76,18 @@ def case(scans=("T2",), tumor=None, parenchyma=None, *, tags=None, align="never"
     tumor, parenchyma = tumor or mask(), parenchyma or mask(NORMAL, 7)
     return Case(
         scans={name: Scan(image, name, (tags or {}).get(name, {})) for name, image in images.items()},
-        tumor=tumor if isinstance(tumor, Region) else region(tumor),
-        parenchyma=parenchyma if isinstance(parenchyma, Region) else region(parenchyma),
-        align=align,
-        **options,
+        regions={
+            name: drawn if isinstance(drawn, Region) else region(drawn)
+            for name, drawn in {"tumor": tumor, "parenchyma": parenchyma}.items()
+        },
+        options=RegionOptions(align=align, **options),
     )
+
+
+def changed(case, tumor=None, **options):
+    """The case with another tumor region or other options."""
+    regions = {**case.regions, "tumor": tumor or case.tumor}
+    return replace(case, regions=regions, options=replace(case.options, **options))
 
 
 def restored(image, order=(0, 1, 2), flips=(False, False, False)):

@@ -98,6 +98,13 @@ def test_a_segmentation_saved_by_slicer_gives_each_layers_own_voxels(data):
     assert sum(count(read_mask(path, name)) for name in names) == np.count_nonzero(layers)
 
 
+def test_segments_named_for_their_regions_are_found_unasked(tmp_path):
+    read = read_case({"T2": head("T2")}, segmentation(tmp_path, ("Tumor", "Edema", "Parenchyma")))
+    assert measure(read, RATIOS).features == measure(case(), RATIOS).features
+    assert repr(read) == "Case(scans=['T2'], masks=['tumor', 'parenchyma'], clinical=[])"
+    assert read_case({"T2": head("T2")}, segmentation(tmp_path, ("Tumor", "B", "C", "Parenchyma"))).parenchyma is None
+
+
 def test_a_sequence_may_have_a_mask_of_its_own(tmp_path):
     volumes = {"T2": head("T2"), "ADC": head("ADC")}
     options = {"tumor_segment": "Tumor", "parenchyma_segment": "Normal", "align": "never"}

@@ -8,7 +8,7 @@ from brainrad.core.errors import InputError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.samples.patients import phantom_patient
-from Testing.imaging.heads import RATIOS, TEXTURES, restored
+from Testing.imaging.heads import RATIOS, TEXTURES, changed, restored
 from Testing.imaging.motion import moved
 
 SHIFT = sitk.TranslationTransform(3, (8.0, -6.0, 0.0))
@@ -33,7 +33,7 @@ def restless(still):
 
 def test_where_nothing_moved_the_row_is_that_without_alignment(still):
     result = measure(still, RATIOS)
-    assert result.features == measure(replace(still, align="never"), RATIOS).features
+    assert result.features == measure(changed(still, align="never"), RATIOS).features
     assert result.warnings == ()
     assert "The tumor mask counts as drawn on T1CE, whose grid it shares." in result.notes
 
@@ -51,31 +51,31 @@ def test_a_sequence_that_is_not_measured_can_still_be_the_reference(restless):
 
 
 def test_the_stated_sequence_comes_before_the_reference_volume_and_that_before_the_grid(restless):
-    on_adc = replace(restless, tumor=Region(replace(restless.tumor.shared, reference="ADC")))
-    cases = (replace(on_adc, drawn_on="DWI"), on_adc, restless)
+    on_adc = changed(restless, tumor=Region(replace(restless.tumor.shared, reference="ADC")))
+    cases = (changed(on_adc, drawn_on="DWI"), on_adc, restless)
     results = [measure(one, replace(TEXTURES, sequences=("ADC",))) for one in cases]
     assert [result.diagnostics["drawn_on"] for result in results] == ["DWI", "ADC", "T1CE"]
     assert [round(result.diagnostics["ADC_moved_mm"]) for result in results] == [0, 0, 10]
 
 
 def test_a_mask_of_its_own_is_never_moved(restless):
-    own = replace(restless, tumor=Region(own={"ADC": restless.tumor.shared}))
+    own = changed(restless, tumor=Region(own={"ADC": restless.tumor.shared}))
     recipe = replace(TEXTURES, sequences=("ADC",))
-    assert measure(own, recipe).features == measure(replace(restless, align="never"), recipe).features
+    assert measure(own, recipe).features == measure(changed(restless, align="never"), recipe).features
 
 
 def test_a_mask_of_unknown_origin_is_refused_only_where_that_matters(still, restless):
     image = sitk.Image(still.tumor.shared.image)
     image.SetOrigin([mm + 0.3 for mm in image.GetOrigin()])
     tumor = Region(replace(still.tumor.shared, image=image))
-    assert "for want of" in measure(replace(still, tumor=tumor), RATIOS).notes[0]
+    assert "for want of" in measure(changed(still, tumor=tumor), RATIOS).notes[0]
     with pytest.raises(InputError, match="Say which one it was drawn on"):
-        measure(replace(restless, tumor=tumor), RATIOS)
+        measure(changed(restless, tumor=tumor), RATIOS)
 
 
 def test_the_sequence_drawn_on_must_be_given(still):
     with pytest.raises(InputError, match=r"drawn on T2. Give that volume"):
-        measure(replace(still, drawn_on="T2"), RATIOS)
+        measure(changed(still, drawn_on="T2"), RATIOS)
 
 
 def test_real_motion_is_found_and_the_row_does_not_depend_on_storage(data):

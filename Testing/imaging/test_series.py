@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,7 @@ from brainrad.imaging.masks import read_mask
 from brainrad.imaging.place import place
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.series import check_tags
-from Testing.imaging.heads import LEVELS, RATIOS, case, head, like, mask, restored, voxels
+from Testing.imaging.heads import LEVELS, RATIOS, case, changed, head, like, mask, restored, voxels
 
 AGENT, NAME, KIND, B = tags.CONTRAST_AGENT, tags.DESCRIPTION, tags.IMAGE_TYPE, tags.B_VALUE
 
@@ -106,6 +104,6 @@ def test_right_real_series_raise_no_doubt(data, name, segment):
     folder = data / "mri" / name
     volumes = {path.name.split(".")[0]: path for path in folder.iterdir() if path.name != "seg.nii.gz"}
     read = read_case(volumes, folder / "seg.nii.gz", tumor_segment=segment, align="never")
-    sites, found = place(replace(read, lesion=1), RATIOS.sequences, parenchyma=False)
+    sites, found = place(changed(read, lesion=1), RATIOS.sequences, parenchyma=False)
     assert len(sites) == len(volumes)
     assert found.warnings == []

@@ -126,7 +126,7 @@ def test_a_model_of_unknown_recipe_applies_to_tables_only(model, case):
 
 
 def test_swapped_regions_give_no_diagnosis(case):
-    swapped = replace(case, tumor=case.parenchyma, parenchyma=Region(case.tumor.shared))
+    swapped = replace(case, regions={"tumor": case.parenchyma, "parenchyma": Region(case.tumor.shared)})
     prediction = with_ranges(predict("posterior-fossa", swapped), swapped)
     assert (prediction.probabilities, prediction.call, prediction.explanation, prediction.ranges) == (
         None,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from brainrad.core.options import Align
+from brainrad.core.options import RegionOptions
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -40,10 +40,10 @@ class Role:
 class Scan:
     """A 3D scalar image in LPS space, in any axis order. `name` is what messages call it."""
 
-    image: sitk.Image
+    image: sitk.Image = field(repr=False)
     name: str
     # DICOM tags where known, keyed as SimpleITK does: "0018|0010".
-    tags: Mapping[str, str] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict, repr=False)
     synthetic: bool = False
 
 
@@ -51,12 +51,12 @@ class Scan:
 class Mask:
     """A uint8 image of 0 and 1 on any grid. `segments` names what was joined to make it."""
 
-    image: sitk.Image
+    image: sitk.Image = field(repr=False)
     name: str
     segments: tuple[str, ...] = ()
     # The sequence that is its reference volume, where the source records one.
     reference: str | None = None
-    tags: Mapping[str, str] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Label values that were asked for and that the source does not hold.
     absent: tuple[str, ...] = ()
 
@@ -69,19 +69,38 @@ class Region:
     own: Mapping[str, Mask] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Case:
-    """Scans by sequence, the regions drawn on them and the clinical values."""
+    """One patient's scans by sequence, regions by name and clinical values."""
 
     scans: Mapping[str, Scan]
-    tumor: Region
-    parenchyma: Region | None = None
+    regions: Mapping[str, Region]
     clinical: Mapping[str, Value] = field(default_factory=dict)
-    drawn_on: str | None = None
-    align: Align = "auto"
-    # Which of several separate lesions to measure, from 1 for the largest, which is the default; 0 for all as one.
-    lesion: int | None = None
+    # How the regions reach each sequence. Their segments have been chosen already.
+    options: RegionOptions = field(default_factory=RegionOptions)
+
+    @property
+    def tumor(self) -> Region:
+        return self.regions.get(TUMOR, Region())
+
+    @property
+    def parenchyma(self) -> Region | None:
+        return self.regions.get(PARENCHYMA)
+
+    @property
+    def masks(self) -> dict[Role, Mask]:
+        """Every mask of every region. A shared mask's role has no sequence."""
+        return {
+            Role(name, sequence): mask
+            for name, region in self.regions.items()
+            for sequence, mask in [(None, region.shared), *region.own.items()]
+            if mask
+        }
 
     @property
     def synthetic(self) -> bool:
         return any(scan.synthetic for scan in self.scans.values())
+
+    def __repr__(self) -> str:
+        masks = [str(role) for role in self.masks]
+        return f"Case(scans={list(self.scans)}, masks={masks}, clinical={list(self.clinical)})"

@@ -20,8 +20,9 @@ from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.standard import standard_features
 from brainrad.features.engine.voxels import Intensity
 from brainrad.features.pyradiomics import pyradiomics_cutout_features, pyradiomics_features, settings_of
-from brainrad.imaging.masks import SegmentChoice, read_segmentation
+from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import Source, read_scan
+from brainrad.imaging.segments import SegmentChoice
 from brainrad.imaging.transfer import mask_on_image
 
 # A study's region must be able to hold one voxel with all its neighbors.

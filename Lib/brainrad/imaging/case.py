@@ -1,18 +1,20 @@
 """From a patient's files to a Case."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import TypeAlias
 
-from brainrad.core.case import Case, Mask, Region, Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Value
 from brainrad.core.errors import InputError
-from brainrad.core.options import Align
-from brainrad.imaging.masks import Segmentation, SegmentChoice, read_segmentation
+from brainrad.core.options import Align, RegionOptions
+from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.read import Source, read_scan
+from brainrad.imaging.segments import SegmentChoice, holds_region
 
 # One mask, or masks by sequence, among which the key None serves every other sequence.
 Masks: TypeAlias = Source | Mapping[str, Source] | Mapping[str | None, Source]
+_Segmentations: TypeAlias = Mapping[str | None, Segmentation]
 
 
 def read_case(
@@ -27,44 +29,76 @@ def read_case(
     lesion: int | None = None,
     clinical: Mapping[str, Value] | None = None,
 ) -> Case:
-    """Reads the files. A parenchyma segment with no file of its own is looked for in the tumor's."""
+    """Read one patient's scans and masks.
+
+    Parameters
+    ----------
+    volumes
+        A file, DICOM folder or SimpleITK image for each sequence, such as ``{"T2": "t2.nii.gz"}``.
+    tumor, parenchyma
+        A mask for all sequences, or masks by sequence, among which the key None serves the rest. A parenchyma
+        region without a mask of its own is looked for in the tumor's.
+    tumor_segment, parenchyma_segment
+        A segment's name, ID or label value, or several joined by commas. By default, the segment that is named
+        for the region, or the only one.
+    drawn_on
+        The sequence that the mask was drawn on.
+    align
+        "auto" moves the mask where the patient moved between sequences, and "never" leaves it.
+    lesion
+        Which of several lesions to measure, from 1 for the largest; 0 joins them.
+    clinical
+        Clinical values by name.
+
+    Returns
+    -------
+    Case
+        What ``measure`` and ``predict`` take.
+    """
+    options = RegionOptions(drawn_on=drawn_on, align=align, lesion=lesion)
+    scans = {name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()}
     read_once = cache(read_segmentation)
 
-    def read(source: Source) -> Segmentation:
-        return read_once(os.fspath(source)) if isinstance(source, str | os.PathLike) else read_segmentation(source)
+    def read(masks: Masks) -> dict[str | None, Segmentation]:
+        sources = masks.items() if isinstance(masks, Mapping) else [(None, masks)]
+        return {
+            sequence.upper() if sequence else None: (
+                read_once(os.fspath(source)) if isinstance(source, str | os.PathLike) else read_segmentation(source)
+            )
+            for sequence, source in sources
+        }
 
-    if parenchyma is None and parenchyma_segment is not None:
-        parenchyma = tumor
-        if isinstance(tumor, Mapping):
-            parenchyma = {
-                name: file for name, file in tumor.items() if not name or read(file).holds(parenchyma_segment)
-            }
-    case = Case(
-        scans={name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()},
-        tumor=_region(tumor, tumor_segment, read),
-        parenchyma=None if parenchyma is None else _region(parenchyma, parenchyma_segment, read),
-        clinical=dict(clinical or {}),
-        drawn_on=drawn_on and drawn_on.upper(),
-        align=align,
-        lesion=lesion,
-    )
-    regions = (case.tumor, case.parenchyma or Region())
-    masks = {mask.name for region in regions for mask in (region.shared, *region.own.values()) if mask}
-    if both := [sequence for sequence, scan in case.scans.items() if scan.name in masks]:
+    tumor_masks = read(tumor)
+    regions = {TUMOR: _region(tumor_masks, tumor_segment, TUMOR)}
+    if parenchyma is None:
+        parenchyma_masks = _masks_holding(tumor_masks, parenchyma_segment, PARENCHYMA)
+    else:
+        parenchyma_masks = read(parenchyma)
+    if parenchyma_masks:
+        regions[PARENCHYMA] = _region(parenchyma_masks, parenchyma_segment, PARENCHYMA)
+    case = Case(scans=scans, regions=regions, clinical=dict(clinical or {}), options=options)
+    mask_names = {mask.name for mask in case.masks.values()}
+    if both := [sequence for sequence, scan in scans.items() if scan.name in mask_names]:
         raise InputError(f"One file is given both as a mask and as {both[0]}. Give the scan as {both[0]}.")
     return case
 
 
-def _region(masks: Masks, segment: SegmentChoice, read: Callable[[Source], Segmentation]) -> Region:
-    if not isinstance(masks, Mapping):
-        return Region(read(masks).mask(segment))
-    own = {name.upper(): _own_mask(read(source), segment) for name, source in masks.items() if name}
-    shared = [read(source).mask(segment) for name, source in masks.items() if not name]
-    return Region(shared[0] if shared else None, own)
+def _masks_holding(masks: _Segmentations, choice: SegmentChoice, region: str) -> _Segmentations:
+    """Keep the masks that hold `region`. The shared one must hold a segment that was asked for, or be refused."""
+    return {
+        sequence: segmentation
+        for sequence, segmentation in masks.items()
+        if holds_region(segmentation.segments, choice, region) or (sequence is None and choice not in (None, ""))
+    }
 
 
-def _own_mask(segmentation: Segmentation, segment: SegmentChoice) -> Mask:
-    """A plain mask of one label needs no segment, though the segmentation beside it is chosen from by name."""
-    names = "".join(one.name for one in segmentation.segments)
-    by_name = any(letter.isalpha() for letter in str(segment or ""))
-    return segmentation.mask(None if by_name and len(segmentation.segments) == 1 and names.isdecimal() else segment)
+def _region(masks: _Segmentations, choice: SegmentChoice, region: str) -> Region:
+    own = {sequence: _own_mask(masks[sequence], choice, region) for sequence in masks if sequence}
+    return Region(masks[None].mask(choice, region) if None in masks else None, own)
+
+
+def _own_mask(segmentation: Segmentation, choice: SegmentChoice, region: str) -> Mask:
+    """A plain mask of one label needs no choice, though the segmentation beside it is chosen from by name."""
+    is_plain = len(segmentation.segments) == 1 and segmentation.segments[0].name.isdecimal()
+    by_name = any(letter.isalpha() for letter in str(choice or ""))
+    return segmentation.mask(None if is_plain and by_name else choice, region)

@@ -31,8 +31,8 @@ class Move:
 
 
 def reference_of(mask: Mask, region: Volume, case: Case, volumes: Mapping[str, Volume]) -> ReferenceScan:
-    if case.drawn_on is not None:
-        return ReferenceScan(case.drawn_on, "as stated")
+    if case.options.drawn_on is not None:
+        return ReferenceScan(case.options.drawn_on, "as stated")
     if mask.reference and mask.reference in volumes:
         return ReferenceScan(mask.reference, "its reference volume")
     present = [sequence for sequence in _USUALLY_DRAWN_ON if sequence in volumes]

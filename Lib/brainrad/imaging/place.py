@@ -69,14 +69,10 @@ def _check_settings(case: Case, sequences: Sequence[str]) -> None:
         raise InputError(f"There is no sequence called {unknown[0]}. Use {', '.join(SEQUENCES)}.")
     if not any(name in case.scans for name in sequences):
         raise InputError(f"No volume that is needed was given. Give {' or '.join(sequences)}.")
-    if case.align not in ("auto", "never"):
-        raise InputError(f"Alignment must be auto or never, not {case.align!r}.")
-    if case.align == "auto" and case.drawn_on not in (None, *case.scans):
+    if case.options.align == "auto" and case.options.drawn_on not in (None, *case.scans):
         raise InputError(
-            f"The mask is said to be drawn on {case.drawn_on}. Give that volume too, to align the others to."
+            f"The mask is said to be drawn on {case.options.drawn_on}. Give that volume too, to align the others to."
         )
-    if case.lesion is not None and not (isinstance(case.lesion, int | np.integer) and case.lesion >= 0):
-        raise InputError(f"Lesions are numbered from 1, with 0 for all as one, not {case.lesion!r}.")
 
 
 def _all_tags(case: Case) -> dict[str, Tags]:

@@ -80,7 +80,7 @@ class Placer:
 
     def _lesion(self, drawn: Volume, what: str) -> Volume:
         first = next((center(earlier) for earlier in self._drawn.values()), None)
-        lesion = pick_lesion(drawn, self.case.lesion, what=what, near=first)
+        lesion = pick_lesion(drawn, self.case.options.lesion, what=what, near=first)
         self.found.warnings += lesion.warnings
         self.found.notes += lesion.notes
         if first is None:
@@ -93,7 +93,7 @@ class Placer:
         return lesion.region
 
     def _move(self, mask: Mask, sequence: str) -> Move:
-        if self.case.align == "never" or len(self.case.scans) == 1:
+        if self.case.options.align == "never" or len(self.case.scans) == 1:
             return Move()
         drawn, what = self._drawn[mask], WHAT[self.kind]
         reference = reference_of(mask, drawn, self.case, self.aligner.volumes)

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from brainrad.charts.colors import REGION_COLORS
 from brainrad.core.arrays import Array
-from brainrad.core.case import SEQUENCES, Case, Mask, Region, Scan
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
 from brainrad.imaging.itk import silenced_stderr
@@ -50,13 +50,15 @@ def phantom_patient(study: str | Study, label: str | None = None, seed: int = 0)
         gain = 1.0 if sequence == "ADC" else rng.uniform(0.8, 1.25)
         noisy = gain * np.abs(clean + _NOISE * (clean + 100) * rng.standard_normal(SHAPE, dtype=np.float32))
         scans[sequence] = Scan(_image(noisy.round().astype(np.int16)), f"phantom {sequence}", synthetic=True)
-    parenchyma = _region("Parenchyma", depth((-29, 40, -36), (6.5, 7, 7)) > 0) if study.recipe.ratios else None
-    return Case(scans=scans, tumor=_region("Tumor", lesion.tumor), parenchyma=parenchyma, clinical=lesion.clinical)
+    regions = {TUMOR: _region("Tumor", lesion.tumor)}
+    if study.recipe.ratios:
+        regions[PARENCHYMA] = _region("Parenchyma", depth((-29, 40, -36), (6.5, 7, 7)) > 0)
+    return Case(scans=scans, regions=regions, clinical=lesion.clinical)
 
 
 def _segmentation(case: Case) -> sitk.Image:
     """The regions as one label map, with the header that Slicer reads names and colors from."""
-    masks = [region.shared for region in (case.tumor, case.parenchyma) if region and region.shared]
+    masks = list(case.masks.values())
     labels = np.zeros(SHAPE, np.uint8)
     for value, mask in enumerate(masks, 1):
         labels[sitk.GetArrayViewFromImage(mask.image) > 0] = value

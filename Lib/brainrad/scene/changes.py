@@ -51,7 +51,7 @@ def fingerprint(case: Case) -> int:
     images = {sequence: scan.image for sequence, scan in case.scans.items()}
     for name, region in ((TUMOR, case.tumor), (PARENCHYMA, case.parenchyma or Region())):
         images |= {f"{name}_{key}": mask.image for key, mask in {"": region.shared, **region.own}.items() if mask}
-    checksum = zlib.crc32(repr((case.drawn_on, case.align, case.lesion)).encode())
+    checksum = zlib.crc32(repr((case.options.drawn_on, case.options.align, case.options.lesion)).encode())
     for role, image in sorted(images.items()):
         checksum = _checksum(Volume.stored(image), zlib.crc32(role.encode(), checksum), crop="_" in role)
     return checksum

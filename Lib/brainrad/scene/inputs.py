@@ -8,7 +8,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Scan, Value
 from brainrad.core.errors import ImageError
-from brainrad.core.options import Align
+from brainrad.core.options import Align, RegionOptions
 from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.names import match_segments, region_of, sequence_of
 from brainrad.scene.grids import to_world
@@ -61,12 +61,9 @@ def to_case(study: Study, inputs: Inputs) -> Case:
     masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
     return Case(
         scans={sequence: _scan(node) for sequence, node in volumes.items()},
-        tumor=_region(masks, TUMOR) or Region(),
-        parenchyma=_region(masks, PARENCHYMA),
+        regions={name: region for name in (TUMOR, PARENCHYMA) if (region := _region(masks, name))},
         clinical=inputs.clinical,
-        drawn_on=inputs.drawn_on,
-        align=inputs.align,
-        lesion=inputs.lesion,
+        options=RegionOptions(drawn_on=inputs.drawn_on, align=inputs.align, lesion=inputs.lesion),
     )
 
 

@@ -1,0 +1,131 @@
+"""Choose which segments make up a region. Mask files and Slicer's segmentation nodes both come through here."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from brainrad.core.case import TUMOR
+from brainrad.core.errors import MaskError
+from brainrad.imaging.names import match_segments, region_of
+
+# A name, ID or label value; several joined by commas or in a list; or None to go by the segments' own names.
+SegmentChoice = str | int | Sequence[str | int] | None
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One segment of a mask. In a plain label map, its name is its label value."""
+
+    name: str
+    value: float
+    layer: int = 0
+    id: str = ""
+    empty: bool = False
+
+
+@dataclass(frozen=True)
+class ChosenSegments:
+    """The segments to join, and the label values that were asked for but that the mask lacks."""
+
+    segments: tuple[Segment, ...]
+    absent: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(segment.name for segment in self.segments)
+
+
+def choose_segments(
+    available: Sequence[Segment], choice: SegmentChoice, region: str | None, *, source: str = "the mask"
+) -> ChosenSegments:
+    """Return the segments that `choice` names, or refuse where that is uncertain or nothing is drawn in them.
+
+    Without a choice, take the segment whose name says that it is `region`, or else the only one that is drawn.
+    `region` is None for a mask of anything. Messages call the mask `source`.
+    """
+    parts = _parts(available, choice)
+    chosen = _chosen(available, parts, source) if parts else ChosenSegments((_default(available, region, source),))
+    if all(segment.empty for segment in chosen.segments):
+        raise MaskError(f"Nothing is drawn in {', '.join(chosen.names)} of {source}: it is empty.")
+    return chosen
+
+
+def segment_named_for(available: Sequence[Segment], region: str) -> Segment | None:
+    """Return the segment whose name says that it is `region`, if exactly one does. It may be empty.
+
+    Where only one segment is left with the name that Slicer gave it, that is the tumor.
+    """
+    positions = match_segments(segment.name for segment in available)
+    others = [position for position in range(len(available)) if position not in positions.values()]
+    if len(others) == 1 and (name := available[others[0]].name).startswith("Segment") and not region_of(name):
+        positions.setdefault(TUMOR, others[0])
+    return available[positions[region]] if region in positions else None
+
+
+def holds_region(available: Sequence[Segment], choice: SegmentChoice, region: str) -> bool:
+    """Tell whether any part of `choice` is among the segments or, without a choice, a drawn one named for `region`."""
+    if parts := _parts(available, choice):
+        return any(_matches(available, part) for part in parts)
+    named = segment_named_for(available, region)
+    return named is not None and not named.empty
+
+
+def _default(available: Sequence[Segment], region: str | None, source: str) -> Segment:
+    if region and (named := segment_named_for(available, region)):
+        return named
+    drawn = [segment for segment in available if not segment.empty]
+    if not drawn:
+        raise MaskError(f"Nothing is drawn in {source}: it is empty.")
+    if region and all(region_of(segment.name) not in (None, region) for segment in drawn):
+        raise MaskError(f"{source} holds no {region} segment, only {', '.join(segment.name for segment in drawn)}.")
+    if len(drawn) > 1:
+        purpose = f"is the {region} with `{region}_segment`" if region else "to measure with `segment`"
+        raise MaskError(f"Say which segment of {source} {purpose}, or several joined by commas. {_holds(available)}")
+    return drawn[0]
+
+
+def _chosen(available: Sequence[Segment], parts: Sequence[str], source: str) -> ChosenSegments:
+    found = {part: _matches(available, part) for part in parts}
+    absent = tuple(part for part in found if not found[part])
+    chosen = tuple(dict.fromkeys(segment for matches in found.values() for segment in matches))
+    # Not every tumor has every label of its cohort. But BraTS changed its enhancing label from 4 to 3.
+    unused = {segment.value for segment in available if segment not in chosen}
+    renumbered = ("4" in absent and 3 in unused) or ("3" in absent and 4 in unused)
+    if not chosen or renumbered or not all(part.isdecimal() for part in absent):
+        raise MaskError(f"{source} has no segment {', '.join(absent)}. {_holds(available)}")
+    for part, matches in found.items():
+        if len(matches) > 1:
+            ids = ", ".join(segment.id for segment in matches if segment.id)
+            remedy = f"Rename one, or give its ID: {ids}." if ids else "Use unique names."
+            raise MaskError(f"{len(matches)} segments of {source} match {part}. {remedy} {_holds(available)}")
+    return ChosenSegments(chosen, absent)
+
+
+def _parts(available: Sequence[Segment], choice: SegmentChoice) -> list[str]:
+    """Split a choice into single names, IDs and label values."""
+    if choice is None:
+        return []
+    if isinstance(choice, list | tuple):
+        parts = [str(part) for part in choice]
+    else:
+        # A name may itself hold a comma.
+        parts = [str(choice)] if _matches(available, str(choice)) else str(choice).split(",")
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _matches(available: Sequence[Segment], part: str) -> list[Segment]:
+    return (
+        [segment for segment in available if segment.name == part]
+        or [segment for segment in available if _folded(segment.name) == _folded(part)]
+        or [segment for segment in available if segment.id == part]
+        or [segment for segment in available if f"{segment.value:.10g}" == part.removesuffix(".0")]
+    )
+
+
+def _folded(name: str) -> str:
+    """Ignore letter case and how accents are encoded, since macOS may hold an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def _holds(available: Sequence[Segment]) -> str:
+    return f"It holds: {', '.join(segment.name for segment in available) or 'no segments'}."
