@@ -3,13 +3,14 @@
 import ctypes
 import os
 import platform
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -23,6 +24,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
+# Long enough for a cluster to restart a worker that ran out of memory.
+WORKERLESS_SECONDS = 30
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -31,10 +34,15 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Where `run_all` runs inside this block: `jobs` processes (default: every core), or the cluster."""
     if jobs is not None and scheduler is not None:
-        raise InputError("Give a number of jobs or a scheduler, not both.")
-    local = partial(joblib.parallel_config, "loky", n_jobs=jobs or -1, inner_max_num_threads=1)
-    with _cluster(scheduler) if scheduler else local():
+        raise InputError("Give `jobs` or `scheduler`, not both.")
+    with _cluster(scheduler) if scheduler else _local_processes(jobs):
         yield
+
+
+def _local_processes(jobs: int | None) -> Any:
+    return joblib.parallel_config(
+        "loky", n_jobs=jobs or -1, inner_max_num_threads=1, initializer=_become_worker, initargs=(os.getpid(),)
+    )
 
 
 @contextmanager
@@ -42,7 +50,7 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingPackageError("--scheduler needs Dask, which is not installed: pip install distributed") from error
+        raise MissingPackageError("`scheduler` needs Dask, which is not installed: pip install distributed") from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -70,8 +78,13 @@ def run_all(
     progress: Progress = no_progress,
     *,
     on_crash: Callable[[Task], Result] | None = None,
+    on_result: Callable[[Task, Result], object] | None = None,
 ) -> list[Result]:
-    """`function` of each task, in order. A task that kills its worker twice gets `on_crash` of it, or is an error."""
+    """Return `function` of each task, in order.
+
+    A task that kills its worker twice gets `on_crash` of it, or is an error. `on_result` is called in this process as
+    each task finishes, to keep its work.
+    """
     results: dict[int, Result] = {}
     suspects = 0  # after a crash, the tasks that were under way run one at a time, to find the one to blame
     progress(stage, 0, len(tasks))
@@ -79,13 +92,15 @@ def run_all(
         try:
             for position, result in _run(function, {at: tasks[at] for at in (pending[:1] if suspects else pending)}):
                 results[position] = result
+                if on_result:
+                    on_result(tasks[position], result)
                 progress(stage, len(results), len(tasks))
         except _WorkerDiedError as error:
             if not suspects:
                 suspects = 2 * joblib.effective_n_jobs(None)
                 continue
             if on_crash is None:
-                raise LimitError("A worker died twice, most likely for lack of memory. Try fewer --jobs.") from error
+                raise LimitError("A worker died twice, most likely for lack of memory. Try fewer `jobs`.") from error
             results[pending[0]] = on_crash(tasks[pending[0]])
             progress(stage, len(results), len(tasks))
         suspects = max(suspects - 1, 0)
@@ -99,9 +114,9 @@ class _WorkerDiedError(Exception):
 def _run(function: Callable[[Task], Result], tasks: dict[int, Task]) -> Iterator[tuple[int, Result]]:
     """Positions and results, as they come in."""
     if (client := _client.get()) is not None:
-        yield from _run_on_cluster(client, [partial(_call, function, at, task, None) for at, task in tasks.items()])
+        yield from _run_on_cluster(client, [partial(_call, function, at, task) for at, task in tasks.items()])
         return
-    calls = (joblib.delayed(_call)(function, at, task, os.getpid()) for at, task in tasks.items())
+    calls = (joblib.delayed(_call)(function, at, task) for at, task in tasks.items())
     try:
         yield from joblib.Parallel(return_as="generator_unordered")(calls)
     except TerminatedWorkerError as error:
@@ -110,42 +125,61 @@ def _run(function: Callable[[Task], Result], tasks: dict[int, Task]) -> Iterator
 
 def _run_on_cluster(client: Any, calls: list[Callable[[], Result]]) -> Iterator[Result]:
     """Not through joblib, which would run here, and not there, where the cluster has one thread."""
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker
 
     futures = [client.submit(call, pure=False) for call in calls]
     try:
-        for future in as_completed(futures, loop=client.loop):
+        for future in _as_completed(client, futures):
             yield future.result()
     except KilledWorker as error:
         raise _WorkerDiedError from error
-    except CancelledError as error:
+    except (CancelledError, ConnectionError) as error:
         raise InputError("The Dask cluster went away. Start it and run again.") from error
     finally:
         for future in futures:
             future.release()
 
 
-def _call(function: Callable[[Task], Result], position: int, task: Task, parent: int | None) -> tuple[int, Result]:
-    if parent not in (None, os.getpid()):
-        _become_worker(parent)
+def _as_completed(client: Any, futures: list[Any]) -> Iterator[Any]:
+    """Yield the futures as they finish. Dask alone would wait forever for a cluster that has lost its workers."""
+    from distributed import as_completed
+
+    finished = as_completed(futures, loop=client.loop)
+    last_seen = last_asked = time.monotonic()
+    while not finished.is_empty():
+        if finished.has_ready():
+            yield next(finished)
+            continue
+        time.sleep(0.01)
+        if (now := time.monotonic()) - last_asked < 1:
+            continue
+        last_asked = now
+        if client.nthreads():
+            last_seen = now
+        elif now - last_seen > WORKERLESS_SECONDS:
+            raise InputError("The Dask cluster has lost its last worker. Add workers, and run this again.")
+
+
+def _call(function: Callable[[Task], Result], position: int, task: Task) -> tuple[int, Result]:
     return position, function(task)
 
 
-@cache
 def _become_worker(parent: int) -> None:
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = "1"  # joblib limits the other thread pools
     if platform.libc_ver()[0] == "glibc":
         # Reuse the memory of one volume for the next. Getting it afresh from the system took a sixth of the time.
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-    if os.name == "posix":  # on Windows, signal 0 is Ctrl+C
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
 def _end_with(parent: int) -> None:
-    """A killed run leaves no workers behind."""
-    with suppress(OSError):
-        while True:
-            os.kill(parent, 0)
+    """End this worker as soon as the run that started it has ended, however that came about."""
+    if sys.platform == "win32":
+        import _winapi
+
+        _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
             time.sleep(0.5)
     os._exit(1)
