@@ -39,7 +39,7 @@ def scatter_matrix(size=6):
         return Plot(key="", title="", x_title=names[column], y_title=y_title, series=tuple(series))
 
     plots = tuple(cell(row, column) for row in range(size) for column in range(size))
-    return Panels(key="pairs", title="Pairs of features", plots=plots, columns=size)
+    return Panels(key="pairs", title="Pairs of features", plots=plots, columns=size, scatter_matrix=True)
 
 
 def ruler(name, values, positions, mark=None, mark_label=""):

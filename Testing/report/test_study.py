@@ -12,7 +12,9 @@ from brainrad.charts.chart import Table
 from brainrad.charts.performance import roc_chart
 from brainrad.charts.store import load_charts
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
+from brainrad.core.options import TrainOptions, ValidateOptions
 from brainrad.report.checklists import CLEAR, METRICS, TRIPOD_AI
+from brainrad.report.command import reproducing_command
 from brainrad.report.page import _column_groups
 from brainrad.report.result import Result, Section
 from brainrad.report.study import write_run
@@ -20,6 +22,7 @@ from brainrad.studies.shipped import load_model
 from Testing.charts.gallery import scores
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
+MARKER = "MRN-4711"
 COMMAND = ("brainrad", "train", "gbm-vs-met", "my table; $(x).csv")
 
 
@@ -41,12 +44,16 @@ class Page(HTMLParser):
 def result():
     patients = Table(key="../Ids", title=SCRIPT, columns=(FORMULA, "risk"), rows=((SCRIPT, -1 / 3), (FORMULA, np.nan)))
     many = Table(key="ids", title="Many", columns=("n",), rows=tuple((n,) for n in range(5000)))
+    left_out = Table(key="left-out", title="Left out", columns=("Patient",), rows=((MARKER,),), names_patients=True)
     curve = roc_chart([scores(SCRIPT)])
     return Result(
         model=load_model("posterior-fossa"),
         trained=True,
         opening=("The result.", SCRIPT),
-        sections=(Section(title=SCRIPT, charts=(patients, curve, many)), Section(title="Again", charts=(curve,))),
+        sections=(
+            Section(title=SCRIPT, charts=(patients, curve, many)),
+            Section(title="Again", charts=(curve, left_out)),
+        ),
         methods=("Seed 0.",),
         metrics={"patients": np.int64(2), "estimate": {"auc": np.float32("nan"), "auc_ci": np.array([0.5, 1])}},
         predictions=patients,
@@ -69,7 +76,7 @@ def rows(path):
 def test_each_chart_has_one_safe_file_name(run):
     assert {path.relative_to(run).as_posix() for path in run.rglob("*.*")} == {
         *("model.brainrad", "metrics.json", "report.html", "predictions.csv", "charts.json"),
-        *("figures/roc.svg", "figures/roc.png", "tables/ids.csv", "tables/ids-2.csv"),
+        *("figures/roc.svg", "figures/roc.png", "tables/ids.csv", "tables/ids-2.csv", "patients/left-out.csv"),
     }
 
 
@@ -91,6 +98,21 @@ def test_users_text_stays_text(run):
         ["'=1+1", ""],
     ]
     assert shlex.split(re.search("brainrad train.*", page.text)[0]) == list(COMMAND)
+
+
+def test_a_table_that_names_patients_is_only_in_the_patients_folder(run):
+    assert [path.name for path in run.rglob("*.*") if MARKER.encode() in path.read_bytes()] == ["left-out.csv"]
+    assert "patients/left-out.csv" in Page(run / "report.html").addresses
+
+
+def test_the_command_has_the_settings_and_none_of_the_users_places():
+    options = TrainOptions(out=MARKER, scheduler=MARKER, jobs=2, overwrite=True, positive="-ve", combat=True, repeats=2)
+    words = reproducing_command(options, study="gbm-vs-met", tables=2)
+    assert " ".join(words) == (
+        "brainrad train gbm-vs-met TABLE1 TABLE2 --repeats 2 --seed 0 --combat --positive=-ve --out FOLDER"
+    )
+    words = reproducing_command(ValidateOptions(out=MARKER, id_column="case"))
+    assert " ".join(words) == "brainrad validate model.brainrad TABLE --id case --out FOLDER"
 
 
 def test_every_output_of_a_synthetic_run_says_so(run):

@@ -1,9 +1,10 @@
-"""Write a run's folder: the model, its figures and tables, and the report that holds them."""
+"""Write a run's folder: the model, its figures and tables, and the report that holds them.
+
+Patient ids go only into predictions.csv and patients/. Everything else is safe to send to a journal.
+"""
 
 import json
-import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress, no_progress
 from brainrad.models.file import save_model
 from brainrad.report.checklists import CHECKLISTS, TOPICS
+from brainrad.report.command import command_line
 from brainrad.report.page import render
 from brainrad.report.result import Result
 from brainrad.report.tables import write_csv
@@ -31,6 +33,15 @@ class _Exhibit:
 
     chart: Chart
     label: str
+
+    @property
+    def csv_path(self) -> str:
+        """Where a table is written, within the run's folder."""
+        return f"{'patients' if _names_patients(self.chart) else 'tables'}/{self.chart.key}.csv"
+
+
+def _names_patients(chart: Chart) -> bool:
+    return isinstance(chart, Table) and chart.names_patients
 
 
 def _exhibits(result: Result, *, synthetic: bool) -> dict[Chart, _Exhibit]:
@@ -59,14 +70,16 @@ def _draw(chart: Chart) -> tuple[str, bytes]:
     return svg_and_png(chart)
 
 
-def _write_charts(charts: list[Chart], folder: Path, progress: Progress) -> dict[str, str]:
-    """Returns each figure's SVG by its key."""
+def _write_exhibits(exhibits: list[_Exhibit], folder: Path, progress: Progress) -> dict[str, str]:
+    """Write charts.json, the tables and the figures, and return each figure's SVG by its key."""
+    charts = [exhibit.chart for exhibit in exhibits if not _names_patients(exhibit.chart)]
     save_charts(charts, folder / "charts.json")
     (folder / "tables").mkdir()
     (folder / "figures").mkdir()
-    for chart in charts:
-        if isinstance(chart, Table):
-            write_csv(chart, folder / "tables" / f"{chart.key}.csv")
+    for exhibit in exhibits:
+        if isinstance(exhibit.chart, Table):
+            (folder / exhibit.csv_path).parent.mkdir(exist_ok=True)
+            write_csv(exhibit.chart, folder / exhibit.csv_path)
     figures: list[Chart] = [chart for chart in charts if not isinstance(chart, Table)]
     drawn = {}
     for chart, (svg, png) in zip(figures, run_all(_draw, figures, "Drawing", progress), strict=True):
@@ -77,18 +90,9 @@ def _write_charts(charts: list[Chart], folder: Path, progress: Progress) -> dict
 
 
 def _metrics_text(result: Result, *, synthetic: bool) -> str:
-    """Strict JSON, with null for what is undefined."""
+    """Write the metrics as strict JSON, with null for what is undefined."""
     text = json.dumps({**result.metrics, "synthetic": synthetic}, default=lambda value: value.tolist())
     return json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2) + "\n"
-
-
-def _command_line(command: Sequence[str]) -> str:
-    """Quoted for this system's shell, which on Windows is PowerShell."""
-    if os.name != "nt":
-        return shlex.join(command)
-    return " ".join(
-        w if re.fullmatch(r"[\w\\/:.-]+", w) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", w) + "'" for w in command
-    )
 
 
 def _evidence(result: Result) -> dict[str, str]:
@@ -110,7 +114,7 @@ def _evidence(result: Result) -> dict[str, str]:
 
 
 def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progress: Progress = no_progress) -> None:
-    """Fill an empty `folder`. `command` is the words of the command that reproduces the run."""
+    """Fill an empty `folder`. `command` is what `reproducing_command` gives for the run."""
     folder, evidence = Path(folder), _evidence(result)
     synthetic = result.synthetic or result.model.synthetic
     exhibits = _exhibits(result, synthetic=synthetic)
@@ -123,10 +127,10 @@ def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progr
         synthetic=synthetic,
         result=result,
         sections=[(section, [exhibits[chart] for chart in section.charts]) for section in result.sections],
-        drawn=_write_charts([exhibit.chart for exhibit in exhibits.values()], folder, progress),
-        most_rows=_MAX_ROWS,
-        most_columns=_MAX_COLUMNS,
-        command=_command_line(command),
+        drawn=_write_exhibits(list(exhibits.values()), folder, progress),
+        max_rows=_MAX_ROWS,
+        max_columns=_MAX_COLUMNS,
+        command=command_line(command),
         checklists=[(checklist, list(checklist.rows(evidence))) for checklist in CHECKLISTS],
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
