@@ -1,4 +1,4 @@
-"""The real Slicer, with a clean profile and a screen of its own, running functions that we name.
+"""The real Slicer, with settings, extensions and a screen of its own, running functions that we name.
 
 with Application(folder) as slicer:
     slicer.call("Testing.application.inside.patient:some_function", argument=1)
@@ -13,6 +13,7 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from brainrad.core.packages import TRAINING_PACKAGES
@@ -35,13 +36,13 @@ def training_packages():
     """A folder with the packages that Slicer lacks: $SLICER_PACKAGES, or one that pip fills once."""
     if given := os.environ.get("SLICER_PACKAGES"):
         return Path(given)
-    cache = ROOT / ".slicer_cache"
-    if not (cache / "complete").exists():
+    prefix = ROOT / ".slicer_cache"
+    if not (prefix / "complete").exists():
         # With --prefix, pip leaves Slicer's own NumPy and SciPy in use.
-        pip = ["PythonSlicer", "-m", "pip", "install", "--quiet", "--only-binary=:all:", f"--prefix={cache}"]
+        pip = ["PythonSlicer", "-m", "pip", "install", "--quiet", "--only-binary=:all:", f"--prefix={prefix}"]
         subprocess.run([SLICER, "--launch", *pip, *TRAINING_PACKAGES.values()], check=True)
-        (cache / "complete").touch()
-    return next(cache.rglob("site-packages"))
+        (prefix / "complete").touch()
+    return next(prefix.rglob("site-packages"))
 
 
 def scenarios(name):
@@ -49,6 +50,29 @@ def scenarios(name):
     tree = ast.parse((Path(__file__).with_name("inside") / f"{name}.py").read_text(encoding="utf-8"))
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")]
     return {f.name.removeprefix("test_"): [argument.arg for argument in f.args.args] for f in functions}
+
+
+@cache
+def installation():
+    """The folder that the launcher calls SLICER_HOME."""
+    said = subprocess.run([SLICER, "--launcher-dump-environment"], capture_output=True, text=True, check=True).stdout
+    return Path(re.search(r"^SLICER_HOME=(.+)$", said, re.MULTILINE)[1]).resolve()
+
+
+def private_installation(home):
+    """Return the launcher's arguments for a Slicer that keeps its settings and extensions in `home`.
+
+    Slicer keeps them in the folder slicer.org of its installation, whatever HOME is. So it is told that it is installed
+    in `home`, where there are links to everything but that folder.
+    """
+    folder, settings = home / "Slicer", home / "launcher.ini"
+    if not folder.exists():
+        folder.mkdir()
+        for entry in installation().iterdir():
+            if entry.name != "slicer.org":
+                (folder / entry.name).symlink_to(entry)
+        settings.write_text(f"[EnvironmentVariables]\nSLICER_HOME={folder}\n")
+    return ["--launcher-ignore-user-additional-settings", "--launcher-additional-settings", str(settings)]
 
 
 class Application:
@@ -67,7 +91,7 @@ class Application:
             settings.write_text("[MainWindow]\nDontShowDisclaimerMessage=1024\n")
         self.output = self._mail / "output.txt"
         # Not --testing: it hides settings, and so behaves unlike a user's Slicer.
-        command = [SLICER, "--no-splash", "--ignore-slicerrc", *arguments]
+        command = [SLICER, *private_installation(self.home), "--no-splash", "--ignore-slicerrc", *arguments]
         command += ["--python-script", str(Path(__file__).with_name("inside") / "serve.py")]
         command += ["--additional-module-paths", *map(str, modules)] if modules else []
         command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1200x24", *command]

@@ -1,7 +1,8 @@
-"""From the archive to a prediction, and on to the training packages. pip writes only to the test's own folder."""
+"""From the archive to a prediction, and on to the training packages. All is written to the test's own folder."""
 
 import os
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -10,20 +11,28 @@ from brainrad.core.packages import TRAINING_PACKAGES
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 from Packaging.archive import NAME, build_archive
-from Testing.application.application import MODULES, Application
+from Testing.application.application import MODULES, Application, installation
 from Testing.packaging.wheels import installed, unpack, write_wheel, write_wheels
 
 INSIDE = "Testing.application.inside.install"
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": ""}
 
 
+def own_settings_and_extensions():
+    """The developer's files, each with the time of its last change."""
+    folders = (installation() / "slicer.org", Path.home() / ".config" / "slicer.org")
+    return {path: path.lstat().st_mtime_ns for folder in folders for path in folder.rglob("*")}
+
+
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A clean profile into which the archive has been installed."""
-    home = tmp_path_factory.mktemp("home")
+    home, before = tmp_path_factory.mktemp("home"), own_settings_and_extensions()
     with Application(home, modules=()) as slicer:
         assert slicer.call(f"{INSIDE}:install_archive", path=build_archive(home / "dist"))
-    return home
+    assert list(home.glob(f"**/Extensions-*/{NAME}"))
+    yield home
+    assert own_settings_and_extensions() == before
 
 
 @pytest.fixture

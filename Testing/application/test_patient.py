@@ -1,8 +1,11 @@
 """The Patient tab and the console, with only the packages that Slicer bundles."""
 
+import shutil
+
 import pytest
 
-from Testing.application.application import MODULES, scenarios
+from Testing.application.application import MODULES, Application, scenarios
+from Testing.real_data import ROOT
 
 SCENARIOS = scenarios("patient")
 
@@ -20,6 +23,13 @@ def test_sample_data_gives_a_phantom_and_the_self_test_passes(bundled, module):
 def test_that(bundled, behavior, request):
     fixtures = {name: request.getfixturevalue(name) for name in SCENARIOS[behavior]}
     bundled.call(f"Testing.application.inside.patient:test_{behavior}", **fixtures)
+
+
+def test_reload_runs_the_edited_library_in_all_three_modules(tmp_path):
+    for name in (*MODULES, "Lib"):
+        shutil.copytree(ROOT / name, tmp_path / "checkout" / name)
+    with Application(tmp_path, modules=[tmp_path / "checkout" / name for name in MODULES]) as slicer:
+        slicer.call("Testing.application.inside.startup:edit_and_reload")
 
 
 def test_quitting_in_the_middle_of_apply_raises_nothing(bundled):

@@ -14,10 +14,9 @@ from brainrad.imaging.case import read_case
 from brainrad.imaging.masks import read_mask
 from brainrad.imaging.volume import Volume
 from brainrad.samples.patients import phantom_patient, write_patient
-from brainrad.scene.changes import fingerprint, stamp
-from brainrad.scene.console import inputs_of
 from brainrad.scene.grids import voxels
-from brainrad.scene.inputs import reference_volume_warnings, to_case
+from brainrad.scene.inputs import inputs_of, reference_volume_warnings, to_case
+from brainrad.scene.result import change_token, fingerprint
 from brainrad.scene.segments import Segments, find_segments, mask_image
 from brainrad.scene.selection import InputSelection
 from brainrad.studies.catalog import STUDIES
@@ -210,7 +209,7 @@ def test_measuring_changes_no_node(scene, fossa):
     chosen, nodes = inputs_of(logic.study, **inputs), [inputs["segmentation"], *inputs["volumes"].values()]
 
     def looks():
-        return stamp(chosen), scene.GetNumberOfNodes(), [node.GetMTime() for node in nodes]
+        return change_token(chosen), scene.GetNumberOfNodes(), [node.GetMTime() for node in nodes]
 
     scene.GetSubjectHierarchyNode()
     before = looks()
@@ -270,9 +269,9 @@ def test_a_volume_that_was_only_drawn_on_is_aligned_to_or_else_doubted(scene, fo
 def test_every_change_of_what_is_measured_shows_in_both_checks(scene, fossa, change):
     logic, inputs = fossa
     chosen, adc = inputs_of(logic.study, **inputs), inputs["volumes"]["ADC"]
-    before = stamp(chosen), fingerprint(to_case(logic.study, chosen))
+    before = change_token(chosen), fingerprint(to_case(logic.study, chosen))
     adc.SetName("renamed")
-    assert (stamp(chosen), fingerprint(to_case(logic.study, chosen))) == before
+    assert (change_token(chosen), fingerprint(to_case(logic.study, chosen))) == before
     if change == "origin":
         adc.SetOrigin(*(np.array(adc.GetOrigin()) + 0.1))
     elif change == "transform":
@@ -282,5 +281,5 @@ def test_every_change_of_what_is_measured_shows_in_both_checks(scene, fossa, cha
         image = adc.GetImageData() if change == "voxel" else segment.GetRepresentation("Binary labelmap")
         voxels(image)[0, 0, 0] += 1
         image.Modified()
-    assert stamp(chosen) != before[0]
+    assert change_token(chosen) != before[0]
     assert fingerprint(to_case(logic.study, chosen)) != before[1]

@@ -10,11 +10,10 @@ import pytest
 from brainrad.charts.chart import Bars, Heatmap, Plot, Series, Table
 from brainrad.charts.colors import class_colors
 from brainrad.core.errors import InputError
-from brainrad.scene.applied import apply
-from brainrad.scene.console import inputs_of
-from brainrad.scene.inputs import to_case
+from brainrad.scene.inputs import inputs_of, to_case
 from brainrad.scene.outputs import PATIENT, children
 from brainrad.scene.plots import rgb
+from brainrad.scene.result import apply
 from brainrad.scene.state import PanelState
 from brainrad.studies.patient import perturbed_rows
 from brainrad.studies.shipped import load_model
@@ -30,8 +29,8 @@ def phantom():
     logic, model = logic_of(slicer.vtkMRMLScene(), FOSSA), load_model(FOSSA)
     inputs = inputs_of(logic.study, **logic.sample(), align="never")
     case = to_case(logic.study, inputs)
-    applied = apply(logic.study, case, model=model, key=FOSSA, doubts=())
-    return logic.scene, inputs, applied.revised(perturbed=perturbed_rows(model, case))
+    result = apply(logic.study, case, model=model, key=FOSSA, warnings=())
+    return logic.scene, inputs, result.revised(perturbed=perturbed_rows(model, case))
 
 
 @pytest.fixture
@@ -122,19 +121,19 @@ def test_a_table_node_holds_no_formula(logic):
 
 
 def test_exported_features_give_the_same_prediction_as_a_table(phantom, tmp_path):
-    applied = phantom[2]
-    applied.export(tmp_path / "row.csv", "007")
+    result = phantom[2]
+    result.export(tmp_path / "row.csv", "007")
     (again,) = predict_table(load_model(FOSSA), read_table(tmp_path / "row.csv"))
     assert (again.patient, again.synthetic) == ("007", True)
-    assert again.probabilities == pytest.approx(applied.prediction.probabilities, abs=1e-12)
+    assert again.probabilities == pytest.approx(result.prediction.probabilities, abs=1e-12)
 
 
 def test_settings_and_result_survive_the_scene_file(phantom):
-    scene, inputs, applied = phantom
+    scene, inputs, result = phantom
     state, fields = PanelState(scene, FOSSA), {"cohort.source": '患者 <é> "&" %20\n'}
     state.save_inputs(inputs)
     state.save_fields(fields)
-    state.save_applied(applied)
+    state.save_result(result)
     scene.SetSaveToXMLString(True)
     scene.Commit()
     other = slicer.vtkMRMLScene()
@@ -146,8 +145,8 @@ def test_settings_and_result_survive_the_scene_file(phantom):
     assert {name: node.GetName() for name, node in again.inputs().volumes.items()} == {
         s: f"Phantom {s}" for s in inputs.volumes
     }
-    assert again.applied().prediction.ranges == applied.prediction.ranges
-    assert np.array_equal(again.applied().measurement.outlines[0].gray, applied.measurement.outlines[0].gray)
+    assert again.result().prediction.ranges == result.prediction.ranges
+    assert np.array_equal(again.result().measurement.outlines[0].gray, result.measurement.outlines[0].gray)
 
 
 def stored(scene, name, text):
@@ -161,8 +160,8 @@ def test_a_scene_of_format_1_opens(scene):
     for name, value in json.loads(Path(__file__).with_name("format_1.json").read_bytes()).items():
         scene_state = stored(scene, name, json.dumps(value))
     assert scene_state.inputs().align == "never"
-    applied = scene_state.applied()
-    assert applied.revised().prediction.probabilities == pytest.approx(applied.prediction.probabilities)
+    result = scene_state.result()
+    assert result.revised().prediction.probabilities == pytest.approx(result.prediction.probabilities)
 
 
 @pytest.mark.parametrize(
@@ -170,4 +169,4 @@ def test_a_scene_of_format_1_opens(scene):
 )
 def test_a_newer_or_damaged_scene_is_refused_plainly(scene, text, cause):
     with pytest.raises(InputError, match=cause):
-        stored(scene, "applied", text).applied()
+        stored(scene, "applied", text).result()

@@ -9,8 +9,7 @@ from brainrad.cohort.find import find_cohort
 from brainrad.core.case import Role
 from brainrad.core.errors import InputError
 from brainrad.samples.cohorts import write_cohort
-from brainrad.scene.console import inputs_of
-from brainrad.scene.inputs import reference_volume_warnings
+from brainrad.scene.inputs import inputs_of, reference_volume_warnings
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.patients import add_entry
 from brainrad.scene.segments import Segments

@@ -10,7 +10,8 @@ from brainrad.core.case import Case
 from brainrad.core.errors import InputError
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
-from brainrad.gui.dialogs import agree, packages_ready
+from brainrad.gui.dialogs import agree
+from brainrad.gui.install import packages_ready
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import WARNING, Notice, button, combo, form, section, tip
@@ -63,11 +64,11 @@ class AddPatient:
                 return
             # An existing table's own settings hold for every row.
             recipe, case = (stamp and stamp.recipe) or self._study.recipe, to_case(self._study, self._patient.inputs)
-            doubted = reference_volume_warnings(self._study, self._patient.inputs)
+            warnings = reference_volume_warnings(self._study, self._patient.inputs)
             self.notice.say(_("Measuring..."))
             self.adding.run(
                 lambda: _append(path, name, label, case, recipe, replace=bool(known)),
-                lambda result: self._added(name, result[0], (*result[1], *doubted)),
+                lambda result: self._added(name, result[0], (*result[1], *warnings)),
             )
 
     def _added(self, name: str, count: int, warnings: tuple[str, ...]) -> None:

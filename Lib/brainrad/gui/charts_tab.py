@@ -10,7 +10,8 @@ from slicer.i18n import tr as _
 
 from brainrad.charts.chart import Chart, Panels, Slices, Table
 from brainrad.core.files import new_file
-from brainrad.gui.dialogs import packages_ready, save_as
+from brainrad.gui.dialogs import save_as
+from brainrad.gui.install import packages_ready
 from brainrad.gui.tasks import Background
 from brainrad.gui.thumbnails import contact_sheet, pixmap
 from brainrad.gui.views import picture_view

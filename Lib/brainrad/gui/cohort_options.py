@@ -26,7 +26,7 @@ def extraction_options(study: Study, changed: Callable[[str], object]) -> Fields
         "tumor_includes",
         _("Tumor includes:"),
         study.recipe.tumor_includes,
-        _("What your outlines include. The model records it, and shows it wherever it is applied."),
+        _("What your outlines include. The model records it, and shows it wherever it is result."),
     )
     sequences = {"": _("Automatic")} | {name: name for name in study.recipe.sequences}
     fields.choice("drawn_on", _("Drawn on:"), sequences, _("The sequence that the masks were drawn on."))

@@ -16,8 +16,9 @@ from brainrad.core.errors import TableError
 from brainrad.core.options import ExtractOptions
 from brainrad.gui.cohort_grid import CohortGrid
 from brainrad.gui.cohort_options import matching_options
-from brainrad.gui.dialogs import open_file, open_folder, packages_ready
+from brainrad.gui.dialogs import open_file, open_folder
 from brainrad.gui.fields import Fields
+from brainrad.gui.install import packages_ready
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import Notice, button, caption, column, row
 from brainrad.scene.jobs import table_source

@@ -19,8 +19,9 @@ from brainrad.gui.add_patient import AddPatient
 from brainrad.gui.charts_tab import COHORT, RUN, WHOLE_SHEET, ChartsTab
 from brainrad.gui.cohort_options import extraction_options, training_options
 from brainrad.gui.cohort_source import SHEETS, CohortSource
-from brainrad.gui.dialogs import agree, open_file, packages_ready, save_as
+from brainrad.gui.dialogs import agree, open_file, save_as
 from brainrad.gui.fields import Fields
+from brainrad.gui.install import packages_ready
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background, JobBar
 from brainrad.gui.widgets import WARNING, Notice, button, column, reveal, row, section
@@ -49,7 +50,9 @@ class CohortTab:
         self.source = CohortSource(logic, self.notice, opened=self._open, sample=self._sample, changed=self.refresh)
         self.output = Fields(self._edited)
         table = self.output.line(
-            "table", _("To write, or to train on"), _("A row a patient. Extract writes it; Train and Validate read it.")
+            "table",
+            _("To write, or to train on"),
+            _("One row per patient. Extract writes it, and Train reads it."),
         )
         self.output.widget.layout().addRow(
             _("Features:"), row(table, button(_("Open..."), _("Use a feature table that exists."), self._open_table))

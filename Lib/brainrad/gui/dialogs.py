@@ -7,16 +7,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.gui.install import declined, ensure_training_packages
-from brainrad.gui.widgets import WARNING, Notice, label, reveal
-
-
-def packages_ready(notice: Notice, *, boosting: bool = False) -> bool:
-    ready = ensure_training_packages(boosting=boosting)
-    if not ready:
-        notice.say(declined(), WARNING)
-        reveal(notice.widget)
-    return ready
+from brainrad.gui.widgets import label
 
 
 def _run(dialog: Any) -> Path | None:

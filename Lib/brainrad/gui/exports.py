@@ -3,50 +3,58 @@
 from dataclasses import replace
 from pathlib import Path
 
+import qt
 from slicer.i18n import tr as _
 
-from brainrad.gui.dialogs import packages_ready, save_as
+from brainrad.gui.dialogs import save_as
+from brainrad.gui.install import packages_ready
 from brainrad.gui.tasks import Background
-from brainrad.gui.widgets import Notice, button, column, reveal, row
+from brainrad.gui.widgets import Notice, button, column, form, reveal, row, tip
 from brainrad.models.prediction import Prediction
-from brainrad.scene.applied import PatientResult
-from brainrad.scene.inputs import Inputs
-from brainrad.scene.subjects import patient_name
+from brainrad.scene.result import PatientResult
 
 
 class Exports:
     def __init__(self) -> None:
-        self._applied: PatientResult | None = None
-        self._inputs = Inputs()
+        self._result: PatientResult | None = None
+        self._patient_number = 0
         self.notice = Notice()
         self.writing = Background(self.notice.fail, draws=True)
         self.features = button(
-            _("Export features..."), _("Save a table of one row. The file's name is its patient id."), self._features
+            _("Export features..."),
+            _("Save a table of one row. Without an id above, the row takes the name that you give the file."),
+            self._features,
         )
         self.report = button(
             _("Export report..."), _("Save a printable page with the result and the outlines."), self._report
         )
-        self.widget = column(row(self.features, self.report), self.notice.widget)
+        # It is never filled in from the scene, where a subject from the DICOM browser bears the patient's name.
+        self.patient_id = qt.QLineEdit()
+        self.patient_id.placeholderText = _("None")
+        self.patient_id.toolTip = tip(_("What the report and the table call this patient, such as a study number."))
+        rows = form()
+        rows.layout().addRow(_("Id in exports:"), self.patient_id)
+        self.widget = column(rows, row(self.features, self.report), self.notice.widget)
 
-    def show(self, applied: PatientResult | None, inputs: Inputs, *, stale: bool) -> None:
-        if applied is not self._applied:
+    def show(self, result: PatientResult | None, patient_number: int, *, stale: bool) -> None:
+        if result is not self._result:
             self.notice.say("")
-        self._applied, self._inputs = applied, inputs
-        self.widget.visible, self.widget.enabled = applied is not None, not stale
-        self.report.visible = bool(applied and applied.prediction)
+        if patient_number != self._patient_number:
+            self.patient_id.text = ""
+        self._result, self._patient_number = result, patient_number
+        self.widget.visible, self.widget.enabled = result is not None, not stale
+        self.report.visible = bool(result and result.prediction)
 
     def _features(self) -> None:
-        applied, kinds = self._applied, {".csv": _("Comma-separated table")}
-        if applied and (path := save_as(self.widget, _("Export features"), "features.csv", kinds)):
+        result, kinds = self._result, {".csv": _("Comma-separated table")}
+        if result and (path := save_as(self.widget, _("Export features"), "features.csv", kinds)):
             with self.notice.catching():
-                # Tables get passed around, and a subject from the DICOM browser bears the patient's name.
-                applied.export(path, path.stem)
+                result.export(path, self.patient_id.text.strip() or path.stem)
                 self._saved(path)
 
     def _report(self) -> None:
-        if self._applied and self._applied.prediction and packages_ready(self.notice):
-            name = patient_name(next(iter(self._inputs.volumes.values())))
-            prediction = replace(self._applied.prediction, patient=name or None)
+        if self._result and self._result.prediction and packages_ready(self.notice):
+            prediction = replace(self._result.prediction, patient=self.patient_id.text.strip() or None)
             if path := save_as(self.widget, _("Export report"), "report.html", {".html": _("Web page")}):
                 self.writing.run(lambda: _write_report(prediction, path), lambda _none: self._saved(path))
 

@@ -7,10 +7,11 @@ import slicer
 from slicer.i18n import tr as _
 
 from brainrad.core.errors import MissingPackageError
+from brainrad.gui.widgets import WARNING, Notice, reveal
 from brainrad.scene.install import awaiting_restart, install_training_packages, missing_packages
 
 
-class _Cancelled(Exception):
+class _Canceled(Exception):
     """The user pressed Cancel."""
 
 
@@ -26,19 +27,27 @@ def ensure_training_packages(parent: qt.QWidget | None = None, *, boosting: bool
     try:
         if missing_packages(boosting=boosting):
             _install(parent, *_ask(parent, boosting))
-    except _Cancelled:
-        slicer.util.showStatusMessage(declined(), 10_000)
+    except _Canceled:
+        slicer.util.showStatusMessage(_declined(), 10_000)
         return False
     except MissingPackageError as error:
-        _tell(parent, f"{error}\n\n{declined()}", "\n".join(getattr(error, "__notes__", ())))
+        _tell(parent, f"{error}\n\n{_declined()}", "\n".join(getattr(error, "__notes__", ())))
         return False
     if stale := awaiting_restart():
         _tell(parent, _("Restart Slicer to use the new version of {packages}.").format(packages=", ".join(stale)))
     return not stale
 
 
-def declined() -> str:
-    """What to show where `ensure_training_packages` returned False."""
+def packages_ready(notice: Notice, *, boosting: bool = False) -> bool:
+    """Ensure the training packages, and say in `notice` if they are not ready."""
+    ready = ensure_training_packages(boosting=boosting)
+    if not ready:
+        notice.say(_declined(), WARNING)
+        reveal(notice.widget)
+    return ready
+
+
+def _declined() -> str:
     return _("The packages that this needs are not ready. Prediction works without them.")
 
 
@@ -95,7 +104,7 @@ def _ask(parent: qt.QWidget | None, boosting: bool) -> tuple[bool, str | None]:
         return boosting, None
     if clicked == folder and (wheels := qt.QFileDialog.getExistingDirectory(parent, _("Folder of wheels"))):
         return boosting, wheels
-    raise _Cancelled
+    raise _Canceled
 
 
 def _install(parent: qt.QWidget | None, boosting: bool, wheels: str | None) -> None:
@@ -111,7 +120,7 @@ def _install(parent: qt.QWidget | None, boosting: bool, wheels: str | None) -> N
 
     def watch(line: str, may_stop: bool) -> None:
         if may_stop and dialog.wasCanceled:
-            raise _Cancelled
+            raise _Canceled
         # Stopping pip while it writes would leave half a package.
         dialog.findChild(qt.QPushButton).setEnabled(may_stop)
         line = label.fontMetrics().elidedText(line.strip(), qt.Qt.ElideRight, 440)

@@ -1,5 +1,6 @@
 """What makes a study a Slicer module. This loads at start-up, so it imports no third-party package."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,20 @@ class StudyWidget(ScriptedLoadableModuleWidget):
         # Volumes may have been renamed or moved to another subject meanwhile.
         self.panel.patient.refresh()
 
+    def onReload(self) -> None:
+        """Reload the library too, and with it every module that shares it."""
+        names = [name for name in slicer.util.moduleNames() if hasattr(sys.modules.get(name), "StudyWidget")]
+        for name in names:
+            slicer.util.getModuleWidget(name).cleanup()
+        # Slicer cannot take back a view that is registered, so the views stay as they were loaded.
+        for name in list(sys.modules):
+            if name.partition(".")[0] == "brainrad" and name != "brainrad.gui.views":
+                del sys.modules[name]
+        for name in names:
+            if name != self.moduleName:
+                slicer.util.reloadScriptedModule(name)
+        super().onReload()
+
     def cleanup(self) -> None:
         if self.panel:
             self.panel.close()
@@ -87,6 +102,6 @@ class StudyTest(ScriptedLoadableModuleTest):
         while panel.busy and time.monotonic() < deadline:
             slicer.app.processEvents()
             time.sleep(0.01)
-        self.assertIsNotNone(panel.patient.applied, panel.patient.error.text or panel.patient.status.text)
-        self.assertTrue(panel.patient.applied.measurement.synthetic)
-        return panel.patient.applied
+        self.assertIsNotNone(panel.patient.result, panel.patient.error.text or panel.patient.status.text)
+        self.assertTrue(panel.patient.result.measurement.synthetic)
+        return panel.patient.result

@@ -13,9 +13,9 @@ from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.cohort_tab import CohortTab
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.widgets import column, label
-from brainrad.scene.applied import PatientResult
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
+from brainrad.scene.result import PatientResult
 from brainrad.scene.state import PanelState
 
 
@@ -119,9 +119,9 @@ class Panel:
             return
         self._state.save_inputs(self.patient.selection.inputs)
         self._state.save_fields(self.cohort.saved() | {"model": self.patient.models.key, "chart": self.charts.current})
-        if self.patient.applied is not self._saved:
-            self._saved = self.patient.applied
-            self._state.save_applied(self._saved)
+        if self.patient.result is not self._saved:
+            self._saved = self.patient.result
+            self._state.save_result(self._saved)
 
     def _closing(self) -> None:
         self._settled = False
@@ -132,17 +132,17 @@ class Panel:
         self._settled = False
 
     def _restore(self) -> None:
-        inputs, fields, applied, error = Inputs(), {}, None, ""
+        inputs, fields, result, error = Inputs(), {}, None, ""
         try:
-            inputs, fields, applied = self._state.inputs() or inputs, dict(self._state.fields()), self._state.applied()
+            inputs, fields, result = self._state.inputs() or inputs, dict(self._state.fields()), self._state.result()
         except BrainradError as cause:
             error = str(cause)
         self.charts.current = fields.get("chart", "")
         self.cohort.restore(fields)
-        self.patient.restore(inputs, fields.get("model"), applied)
+        self.patient.restore(inputs, fields.get("model"), result)
         self.patient.error.say(error)
         self.charts.redraw_picture()
-        self._saved, self._settled = applied, True
+        self._saved, self._settled = result, True
 
 
 def _call(action: Callable[[], object], _caller: object, _event: object) -> None:

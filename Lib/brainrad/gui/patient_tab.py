@@ -19,13 +19,12 @@ from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
 from brainrad.gui.widgets import ERROR, Notice, button, column, reveal
 from brainrad.models.rows import require_inputs
-from brainrad.scene.applied import PatientResult, apply
-from brainrad.scene.changes import fingerprint, stamp
 from brainrad.scene.grids import to_ras
 from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
 from brainrad.scene.patients import add_phantom
+from brainrad.scene.result import PatientResult, apply, change_token, fingerprint
 from brainrad.scene.selection import InputSelection
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
@@ -34,10 +33,10 @@ class PatientTab:
     def __init__(self, logic: StudyLogic, charts: ChartsTab, changed: Callable[[], object]) -> None:
         self._logic, self._charts, self._changed = logic, charts, changed
         self.selection = InputSelection(logic.scene, logic.study, translate=_)
-        self.applied: PatientResult | None = None
+        self.result: PatientResult | None = None
         self.stale = False
-        # Of the inputs that `applied` belongs to.
-        self._stamp: object = None
+        # Of the inputs that `result` belongs to.
+        self._token: object = None
         self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
         self.form = InputsForm(self.selection, self.error, self._edited)
@@ -45,7 +44,7 @@ class PatientTab:
         self.form.add_row(_("Model:"), self.models.widget)
         self.clinical = ClinicalForm(logic.study, self._entered)
         self.clinical.widget.layout().setColumnMinimumWidth(0, self.form.heading_width)
-        self.result = ResultView(self._jump)
+        self.result_view = ResultView(self._jump)
         self.apply = button(_("Apply"), _("Measure the patient and apply the model."), self._apply)
         self.sample = button(
             _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
@@ -55,7 +54,7 @@ class PatientTab:
         self._busy.setRange(0, 0)
         self.widget = column(
             *(self.form.widget, self.clinical.widget, self.form.more, self.apply, self._busy, self.status.widget),
-            *(self.sample, self.error.widget, self.result.widget, self.exports.widget),
+            *(self.sample, self.error.widget, self.result_view.widget, self.exports.widget),
         )
 
     @property
@@ -67,16 +66,16 @@ class PatientTab:
         self.selection.refresh()
         self.models.suit(self.selection.inputs)
         missing = self._show_inputs()
-        stale = self.applied is not None and not self._follow(self.applied)
+        stale = self.result is not None and not self._follow(self.result)
         if stale != self.stale:
             self.stale = stale
-            self.result.mark(stale=stale)
+            self.result_view.mark(stale=stale)
             self._charts.mark(stale=stale)
         self.apply.enabled = not missing and not self.measuring.busy
         self._busy.visible = self.measuring.busy
         self.status.say(missing)
         self.sample.visible = not self.selection.inputs.volumes
-        self.exports.show(self.applied, self.selection.inputs, stale=stale)
+        self.exports.show(self.result, self.selection.patient_number, stale=stale)
         self._changed()
 
     def adopt(self, inputs: Inputs) -> None:
@@ -90,20 +89,20 @@ class PatientTab:
     def load_phantom(self) -> None:
         self.adopt(add_phantom(self._logic.scene, self._logic.study))
 
-    def restore(self, inputs: Inputs, model: str | None, applied: PatientResult | None) -> None:
+    def restore(self, inputs: Inputs, model: str | None, result: PatientResult | None) -> None:
         """Take up a saved scene. Its result is current if the voxels and outlines are those that were measured."""
         self.forget()
         self.selection.adopt(inputs)
         self.selection.settle()
-        kept = {applied.model: applied.prediction.model} if applied and applied.prediction else {}
+        kept = {result.model: result.prediction.model} if result and result.prediction else {}
         self.models.restore(model, inputs, kept)
-        if applied:
-            self._present(applied)
+        if result:
+            self._present(result)
             try:
-                same = fingerprint(to_case(self._logic.study, inputs)) == applied.fingerprint
+                same = fingerprint(to_case(self._logic.study, inputs)) == result.fingerprint
             except BrainradError:
                 same = False
-            self._stamp = stamp(inputs) if same else None
+            self._token = change_token(inputs) if same else None
         self.refresh()
         self._charts.mark(stale=self.stale)
 
@@ -129,20 +128,20 @@ class PatientTab:
         except BrainradError as error:
             problem = problem or str(error)
         recipe = (model and model.recipe) or self._logic.study.recipe
-        lesions = self.applied.measurement.diagnostics.get("lesions", 1) if self.applied else 1
+        lesions = self.result.measurement.diagnostics.get("lesions", 1) if self.result else 1
         self.form.show(includes=recipe.tumor_includes, lesions=int(lesions))
         return problem
 
-    def _follow(self, applied: PatientResult) -> bool:
+    def _follow(self, result: PatientResult) -> bool:
         """Whether the result belongs to the inputs, after following any change of the clinical values."""
         inputs = self.inputs
-        if stamp(inputs) != self._stamp or self.models.key != applied.model:
+        if change_token(inputs) != self._token or self.models.key != result.model:
             return False
         try:
-            if not applied.is_of(self.models.model):
+            if not result.is_of(self.models.model):
                 return False
-            if inputs.clinical != applied.clinical:
-                self._present(applied.revised(clinical=inputs.clinical), redraw=True)
+            if inputs.clinical != result.clinical:
+                self._present(result.revised(clinical=inputs.clinical), redraw=True)
         except BrainradError as error:
             self.error.say(str(error) if inputs.clinical else "")
             return False
@@ -163,10 +162,14 @@ class PatientTab:
         self.refresh()
         with self.error.catching():
             study, inputs, model, key = self._logic.study, self.inputs, self.models.model, self.models.key
-            case, warnings, then = to_case(study, inputs), reference_volume_warnings(study, inputs), stamp(inputs)
+            case, warnings, token = (
+                to_case(study, inputs),
+                reference_volume_warnings(study, inputs),
+                change_token(inputs),
+            )
             self.measuring.run(
-                lambda: apply(study, case, model=model, key=key, doubts=warnings),
-                lambda applied: self._measured(applied, case, then),
+                lambda: apply(study, case, model=model, key=key, warnings=warnings),
+                lambda result: self._measured(result, case, token),
             )
         self.refresh()
 
@@ -174,30 +177,30 @@ class PatientTab:
         self.refresh()
         self.error.fail(error)
 
-    def _measured(self, applied: PatientResult, case: Case, then: object) -> None:
-        self._stamp = then
+    def _measured(self, result: PatientResult, case: Case, token: object) -> None:
+        self._token = token
         self.ranging.drop()
-        self._present(applied, redraw=True, first=True)
+        self._present(result, redraw=True, first=True)
         self.refresh()
-        drawn_on = applied.measurement.diagnostics.get("drawn_on")
-        tumors = [outline for outline in applied.measurement.outlines if outline.region == "tumor"]
+        drawn_on = result.measurement.diagnostics.get("drawn_on")
+        tumors = [outline for outline in result.measurement.outlines if outline.region == "tumor"]
         self._jump(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
-        reveal(self.result.head)
-        if prediction := applied.prediction:
+        reveal(self.result_view.head)
+        if prediction := result.prediction:
             self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._ranged)
 
     def _ranged(self, rows: tuple[dict[str, float], ...]) -> None:
-        if self.applied:
-            self._present(self.applied.revised(perturbed=rows))
+        if self.result:
+            self._present(self.result.revised(perturbed=rows))
             self.refresh()
 
-    def _present(self, applied: PatientResult | None, *, redraw: bool = False, first: bool = False) -> None:
+    def _present(self, result: PatientResult | None, *, redraw: bool = False, first: bool = False) -> None:
         """Show a result in the panel and offer its charts. `redraw` also replaces its nodes."""
-        self.applied = applied
-        charts, following = applied.charts() if applied else (), self._charts.on_screen()
-        self.result.show(applied)
+        self.result = result
+        charts, following = result.charts() if result else (), self._charts.on_screen()
+        self.result_view.show(result)
         self._charts.offer(PATIENT, charts)
-        if not (applied and redraw):
+        if not (result and redraw):
             return
         self._logic.outputs.remove(PATIENT)
         self._logic.outputs.add(ALL_FEATURES, self._charts.charts[ALL_FEATURES])

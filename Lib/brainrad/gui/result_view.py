@@ -22,7 +22,7 @@ from brainrad.models.wording import (
     span,
     uncertainty_sentences,
 )
-from brainrad.scene.applied import PatientResult
+from brainrad.scene.result import PatientResult
 
 _THUMBNAIL, _THUMBNAILS_A_ROW = 120, 3
 
@@ -45,19 +45,19 @@ class ResultView:
         self.widget = column(self.head, self.sure, self._why, self.aside, self.thumbnails, self.notes, self.facts)
         self.widget.hide()
 
-    def show(self, applied: PatientResult | None) -> None:
-        self.widget.visible = applied is not None
-        if applied is None:
+    def show(self, result: PatientResult | None) -> None:
+        self.widget.visible = result is not None
+        if result is None:
             return
-        prediction = applied.prediction
-        result = prediction or applied.measurement
-        self.synthetic.say(SYNTHETIC if result.synthetic else "")
-        self.warnings.say("\n".join(f"• {warning}" for warning in result.warnings))
+        prediction = result.prediction
+        shown = prediction or result.measurement
+        self.synthetic.say(SYNTHETIC if shown.synthetic else "")
+        self.warnings.say("\n".join(f"• {warning}" for warning in shown.warnings))
         if prediction:
             self.verdict.text, lines = prediction.verdict, uncertainty_sentences(prediction)
             facts = model_facts(prediction.model)
         else:
-            self.verdict.text = _("{count} features measured.").format(count=len(result.features))
+            self.verdict.text = _("{count} features measured.").format(count=len(shown.features))
             lines = (
                 _("A prediction needs a model. Train one on the Cohort tab, or open a colleague's .brainrad file."),
             )
@@ -67,9 +67,9 @@ class ResultView:
         _put(self.sure, [line for line in lines if line not in (published, *reasons)])
         self.reasons.text, self._why.visible = "\n\n".join(reasons), bool(reasons)
         self.published.text, self.aside.visible = published, bool(published)
-        _put(self.notes, result.notes)
+        _put(self.notes, shown.notes)
         self._show_bars(prediction)
-        self._show_outlines(applied.measurement.outlines)
+        self._show_outlines(result.measurement.outlines)
         clear(self.facts)
         for line, (heading, text) in enumerate(facts.items()):
             title = qt.QLabel(f"{heading}:")

@@ -1,4 +1,4 @@
-"""Outlined slices, drawn with NumPy and Qt so that they need no training package."""
+"""Outlined slices, drawn with Qt so that they need no training package."""
 
 import math
 from typing import Any
@@ -23,6 +23,8 @@ def pixmap(data: bytes) -> Any:
 
 def thumbnail(outline: Outline, size: int) -> Any:
     """The slice on a black square, with a line just outside its region."""
+    from scipy.ndimage import binary_dilation  # It is slow to import, and the panel opens without it.
+
     scale = size / max(outline.gray.shape)
     rows, columns = ((np.arange(round(n * scale)) + 0.5) / scale for n in outline.gray.shape)
     near = np.ix_(
@@ -30,10 +32,7 @@ def thumbnail(outline: Outline, size: int) -> Any:
     )
     pads = [((size - len(axis)) // 2, (size - len(axis) + 1) // 2) for axis in (rows, columns)]
     gray, inside = np.pad(outline.gray[near], pads), np.pad(outline.mask[near], pads)
-    grown = inside
-    for _ in range(max(size // 110, 1)):
-        wide = np.pad(grown, 1)
-        grown = grown | wide[2:, 1:-1] | wide[:-2, 1:-1] | wide[1:-1, 2:] | wide[1:-1, :-2]
+    grown = binary_dilation(inside, iterations=max(size // 110, 1))
     rgb = np.repeat(gray[..., None], 3, axis=2)
     rgb[grown & ~inside] = tuple(bytes.fromhex(REGION_COLORS[outline.region][1:]))
     return pixmap(f"P6 {size} {size} 255\n".encode() + rgb.tobytes())

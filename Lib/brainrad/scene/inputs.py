@@ -13,8 +13,8 @@ from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.names import match_segments, region_of, sequence_of
 from brainrad.scene.grids import to_world
 from brainrad.scene.headers import header_of
-from brainrad.scene.segments import Segments, mask_image, segment_names
-from brainrad.scene.subjects import check_one_examination, reference_volume
+from brainrad.scene.segments import SegmentChoice, Segments, find_segments, mask_image, segment_names
+from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
 from brainrad.studies.study import Study
 
 
@@ -56,7 +56,7 @@ def to_case(study: Study, inputs: Inputs) -> Case:
     """A copy of all that is needed, so that another thread may measure it while the user goes on working."""
     for sequence, node in inputs.volumes.items():
         _check_volume(node, sequence)
-    check_one_examination(inputs.volumes.values(), inputs.segmentations)
+    check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
     volumes = {**_drawing_volumes(study, inputs), **inputs.volumes}
     masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
     return Case(
@@ -133,3 +133,46 @@ def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:
 def _region(masks: Mapping[str, Mask], region: str) -> Region | None:
     own = {role.partition("_")[2]: mask for role, mask in masks.items() if role.startswith(f"{region}_")}
     return Region(masks.get(region), own) if own or region in masks else None
+
+
+BySequence = Mapping[str | None, Any]
+
+
+def inputs_of(
+    study: Study,
+    /,
+    *,
+    volumes: Mapping[str, Any],
+    segmentation: Any,
+    tumor: SegmentChoice | BySequence = None,
+    parenchyma: SegmentChoice | BySequence = None,
+    clinical: Mapping[str, Value] | None = None,
+    drawn_on: str | None = None,
+    align: Align = "auto",
+    lesion: int | None = None,
+) -> Inputs:
+    """`segmentation`, `tumor` and `parenchyma` may each be a dict by sequence, where None serves all others."""
+    nodes, regions = _by_sequence(segmentation), {}
+    for region in regions_of(study):
+        choices = _by_sequence({TUMOR: tumor, PARENCHYMA: parenchyma}[region])
+        for key in {**nodes, **choices}:
+            if (key in nodes or None in nodes) and (key in choices or None in choices):
+                node, choice = nodes.get(key, nodes.get(None)), choices.get(key, choices.get(None))
+                regions[f"{region}_{key}" if key else region] = _segments(study, node, choice, region)
+    return Inputs(
+        volumes={sequence.upper(): node for sequence, node in volumes.items()},
+        regions=regions,
+        clinical=dict(clinical or {}),
+        drawn_on=drawn_on and drawn_on.upper(),
+        align=align,
+        lesion=lesion,
+    )
+
+
+def _by_sequence(value: Any) -> dict[str | None, Any]:
+    return {key and key.upper(): item for key, item in value.items()} if isinstance(value, Mapping) else {None: value}
+
+
+def _segments(study: Study, node: Any, choice: SegmentChoice, region: str) -> Segments:
+    named = choice is None and hasattr(node, "GetSegmentation") and match_regions(study, node).get(region)
+    return named or find_segments(node, choice, region)

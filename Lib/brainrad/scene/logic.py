@@ -51,9 +51,9 @@ class StudyLogic:
         """The features that `brainrad extract` writes for this patient. Warnings go to the log."""
         from brainrad.features.row import measure
 
-        case, reference_volume_warnings = self._case(inputs)
+        case, warnings = self._case(inputs)
         measurement = measure(case, self.study.recipe)
-        for warning in (*measurement.warnings, *reference_volume_warnings):
+        for warning in (*measurement.warnings, *warnings):
             _log.warning("%s", warning)
         return dict(measurement.features)
 
@@ -65,9 +65,9 @@ class StudyLogic:
 
         model = model if isinstance(model, Model) else load_model(model or self.study.name)
         self.check_model(model)
-        case, reference_volume_warnings = self._case(inputs)
+        case, warnings = self._case(inputs)
         prediction = predict(model, case)
-        prediction = replace(prediction, warnings=(*prediction.warnings, *reference_volume_warnings))
+        prediction = replace(prediction, warnings=(*prediction.warnings, *warnings))
         return with_ranges(prediction, case) if ranges else prediction
 
     def check_model(self, model: Model) -> None:
@@ -125,8 +125,7 @@ class StudyLogic:
         return RunFolder(self._run("validate", model or self.study.name, [table], out, progress, options))
 
     def _case(self, arguments: dict[str, Any]) -> tuple[Case, tuple[str, ...]]:
-        from brainrad.scene.console import inputs_of
-        from brainrad.scene.inputs import reference_volume_warnings, to_case
+        from brainrad.scene.inputs import inputs_of, reference_volume_warnings, to_case
 
         inputs = inputs_of(self.study, **arguments)
         return to_case(self.study, inputs), reference_volume_warnings(self.study, inputs)

@@ -82,11 +82,12 @@ class Outputs:
 
     def mark(self, prefix: str, *, stale: bool) -> None:
         """Say in their names and titles whether nodes are out of date."""
+        lead = _STALE if stale else ""
         for node in self.nodes(prefix):
             if not node.IsA("vtkMRMLPlotSeriesNode"):
-                node.SetName(_STALE * stale + node.GetName().removeprefix(_STALE))
+                node.SetName(lead + node.GetName().removeprefix(_STALE))
             if node.IsA("vtkMRMLPlotChartNode"):
-                node.SetTitle(_STALE * stale + (node.GetTitle() or "").removeprefix(_STALE))
+                node.SetTitle(lead + (node.GetTitle() or "").removeprefix(_STALE))
 
     def _folder(self) -> int:
         hierarchy = self.scene.GetSubjectHierarchyNode()

@@ -30,7 +30,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     examination = _add_subject(scene, "Phantom (synthetic)")
     volumes = _add_volumes(scene, examination, case.scans, "Phantom")
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", "Phantom segmentation")
-    node.SetReferenceImageGeometryParameterFromVolumeNode(volumes["T1CE"])
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volumes.get("T1CE") or next(iter(volumes.values())))
     for role, region in ((TUMOR, case.tumor), (PARENCHYMA, case.parenchyma)):
         if region and region.shared:
             voxels, matrix = from_image(region.shared.image)

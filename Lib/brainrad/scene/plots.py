@@ -60,7 +60,8 @@ def listing_node(scene: Any, table: Table, *, exact: bool) -> Any:
         # A table node drops the first of two columns of one name.
         name += " " * table.columns[:position].count(name)
         # A table view shows no title, and nor does a saved file.
-        name += " (synthetic)" * (table.synthetic and not position)
+        if table.synthetic and position == 0:
+            name += " (synthetic)"
         columns[name] = np.array(cells) if exact and position else cells
     return table_node(scene, title_of(table), columns)
 

@@ -13,11 +13,11 @@ from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
 from brainrad.scene.subjects import (
     NodeOrigin,
-    check_one_examination,
-    home_of,
+    check_nodes_belong_together,
     match_segmentation,
     match_volumes,
     may_belong,
+    origin_of,
     place_beside,
     reference_volume,
 )
@@ -45,7 +45,9 @@ class InputSelection:
 
     def confirm(self) -> None:
         """Take the present matches as chosen, so that loading another patient does not undo them."""
-        self._chosen |= {*self.inputs.volumes, *self.inputs.regions, *[_SEGMENTATION] * bool(self.segmentation)}
+        self._chosen |= {*self.inputs.volumes, *self.inputs.regions}
+        if self.segmentation:
+            self._chosen.add(_SEGMENTATION)
         # Slicer drops a phantom's mark from the file when it saves the volume.
         for node in self.inputs.volumes.values():
             if (header := header_of(node)).synthetic:
@@ -112,7 +114,7 @@ class InputSelection:
             if not self.is_drawn(role):
                 return _("Nothing is drawn in {segments} yet.").format(segments=" + ".join(segments.names))
         try:
-            check_one_examination(inputs.volumes.values(), inputs.segmentations)
+            check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
         except BrainradError as error:
             return str(error)
         return ""
@@ -149,21 +151,20 @@ class InputSelection:
         self.patient_number += 1
         # The volume that each sequence had last, and where they are from.
         self._known: dict[str, Any] = {}
-        self._homes: set[NodeOrigin] = set()
+        self._origins: set[NodeOrigin] = set()
         self._remember()
 
     def _remember(self) -> None:
         self._known |= self.inputs.volumes
-        self._homes |= set(map(home_of, self.inputs.volumes.values()))
+        self._origins |= set(map(origin_of, self.inputs.volumes.values()))
 
     def _follow_patient(self) -> None:
         """A volume that takes another's place is a new patient's, unless both are in one study."""
         volumes = self.inputs.volumes
         new = {name: node for name, node in volumes.items() if node not in self._known.values()}
-        strangers = [
-            name for name, node in new.items() if (home := home_of(node)).has_no_study or home not in self._homes
-        ]
-        if self._known and any(name in self._known or new == volumes for name in strangers):
+        origins = {name: origin_of(node) for name, node in new.items()}
+        unrelated = [name for name, origin in origins.items() if origin.has_no_study or origin not in self._origins]
+        if self._known and any(name in self._known or new == volumes for name in unrelated):
             self.inputs = replace(self.inputs, clinical={}, lesion=None)
             self._begin_patient()
         elif new:
@@ -178,7 +179,7 @@ class InputSelection:
             self.segmentation = segmentation
 
     def _is_certain(self, segmentation: Any) -> bool:
-        return self._present(segmentation) and not home_of(segmentation).has_no_study
+        return self._present(segmentation) and not origin_of(segmentation).has_no_study
 
     def _present(self, node: Any) -> bool:
         return bool(node and self.scene.IsNodePresent(node))

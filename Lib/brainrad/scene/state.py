@@ -11,8 +11,8 @@ from brainrad.core.errors import InputError
 from brainrad.core.options import Align
 from brainrad.core.packed import pack, unpack
 from brainrad.core.plain import from_plain, stored, to_plain
-from brainrad.scene.applied import PatientResult
 from brainrad.scene.inputs import Inputs
+from brainrad.scene.result import PatientResult
 from brainrad.scene.segments import Segments, segment_names
 
 FORMAT = 1
@@ -76,10 +76,10 @@ class PanelState:
     def fields(self) -> Mapping[str, str]:
         return self._read("fields", Mapping[str, str]) or {}
 
-    def save_applied(self, applied: PatientResult | None) -> None:
-        self._write("applied", applied)
+    def save_result(self, result: PatientResult | None) -> None:
+        self._write("applied", result)
 
-    def applied(self) -> PatientResult | None:
+    def result(self) -> PatientResult | None:
         return self._read("applied", PatientResult | None)
 
     def _node(self, *, add: bool = False) -> Any:

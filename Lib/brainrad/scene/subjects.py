@@ -40,7 +40,7 @@ def reference_volume(segmentation: Any) -> Any:
     return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
 
 
-def home_of(node: Any) -> NodeOrigin:
+def origin_of(node: Any) -> NodeOrigin:
     hierarchy = node.GetScene().GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(node)
     subject, study, folder = (
@@ -50,7 +50,7 @@ def home_of(node: Any) -> NodeOrigin:
         return NodeOrigin(subject, study, 0 if subject or study else folder)
     is_segmentation = node.IsA("vtkMRMLSegmentationNode")
     if is_segmentation and (reference := reference_volume(node) or node.GetNodeReference(SOURCE)):
-        return home_of(reference)
+        return origin_of(reference)
     if not is_segmentation and (uid := tags.text(header_of(node).tags, tags.STUDY)):
         return NodeOrigin(uid=uid)
     directory = Path(file_of(node)).parent
@@ -87,22 +87,26 @@ def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> d
     """The volumes, by sequence, that certainly belong with `anchor`, a segmentation or a volume."""
     groups: dict[NodeOrigin, list[tuple[str, Any]]] = {}
     for sequence, node in named_volumes(scene):
-        groups.setdefault(home_of(node), []).append((sequence, node))
-    own = home_of(anchor) if anchor else NodeOrigin()
-    homes = [own] if anchor and own in groups and own != NodeOrigin() else [home for home in groups if own.allows(home)]
-    if len(homes) != 1:
+        groups.setdefault(origin_of(node), []).append((sequence, node))
+    own = origin_of(anchor) if anchor else NodeOrigin()
+    origins = (
+        [own]
+        if anchor and own in groups and own != NodeOrigin()
+        else [origin for origin in groups if own.allows(origin)]
+    )
+    if len(origins) != 1:
         return {}
-    found = [sequence for sequence, _ in groups[homes[0]]]
+    found = [sequence for sequence, _ in groups[origins[0]]]
     # One DICOM study may well have two T2s. Among loose files, they are the sign of a second patient.
-    if homes[0].has_no_study and len(set(found)) < len(found):
+    if origins[0].has_no_study and len(set(found)) < len(found):
         return {}
-    return {name: node for name, node in groups[homes[0]] if name in sequences and found.count(name) == 1}
+    return {name: node for name, node in groups[origins[0]] if name in sequences and found.count(name) == 1}
 
 
 def may_belong(segmentation: Any, volume: Any) -> bool:
     """Nothing speaks against it, and the segmentation has no volumes of its own instead."""
-    own, other = home_of(segmentation), home_of(volume)
-    taken = own != NodeOrigin() and any(home_of(node) == own for _, node in named_volumes(volume.GetScene()))
+    own, other = origin_of(segmentation), origin_of(volume)
+    taken = own != NodeOrigin() and any(origin_of(node) == own for _, node in named_volumes(volume.GetScene()))
     return own == other or (own.allows(other) and not taken)
 
 
@@ -113,29 +117,23 @@ def match_segmentation(scene: Any, volumes: Collection[Any]) -> Any:
     return nodes[0] if len(nodes) == 1 else None
 
 
-def check_one_examination(volumes: Iterable[Any], segmentations: Iterable[Any]) -> None:
+def check_nodes_belong_together(volumes: Iterable[Any], segmentations: Iterable[Any]) -> None:
     """Refuse nodes of different subjects or studies, and a mask on a volume when its own is loaded beside it."""
     volumes, segmentations = list(volumes), list(segmentations)
     if gone := next((node for node in (*volumes, *segmentations) if not node.GetScene()), None):
         raise InputError(f"{gone.GetName()} is no longer in the scene.")
     references = filter(None, map(reference_volume, segmentations))
-    homes = {node: home_of(node) for node in (*volumes, *segmentations, *references)}
+    origins = {node: origin_of(node) for node in (*volumes, *segmentations, *references)}
     remedy = "If they do belong together, put them under one study in the Data module."
-    for (a, first), (b, second) in itertools.combinations(homes.items(), 2):
+    for (a, first), (b, second) in itertools.combinations(origins.items(), 2):
         for field, kind in (("subject", "subjects"), ("study", "studies"), ("uid", "DICOM studies")):
             if len({getattr(first, field), getattr(second, field)} - {0, ""}) == 2:
                 raise InputError(f"{a.GetName()} and {b.GetName()} belong to different {kind}. {remedy}")
     for mask, volume in itertools.product(segmentations, volumes):
-        if homes[mask] not in (NodeOrigin(), homes[volume]):
+        if origins[mask] not in (NodeOrigin(), origins[volume]):
             for sequence, other in named_volumes(volume.GetScene()):
-                if sequence == names.sequence_of(volume.GetName()) and home_of(other) == homes[mask]:
+                if sequence == names.sequence_of(volume.GetName()) and origin_of(other) == origins[mask]:
                     raise InputError(
                         f"{mask.GetName()} came with {other.GetName()}, so {volume.GetName()} may be another "
                         f"patient's. Choose that patient's segmentation, or None to draw one. {remedy}"
                     )
-
-
-def patient_name(node: Any) -> str:
-    """The node's subject in the Data module, if it has one."""
-    subject = home_of(node).subject
-    return node.GetScene().GetSubjectHierarchyNode().GetItemName(subject) if subject else ""

@@ -46,9 +46,9 @@ def whole_job(module):
     drive.open_module(module)
     press(panel, patient.sample)
     press(panel, patient.apply)
-    assert patient.applied.prediction.model.synthetic, patient.error.text
-    assert abs(sum(patient.applied.prediction.probabilities.values()) - 1) < 1e-9
-    assert patient.applied.prediction.ranges
+    assert patient.result.prediction.model.synthetic, patient.error.text
+    assert abs(sum(patient.result.prediction.probabilities.values()) - 1) < 1e-9
+    assert patient.result.prediction.ranges
     assert panel.charts.on_screen()
     # One of each kind, of each group.
     for key in {(key.partition("/")[0], type(chart)): key for key, chart in panel.charts.charts.items()}.values():
@@ -71,19 +71,19 @@ def test_the_nomogram_follows_a_change_of_age_without_measuring_again(tmp_path):
     panel = trained(CSF)
     patient = panel.patient
     press(panel, patient.apply)
-    assert "rad-score" in patient.result.published.text and "rad-score" not in patient.result.sure.text
-    assert patient.result.aside.collapsed
-    measurement, marks = patient.applied.measurement, []
+    assert "rad-score" in patient.result_view.published.text and "rad-score" not in patient.result_view.sure.text
+    assert patient.result_view.aside.collapsed
+    measurement, marks = patient.result.measurement, []
     for age in ("2", "14,5"):
         drive.type_in(patient.clinical.fields["age"], age)
         assert not (patient.measuring.busy or patient.ranging.busy or patient.stale)
         chart = settle(panel).charts.charts[panel.charts.current]
         assert isinstance(chart, Nomogram)
         assert slicer.app.layoutManager().layout == layouts.PICTURE
-        marks.append((chart.rulers[-1].mark_label, patient.result.verdict.text, picture_view().picture.cacheKey()))
+        marks.append((chart.rulers[-1].mark_label, patient.result_view.verdict.text, picture_view().picture.cacheKey()))
     assert all(young != old for young, old in zip(*marks, strict=True)), marks
-    assert patient.applied.measurement is measurement
-    assert patient.applied.prediction.features["age"] == 14.5
+    assert patient.result.measurement is measurement
+    assert patient.result.prediction.features["age"] == 14.5
     with drive.naming(Path(tmp_path) / "report"):
         press(panel, patient.exports.report)
     assert "Synthetic" in (Path(tmp_path) / "report.html").read_text(encoding="utf-8")
@@ -102,15 +102,15 @@ def test_a_scene_reopens_with_its_result_where_the_model_file_is_gone(tmp_path):
     with drive.naming(copy):
         press(panel, patient.models.open)
     press(panel, patient.apply)
-    verdict = patient.result.verdict.text
+    verdict = patient.result_view.verdict.text
     assert slicer.util.saveScene(path)
     copy.unlink()
     fresh(CSF)
     slicer.util.loadScene(path)
-    assert (settle(panel).patient.result.verdict.text, patient.stale) == (verdict, False)
+    assert (settle(panel).patient.result_view.verdict.text, patient.stale) == (verdict, False)
     assert picture_view().picture
     drive.type_in(patient.clinical.fields["age"], 17)
-    assert settle(panel).patient.result.verdict.text != verdict
+    assert settle(panel).patient.result_view.verdict.text != verdict
 
 
 def test_a_result_is_stale_once_its_model_file_holds_another_model(tmp_path):
@@ -138,9 +138,9 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     drive.tick_segments(panel, "Segment_1", "Segment_4")
     drive.pick(patient.models.box, "Synthetic")
     press(panel, patient.apply)
-    assert "trained on phantoms" in patient.result.warnings.text
-    assert patient.applied.prediction.probabilities is None
-    assert "range" in patient.result.verdict.text
+    assert "trained on phantoms" in patient.result_view.warnings.text
+    assert patient.result.prediction.probabilities is None
+    assert "range" in patient.result_view.verdict.text
     # Slicer itself logs errors on closing a scene that has both a drawn and a loaded segmentation.
     slicer.mrmlScene.RemoveNode(segmentation)
 
@@ -162,8 +162,8 @@ def test_apply_gives_the_features_and_verdict_of_the_command_on_real_cases(data)
         with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(io.StringIO()):
             assert main(words) == 0
         expected = json.loads(output.getvalue())
-        assert_close(patient.applied.prediction.features, expected["features"])
-        assert patient.result.verdict.text == expected["verdict"]
+        assert_close(patient.result.prediction.features, expected["features"])
+        assert patient.result_view.verdict.text == expected["verdict"]
 
 
 def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
@@ -196,9 +196,7 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
     patient = settle(panel).patient
     press(panel, patient.apply)
-    assert all(
-        float(rows["phantom-002"][name]) == value for name, value in patient.applied.measurement.features.items()
-    )
+    assert all(float(rows["phantom-002"][name]) == value for name, value in patient.result.measurement.features.items())
     drive.type_in(cohort.adder.name, "007")
     cohort.adder.label.currentText = "disseminated"
     press(panel, cohort.adder.add)

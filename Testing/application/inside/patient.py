@@ -21,11 +21,11 @@ from Testing.application.inside.drive import fresh, press, settle
 FOSSA = "PosteriorFossaClassifier"
 
 
-def applied_phantom(module=FOSSA):
+def phantom_with_result(module=FOSSA):
     panel = fresh(module)
     press(panel, panel.patient.sample)
     press(panel, panel.patient.apply)
-    assert panel.patient.applied, panel.patient.error.text
+    assert panel.patient.result, panel.patient.error.text
     return panel
 
 
@@ -52,13 +52,13 @@ def start_apply():
 
 def test_the_shipped_model_predicts_and_plots_with_no_package_added():
     assert not any(map(importlib.util.find_spec, ("pandas", "matplotlib", "sklearn")))
-    patient = applied_phantom().patient
-    prediction = patient.applied.prediction
-    assert patient.result.verdict.text.startswith("Most likely medulloblastoma")
-    assert patient.result.synthetic.text
+    patient = phantom_with_result().patient
+    prediction = patient.result.prediction
+    assert patient.result_view.verdict.text.startswith("Most likely medulloblastoma")
+    assert patient.result_view.synthetic.text
     assert all(low <= prediction.probabilities[name] <= high for name, (low, high) in prediction.ranges.items())
     assert len(prediction.ranges) == 4
-    facts = " ".join(label.text for label in patient.result.facts.findChildren(qt.QLabel))
+    facts = " ".join(label.text for label in patient.result_view.facts.findChildren(qt.QLabel))
     assert all(words in facts for words in ("one hospital", "leaving out one child", "ATRT", "solid tumor"))
     chart = drive.plotted()
     names = [chart.GetNthPlotSeriesNode(i).GetName() for i in range(chart.GetNumberOfPlotSeriesNodes())]
@@ -69,7 +69,7 @@ def test_the_shipped_model_predicts_and_plots_with_no_package_added():
 
 
 def test_every_chart_of_a_patient_shows_and_applying_again_replaces_the_nodes():
-    panel = applied_phantom()
+    panel = phantom_with_result()
     count = slicer.mrmlScene.GetNumberOfNodesByClass("vtkMRMLPlotSeriesNode")
     for key in list(panel.charts.charts):
         drive.choose_chart(panel, key)
@@ -88,18 +88,18 @@ def test_every_chart_of_a_patient_shows_and_applying_again_replaces_the_nodes():
 
 
 def test_a_result_is_stale_as_soon_as_an_input_or_the_segment_changes():
-    panel = applied_phantom()
+    panel = phantom_with_result()
     patient, box = panel.patient, panel.patient.form.volumes["T1"]
     t1 = box.currentNode()
     t1.GetDisplayNode().SetWindowLevel(100, 50)
     t1.SetName("Renamed T1")
     assert not settle(panel).patient.stale
     drive.pick_node(box, None)
-    assert patient.result.stale.text
+    assert patient.result_view.stale.text
     assert drive.plotted().GetTitle().startswith("Out of date")
     assert not patient.exports.features.enabled
     drive.pick_node(box, t1)
-    assert not patient.result.stale.text
+    assert not patient.result_view.stale.text
     assert not drive.plotted().GetTitle().startswith("Out of date")
     press(panel, patient.form.draw["tumor"])
     editor = slicer.util.getModuleWidget("SegmentEditor").editor
@@ -110,9 +110,9 @@ def test_a_result_is_stale_as_soon_as_an_input_or_the_segment_changes():
 
 
 def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_path):
-    panel = applied_phantom("GBMvsMET")
-    features, table = panel.patient.applied.measurement.features, drive.tabled().GetTable()
-    assert "Train one on the Cohort tab" in panel.patient.result.sure.text
+    panel = phantom_with_result("GBMvsMET")
+    features, table = panel.patient.result.measurement.features, drive.tabled().GetTable()
+    assert "Train one on the Cohort tab" in panel.patient.result_view.sure.text
     assert {table.GetValue(i, 0).ToString(): table.GetValue(i, 1).ToDouble() for i in range(428)} == features
     with drive.naming(Path(tmp_path) / "患者 é"):
         press(panel, panel.patient.exports.features)
@@ -123,15 +123,15 @@ def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_pa
 
 
 def test_declining_the_packages_leaves_the_result_and_says_why():
-    panel = applied_phantom()
+    panel = phantom_with_result()
     with drive.clicking("Not now"):
         press(panel, panel.patient.exports.report)
     assert "Prediction works without them" in panel.patient.exports.notice.text
-    assert panel.patient.applied.prediction
+    assert panel.patient.result.prediction
 
 
 def test_a_refusal_shows_in_the_panel_and_names_stay_text():
-    panel = applied_phantom()
+    panel = phantom_with_result()
     form = panel.patient.form
     form.volumes["T1"].currentNode().SetName("<b>T1</b>")
     drive.pick_node(form.volumes["T1CE"], form.volumes["T1"].currentNode())
@@ -170,13 +170,13 @@ def test_a_mask_loaded_as_a_volume_is_offered_and_gives_the_features_of_its_file
         press(panel, panel.patient.form.convert)
         drive.tick_segments(panel, "Segment_1", "Segment_4")
         press(panel, panel.patient.apply)
-        assert_close(panel.patient.applied.measurement.features, expected.features)
+        assert_close(panel.patient.result.measurement.features, expected.features)
         assert not panel.patient.form.convert.visible
         assert not slicer.app.layoutManager().sliceWidget("Red").mrmlSliceCompositeNode().GetLabelVolumeID()
 
 
 def test_the_plot_view_follows_the_theme_and_the_patient_stays_visible():
-    applied_phantom()
+    phantom_with_result()
     for style, dark in (("Dark Slicer", True), ("Light Slicer", False)):
         drive.dress(1366, 768, style)
         view, chart = slicer.app.layoutManager().plotWidget(0).plotView(), drive.plotted()
@@ -186,14 +186,14 @@ def test_the_plot_view_follows_the_theme_and_the_patient_stays_visible():
 
 def test_a_long_result_scrolls_and_crops_no_caption():
     drive.dress(1366, 768)
-    result = applied_phantom().patient.result
+    result = phantom_with_result().patient.result_view
     drive.pause(0.3)
     assert result.thumbnails.height >= result.thumbnails.sizeHint.height()
     assert result.facts.height >= result.facts.heightForWidth(result.facts.width)
 
 
 def test_of_several_lesions_the_user_chooses_one():
-    panel = applied_phantom("CSFDissemination")
+    panel = phantom_with_result("CSFDissemination")
     patient, inputs = panel.patient, panel.patient.inputs
     assert not patient.form.lesion.visible
     tumor, volume = inputs.regions["tumor"], inputs.volumes["T1CE"]
@@ -202,11 +202,11 @@ def test_of_several_lesions_the_user_chooses_one():
     inside[z + 4 : z + 7, y - 4 : y + 4, x + 20 : x + 28] = 1
     slicer.util.updateSegmentBinaryLabelmapFromArray(inside, tumor.node, tumor.ids[0], volume)
     press(settle(panel), patient.apply)
-    assert "2 separate lesions" in patient.result.warnings.text
+    assert "2 separate lesions" in patient.result_view.warnings.text
     drive.pick(patient.form.lesion, "Lesion 2")
     press(panel, patient.apply)
     expected = 3 * 8 * 8 * np.prod(volume.GetSpacing()) / 1000
-    assert abs(patient.applied.measurement.diagnostics["tumor_volume_ml"] - expected) < 1e-3
+    assert abs(patient.result.measurement.diagnostics["tumor_volume_ml"] - expected) < 1e-3
 
 
 def test_settings_and_results_survive_saving_and_reopening(tmp_path):
@@ -217,14 +217,14 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
     drive.pick(patient.form.drawn_on, "T2")
     drive.type_in(panel.cohort.extraction.widgets["tumor_segment"], "1,4")
     press(panel, patient.apply)
-    before, title = patient.applied.prediction, drive.plotted().GetTitle()
+    before, title = patient.result.prediction, drive.plotted().GetTitle()
     assert slicer.util.saveScene(path)
     assert not settle(panel).patient.stale
     fresh(FOSSA)
-    assert (patient.applied, panel.cohort.extraction["tumor_segment"]) == (None, "")
+    assert (patient.result, panel.cohort.extraction["tumor_segment"]) == (None, "")
     slicer.util.loadScene(path)
     settle(panel)
-    after = patient.applied.prediction
+    after = patient.result.prediction
     assert (after.probabilities, after.ranges, after.warnings) == (before.probabilities, before.ranges, before.warnings)
     assert not patient.stale
     assert ("DWI" in patient.inputs.volumes, patient.inputs.drawn_on, patient.inputs.synthetic) == (False, "T2", True)
@@ -250,7 +250,7 @@ def test_closing_deleting_or_reloading_during_apply_raises_nothing():
         start_apply()
         interrupt(slicer.util.getModuleWidget(FOSSA).panel.patient)
         patient = drive.open_module(FOSSA).patient
-        assert patient.applied is None or patient.stale
+        assert patient.result is None or patient.stale
     assert not patient.apply.enabled
 
 
@@ -273,10 +273,10 @@ def test_a_patient_who_moved_gives_the_features_of_the_files_and_says_how_far(da
     press(panel, panel.patient.apply)
     files = {name: folder / f"{name.lower()}.nii.gz" for name in volumes}
     expected = measure(read_case(files, folder / "seg.nii.gz", tumor_segment="1,4"), GBMvsMETLogic().study.recipe)
-    assert_close(panel.patient.applied.measurement.features, expected.features)
-    tiles = [tile.text for tile in panel.patient.result.thumbnails.findChildren(qt.QToolButton) if tile.visible]
+    assert_close(panel.patient.result.measurement.features, expected.features)
+    tiles = [tile.text for tile in panel.patient.result_view.thumbnails.findChildren(qt.QToolButton) if tile.visible]
     assert ["moved" in text for text in tiles] == [True, False, True, True], tiles
-    assert "counts as drawn on T1CE" in panel.patient.result.notes.text
+    assert "counts as drawn on T1CE" in panel.patient.result_view.notes.text
 
 
 def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(data):
@@ -296,10 +296,8 @@ def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(
     tumor = patient.inputs.regions["tumor"]
     slicer.util.updateSegmentBinaryLabelmapFromArray(_mirrored_disk(tumor, volumes["DWI"]), node, key, volumes["DWI"])
     press(drive.open_module(FOSSA), patient.apply)
-    assert patient.applied, patient.error.text
-    assert (
-        patient.applied.measurement.features["DWI_Ratio"] > 1.2 > 1 > patient.applied.measurement.features["ADC_Ratio"]
-    )
+    assert patient.result, patient.error.text
+    assert patient.result.measurement.features["DWI_Ratio"] > 1.2 > 1 > patient.result.measurement.features["ADC_Ratio"]
     assert "ratio" in drive.plotted().GetTitle()
 
 

@@ -14,9 +14,17 @@ MAIL = Path(os.environ["SLICER_MAIL"])
 sys.path.append(str(Path(__file__).parents[3]))
 
 
+def check_private():
+    """No test runs in a Slicer that would write to the developer's own settings or extensions."""
+    app = slicer.app
+    for path in (app.slicerUserSettingsFilePath, app.slicerRevisionUserSettingsFilePath, app.extensionsInstallPath):
+        assert not path or Path(path).resolve().is_relative_to(MAIL.parent.resolve()), f"{path} is not the test's own"
+
+
 def answer(question):
     module, function = question["function"].split(":")
     try:
+        check_private()
         return getattr(importlib.import_module(module), function)(**question["arguments"]), None
     except BaseException:
         return None, traceback.format_exc()

@@ -23,6 +23,18 @@ def imported_by_modules():
     )
 
 
+def edit_and_reload():
+    """Change a caption in a copy of the library, and press Reload and Test."""
+    for module in MODULES[:2]:
+        slicer.util.selectModule(module)
+    source = Path(sys.modules["brainrad.gui.patient_tab"].__file__)
+    assert source.is_relative_to(Path.home())
+    source.write_text(source.read_text(encoding="utf-8").replace('_("Apply")', '_("Edited")'), encoding="utf-8")
+    slicer.util.getModuleWidget(MODULES[1]).onReloadAndTest()
+    assert [slicer.util.getModuleWidget(module).panel.patient.apply.text for module in MODULES] == ["Edited"] * 3
+    assert slicer.util.getModuleWidget(MODULES[1]).panel.patient.result
+
+
 def seconds_to_load(files):
     """In a Slicer that started without them, take the modules through the steps of a start."""
     factory = slicer.app.moduleManager().factoryManager()

@@ -63,7 +63,7 @@ def apply(module, folder, segments=()):
         panel.patient.apply.click()
         wait_for(lambda: not panel.patient.measuring.busy)
         times.append(time.perf_counter() - start)
-        assert settle(panel).patient.applied, panel.patient.error.text or panel.patient.status.text
+        assert settle(panel).patient.result, panel.patient.error.text or panel.patient.status.text
     return min(times)
 
 

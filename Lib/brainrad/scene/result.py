@@ -1,21 +1,28 @@
 """The steps behind Apply. None touches a node, so they may run on another thread."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.charts.chart import Chart
 from brainrad.charts.patient import outline_slices, patient_charts
-from brainrad.core.case import Case, Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Region, Value
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.packed import pack
 from brainrad.core.plain import stored, to_plain
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
+from brainrad.imaging.volume import Volume, bounding_box, round_header_values
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
-from brainrad.scene.changes import fingerprint
+from brainrad.scene.grids import as_array, placed, voxels
+from brainrad.scene.inputs import Inputs
 from brainrad.scene.outputs import all_features
 from brainrad.studies.patient import check_case, measure_for, predict_measured, recipe_of, with_rows
 from brainrad.studies.study import Study
@@ -76,12 +83,12 @@ def _content(model: Model | None) -> object:
     return to_plain(model, pack)
 
 
-def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tuple[str, ...]) -> PatientResult:
+def apply(study: Study, case: Case, *, model: Model | None, key: str, warnings: tuple[str, ...]) -> PatientResult:
     """Measure `case`, and apply the model that the panel lists under `key`."""
     if model:
         check_case(model, case)
     measurement = measure_for(model, case) if model else measure(case, study.recipe)
-    measurement = replace(measurement, warnings=(*measurement.warnings, *doubts))
+    measurement = replace(measurement, warnings=(*measurement.warnings, *warnings))
     return PatientResult(
         measurement=measurement,
         recipe=recipe_of(model) if model else study.recipe,
@@ -89,4 +96,56 @@ def apply(study: Study, case: Case, *, model: Model | None, key: str, doubts: tu
         model=key,
         clinical=case.clinical,
         prediction=predict_measured(model, measurement, case.clinical) if model else None,
+    )
+
+
+def change_token(inputs: Inputs) -> tuple[object, ...]:
+    """Changes whenever anything that is measured may have. It is quick, and holds within one session."""
+    matrix = vtkMatrix4x4()
+    parts: list[object] = [inputs.drawn_on, inputs.align, inputs.lesion]
+    for sequence, node in sorted(inputs.volumes.items()):
+        node.GetIJKToRASMatrix(matrix)
+        image = node.GetImageData()
+        parts += [sequence, node.GetID(), image and image.GetMTime(), matrix.GetData(), _transforms(node)]
+    for role, segments in sorted(inputs.regions.items()):
+        segmentation = segments.node.GetSegmentation()
+        shapes = [
+            _shape(segmentation.GetSegment(key), segmentation.GetSourceRepresentationName()) for key in segments.ids
+        ]
+        parts += [role, segments, shapes, _transforms(segments.node)]
+    return tuple(parts)
+
+
+def _shape(segment: Any, source: str) -> object:
+    """By content, since saving a segmentation, or editing another segment of the layer, touches the labelmap."""
+    shape = segment.GetRepresentation(source)
+    if not (shape and shape.IsA("vtkOrientedImageData")):
+        return shape and shape.GetMTime()
+    if shape.IsEmpty():
+        return None
+    matrix = vtkMatrix4x4()
+    shape.GetImageToWorldMatrix(matrix)
+    return _checksum(placed(voxels(shape) == segment.GetLabelValue(), shape, as_array(matrix)), 0, crop=True)
+
+
+def _transforms(node: Any) -> int:
+    parent = node.GetParentTransformNode()
+    return parent and parent.GetTransformToWorldMTime()
+
+
+def fingerprint(case: Case) -> int:
+    """A checksum of what is measured, which saving and reopening a scene leave as it is."""
+    images = {sequence: scan.image for sequence, scan in case.scans.items()}
+    for name, region in ((TUMOR, case.tumor), (PARENCHYMA, case.parenchyma or Region())):
+        images |= {f"{name}_{key}": mask.image for key, mask in {"": region.shared, **region.own}.items() if mask}
+    checksum = zlib.crc32(repr((case.options.drawn_on, case.options.align, case.options.lesion)).encode())
+    for role, image in sorted(images.items()):
+        checksum = _checksum(Volume.stored(image), zlib.crc32(role.encode(), checksum), crop="_" in role)
+    return checksum
+
+
+def _checksum(volume: Volume, start: int, *, crop: bool) -> int:
+    volume = (volume.cropped(bounding_box(volume.array) or volume.box) if crop else volume).oriented()
+    return zlib.crc32(
+        np.ascontiguousarray(volume.array).data, zlib.crc32(round_header_values(volume.affine, 2).tobytes(), start)
     )
