@@ -6,6 +6,7 @@ from brainrad.core.errors import ImageError
 from brainrad.features.row import measure
 from brainrad.imaging import tags
 from brainrad.imaging.case import read_case
+from brainrad.imaging.identity import without_identity
 from brainrad.imaging.masks import read_mask
 from brainrad.imaging.place import place
 from brainrad.imaging.read import read_scan
@@ -70,6 +71,7 @@ def test_tags_that_show_the_wrong_series_refuse_it(scans, cause):
 )
 def test_tags_as_scanners_write_them_at_most_warn(scans, doubts):
     assert len(check_tags(scans)) == doubts
+    assert check_tags({name: without_identity(header) for name, header in scans.items()}) == check_tags(scans)
 
 
 def test_a_mask_of_another_patient_is_refused():

@@ -10,6 +10,7 @@ from brainrad.core.case import SEQUENCES, Case, Region
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.head import Head, find_head, typical_intensity
+from brainrad.imaging.identity import check_same_examination
 from brainrad.imaging.motion import Aligner
 from brainrad.imaging.parenchyma import clear_of_tumor, parenchyma_warnings
 from brainrad.imaging.placer import WHAT, Placed, Placer, Remarks
@@ -36,7 +37,7 @@ def place(case: Case, sequences: Sequence[str], *, parenchyma: bool) -> tuple[li
     _check_settings(case, sequences)
     wanted = [sequence for sequence in sequences if sequence in case.scans]
     volumes = {name: _oriented(case, name) for name in SEQUENCES if name in case.scans}
-    series.check_one_examination(_all_tags(case))
+    check_same_examination(_all_tags(case))
     series.check_distinct(volumes)
     found = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
 

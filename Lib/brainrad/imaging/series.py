@@ -12,27 +12,6 @@ from brainrad.imaging.tags import Tags
 from brainrad.imaging.volume import Volume
 
 _NO_AGENT = {"NO", "NONE", "N", "NA", "N/A", "0", "NO CONTRAST"}
-_BEFORE = {"PRE", "PRECONTRAST", "PREGAD"}
-_AFTER = {"POST", "POSTCONTRAST", "POSTGAD", "+C", "CE", "GD", "GAD", "GADO", "KM"}
-_EXPONENTIAL = {"EADC", "EXP", "EXPONENTIAL"}
-
-
-def check_one_examination(sources: Mapping[str, Tags]) -> None:
-    """Refuses scans and masks of different patients or studies. The message quotes no identifier."""
-    kinds = {
-        tags.PATIENT_ID: "patients",
-        tags.PATIENT_NAME: "patients",
-        tags.BIRTH_DATE: "patients",
-        tags.STUDY: "studies",
-    }
-    for key, kind in kinds.items():
-        known = [(role, value) for role, source in sources.items() if (value := tags.text(source, key))]
-        for role, value in known:
-            if value != known[0][1]:
-                raise ImageError(
-                    f"By their DICOM tags, {known[0][0]} and {role} are of different {kind}. "
-                    "Give scans and masks of one examination."
-                )
 
 
 def check_distinct(volumes: Mapping[str, Volume]) -> None:
@@ -61,7 +40,7 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
     kind, b = tags.tag_words(known, tags.IMAGE_TYPE), tags.b_value(known)
     named = tags.tag_words(known, tags.DESCRIPTION)
     said = f"By its DICOM tags, the series given as {sequence} is"
-    if sequence in ("ADC", "DWI") and _EXPONENTIAL & (kind | named):
+    if sequence in ("ADC", "DWI") and tags.EXPONENTIAL_ADC & (kind | named):
         raise ImageError(f"{said} an exponential ADC map. Give {sequence}.")
     # A protocol's name, such as DWI_ADC, may stand on all of its series.
     if sequence != "ADC" and ("ADC" in kind or ("ADC" in named and (sequence != "DWI" or named == {"ADC"}))):
@@ -80,11 +59,11 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
 def _contrast(known: Tags) -> bool | None:
     """Whether contrast was given, where the tags say. Some scanners name the agent on every series, some on none."""
     description, agent = tags.tag_words(known, tags.DESCRIPTION), tags.text(known, tags.CONTRAST_AGENT)
-    if _BEFORE & description and "POST" not in description:
+    if tags.BEFORE_CONTRAST & description and "POST" not in description:
         return False
     if agent:
         return agent not in _NO_AGENT
-    return True if _AFTER & description and not _BEFORE & description else None
+    return True if tags.AFTER_CONTRAST & description and not tags.BEFORE_CONTRAST & description else None
 
 
 def _check_contrast(scans: Mapping[str, Tags]) -> list[str]:

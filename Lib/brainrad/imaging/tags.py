@@ -29,6 +29,12 @@ _PHRASES = {
     "deadc": "EADC",
 }
 
+# The words of a series description that the checks read.
+BEFORE_CONTRAST = {"PRE", "PRECONTRAST", "PREGAD"}
+AFTER_CONTRAST = {"POST", "POSTCONTRAST", "POSTGAD", "+C", "CE", "GD", "GAD", "GADO", "KM"}
+EXPONENTIAL_ADC = {"EADC", "EXP", "EXPONENTIAL"}
+DESCRIPTION_WORDS = {"ADC", *BEFORE_CONTRAST, *AFTER_CONTRAST, *EXPONENTIAL_ADC}
+
 # What a Scan's `tags` should hold, where its source has them.
 TAGS = (
     *(MODALITY, IMAGE_TYPE, DESCRIPTION, CONTRAST_AGENT, PATIENT_ID, PATIENT_NAME, BIRTH_DATE, STUDY),
