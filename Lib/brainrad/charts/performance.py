@@ -1,78 +1,37 @@
 """The charts of performance that all studies share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
 
 from brainrad.charts.cells import p_phrase, with_interval
 from brainrad.charts.chart import Heatmap, Plot, Series
-from brainrad.charts.colors import GRAY, PALETTE, class_colors
-from brainrad.core.arrays import Array, Floats
-from brainrad.stats import calibration, roc
+from brainrad.charts.colors import GRAY, PALETTE
+from brainrad.core.arrays import Array
+from brainrad.stats.calibration import calibration_curve, net_benefit
+from brainrad.stats.predictions import Predictions
 
 _UNIT = (0.0, 1.0)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Scores:
-    """One model's scores on one cohort, with outcomes of 0 and 1."""
-
-    name: str
-    y: Array
-    score: Floats
-    # The validation's own estimate and 95% interval, shown in place of the plain AUC and DeLong's interval.
-    auc: float | None = None
-    interval: tuple[float, float] | None = None
-    # With it, the ROC curve that has that area: x and y.
-    curve: tuple[Floats, Floats] | None = None
-    color: str | None = None
-
-    @property
-    def has_both_classes(self) -> bool:
-        return len(np.unique(self.y)) == 2
-
-    def area(self) -> tuple[float | None, tuple[float, float] | None]:
-        """The AUC and its interval."""
-        if self.auc is not None or not self.has_both_classes:
-            return self.auc, self.interval
-        return roc.auc(self.y, self.score), self.interval or roc.auc_interval(self.y, self.score)
-
-
-def one_against_rest(y: Array, probabilities: Floats, classes: Sequence[str]) -> list[Scores]:
-    """Each class against all others, in its own color. `y` holds column numbers of `probabilities`."""
-    return [
-        Scores(name=name, y=np.asarray(y) == index, score=probabilities[:, index], color=color)
-        for index, (name, color) in enumerate(class_colors(classes).items())
-    ]
-
-
-def _colored(scores: Sequence[Scores]) -> list[tuple[Scores, str]]:
-    return [(one, one.color or color) for one, color in zip(scores, cycle(PALETTE))]
 
 
 def _reference(name: str, y: tuple[float, float] = _UNIT) -> Series:
     return Series(name=name, x=np.array(_UNIT), y=np.array(y), style="dashed", color=GRAY)
 
 
-def _auc_caption(scores: Sequence[Scores]) -> str:
-    if all(one.auc is None and one.interval is None for one in scores):
-        return "AUC with DeLong's 95% interval."
-    mean = " A cross-validated curve is the mean of the folds' curves." * any(one.curve for one in scores)
-    return f"AUC with its 95% interval, as in the tables.{mean}"
-
-
-def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC curves") -> Plot:
-    series, caption = [], _auc_caption(scores)
-    for one, color in _colored(scores):
-        if not one.has_both_classes:
-            caption += f" {one.name} has patients of one class only, and so no curve."
-            continue
-        own = roc.roc_curve(one.y, one.score)
-        x, y = one.curve or (1 - own.specificity[::-1], own.sensitivity[::-1])
-        name = f"{one.name}: AUC {with_interval(*one.area())}"
-        series.append(Series(name=name, x=x, y=y, color=color))
+def roc_chart(
+    curves: Mapping[str, Predictions], *, colors: Iterable[str] = PALETTE, key: str = "roc", title: str = "ROC curves"
+) -> Plot:
+    """One ROC curve for each of the named two-class predictions, with its AUC in the legend."""
+    series, caption = [], "AUC with its 95% interval."
+    if any(predictions.folds is not None for predictions in curves.values()):
+        caption += " A cross-validated curve is the mean of the folds' curves."
+    for (name, predictions), color in zip(curves.items(), cycle(colors)):
+        if auc := predictions.auc():
+            x, y = predictions.roc_curve()
+            series.append(Series(name=f"{name}: AUC {with_interval(auc.value, auc.interval)}", x=x, y=y, color=color))
+        else:
+            caption += f" {name} has patients of one class only, and so no curve."
     return Plot(
         key=key,
         title=title,
@@ -85,30 +44,44 @@ def roc_chart(scores: Sequence[Scores], *, key: str = "roc", title: str = "ROC c
     )
 
 
-def _fit_in_words(one: Scores) -> str:
-    line, test = calibration.calibration_line(one.y, one.score), calibration.hosmer_lemeshow(one.y, one.score)
-    words = f"{one.name}: " + (
-        f"slope {line.slope:z.2f}, intercept {line.intercept:z.2f}" if line else "slope undefined"
-    )
+def pooling_note(cohorts: Iterable[Predictions]) -> str:
+    """What a caption must add about cross-validated calibration and decision curves. It is empty for fixed models."""
+    repeats = max((len(one.folds) for one in cohorts if one.folds is not None), default=0)
+    if repeats > 1:
+        return f" Cross-validated curves pool the folds of the first of {repeats} repeats."
+    return " Cross-validated curves pool the folds." if repeats else ""
+
+
+def _fit_in_words(name: str, predictions: Predictions) -> str:
+    line, test = predictions.calibration_line(), predictions.hosmer_lemeshow()
+    words = f"{name}: " + (f"slope {line.slope:z.2f}, intercept {line.intercept:z.2f}" if line else "slope undefined")
+    if line and len(predictions.calls) > 1:
+        words += " (means of the repeats)"
     if test is None:
         return f"{words}, Hosmer-Lemeshow test undefined."
-    rough = " (rough, with so few patients)" if len(one.y) < 5 * test.groups else ""
-    return (
-        f"{words}, Hosmer-Lemeshow χ² = {test.statistic:.1f} on {test.groups} df, {p_phrase(test.p_held_out)}{rough}."
-    )
+    words += f", Hosmer-Lemeshow χ² = {test.statistic:.1f} on {test.groups} df, {p_phrase(test.p_held_out)}"
+    return f"{words} (rough, with so few patients)." if len(predictions) < 5 * test.groups else f"{words}."
 
 
-def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", title: str = "Calibration") -> Plot:
-    series = []
-    for one, color in _colored(scores):
+def calibration_chart(
+    curves: Mapping[str, Predictions],
+    *,
+    colors: Iterable[str] = PALETTE,
+    key: str = "calibration",
+    title: str = "Calibration",
+) -> Plot:
+    """The observed proportion against the predicted probability, for each of the named two-class predictions."""
+    series, caption = [], "Each point is a group of patients of similar risk."
+    for (name, predictions), color in zip(curves.items(), cycle(colors)):
         # About 15 patients to a point: deciles of a small cohort show only noise.
-        curve = calibration.calibration_curve(one.y, one.score, groups=min(max(len(one.y) // 15, 3), 10))
-        series.append(Series(name=one.name, x=curve.predicted, y=curve.observed, color=color))
-        series.append(Series(name=one.name, x=curve.predicted, y=curve.observed, color=color, style="points"))
+        curve = calibration_curve(predictions.y, predictions.risks, groups=min(max(len(predictions) // 15, 3), 10))
+        series.append(Series(name=name, x=curve.predicted, y=curve.observed, color=color))
+        series.append(Series(name=name, x=curve.predicted, y=curve.observed, color=color, style="points"))
+        caption += f" {_fit_in_words(name, predictions)}"
     return Plot(
         key=key,
         title=title,
-        caption=" ".join(["Each point is a group of patients of similar risk.", *map(_fit_in_words, scores)]),
+        caption=caption + pooling_note(curves.values()),
         x_title="Predicted probability",
         y_title="Observed proportion",
         series=(*series, _reference("Ideal")),
@@ -117,16 +90,23 @@ def calibration_chart(scores: Sequence[Scores], *, key: str = "calibration", tit
     )
 
 
-def decision_chart(scores: Sequence[Scores], *, key: str = "decision", title: str = "Decision curves") -> Plot:
-    """Treating all depends on prevalence, so each cohort has its own such line."""
+def decision_chart(
+    curves: Mapping[str, Predictions],
+    *,
+    colors: Iterable[str] = PALETTE,
+    key: str = "decision",
+    title: str = "Decision curves",
+) -> Plot:
+    """Net benefit against the threshold. Treating all depends on prevalence, so each cohort has its own such line."""
     cuts = np.arange(1, 100) / 100
     models = []
     everyone: dict[float, Series] = {}
-    for one, color in _colored(scores):
-        models.append(Series(name=one.name, x=cuts, y=calibration.net_benefit(one.y, one.score, cuts), color=color))
-        benefit = calibration.net_benefit(one.y, np.ones(len(one.y)), cuts)
-        line = Series(name=f"Treat all, {one.name}", x=cuts, y=benefit, style="dashed", color=color)
-        everyone.setdefault(float(np.mean(one.y)), line)
+    for (name, predictions), color in zip(curves.items(), cycle(colors)):
+        y = predictions.y
+        models.append(Series(name=name, x=cuts, y=net_benefit(y, predictions.risks, cuts), color=color))
+        benefit = net_benefit(y, np.ones(len(y)), cuts)
+        line = Series(name=f"Treat all, {name}", x=cuts, y=benefit, style="dashed", color=color)
+        everyone.setdefault(float(y.mean()), line)
     lines = list(everyone.values())
     if len(lines) == 1:
         lines = [Series(name="Treat all", x=cuts, y=lines[0].y, color=GRAY)]
@@ -134,7 +114,8 @@ def decision_chart(scores: Sequence[Scores], *, key: str = "decision", title: st
     return Plot(
         key=key,
         title=title,
-        caption="A model helps at the thresholds where its curve lies above both treating all and treating none.",
+        caption="A model helps at the thresholds where its curve lies above both treating all and treating none."
+        + pooling_note(curves.values()),
         x_title="Threshold probability",
         y_title="Net benefit",
         series=(*models, *lines, _reference("Treat none", (0.0, 0.0))),
@@ -159,3 +140,32 @@ def confusion_chart(
         value_range=(0.0, float(max(counts.max(), 1))),
         decimals=1 if (counts % 1).any() else 0,
     )
+
+
+# TEMPORARY, until the callers have moved.
+# ruff: noqa
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scores:
+    name: str
+    y: object
+    score: object
+    auc: object = None
+    interval: object = None
+    curve: object = None
+    color: object = None
+    whole: object = None
+
+
+def _old(build):
+    def either(curves, **rest):
+        if not isinstance(curves, Mapping):
+            curves = {s.name: s.whole or Predictions.from_scores(s.y, s.score) for s in curves}
+        return build(curves, **rest)
+
+    return either
+
+
+roc_chart, calibration_chart, decision_chart = map(_old, (roc_chart, calibration_chart, decision_chart))

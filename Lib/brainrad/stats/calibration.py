@@ -1,6 +1,7 @@
 """Whether probabilities mean what they say, and what acting on them would gain."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +13,7 @@ from brainrad.stats.logistic import fit_logistic
 from brainrad.stats.outcomes import checked_probabilities
 
 
-@dataclass(frozen=True)
-class Line:
+class CalibrationLine(NamedTuple):
     """The outcome's log odds against the predicted log odds. Ideal is intercept 0 and slope 1."""
 
     intercept: float
@@ -21,7 +21,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class CalibrationCurve:
     """The mean probability, the share of events and the patients in each group of similar risk."""
 
     predicted: Floats
@@ -39,12 +39,7 @@ class HosmerLemeshow:
     p_held_out: float
 
 
-def brier(y: ArrayLike, probability: ArrayLike) -> float:
-    outcomes, risks = checked_probabilities(y, probability)
-    return float(np.mean((risks - outcomes) ** 2))
-
-
-def calibration_line(y: ArrayLike, probability: ArrayLike) -> Line | None:
+def calibration_line(y: ArrayLike, probability: ArrayLike) -> CalibrationLine | None:
     """As in rms::val.prob. None for separated classes, constant scores, or a wrong probability of exactly 0 or 1."""
     outcomes, risks = checked_probabilities(y, probability)
     # A certain and right patient adds nothing to the likelihood. Dropping a certain and wrong one would flatter.
@@ -52,10 +47,10 @@ def calibration_line(y: ArrayLike, probability: ArrayLike) -> Line | None:
     if not unsure.any() or (risks != outcomes)[~unsure].any():
         return None
     fit = fit_logistic(logit(risks[unsure]), outcomes[unsure])
-    return None if fit is None else Line(*fit.coefficients.tolist())
+    return None if fit is None else CalibrationLine(*fit.coefficients.tolist())
 
 
-def calibration_curve(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -> Groups:
+def calibration_curve(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -> CalibrationCurve:
     """Groups cut at quantiles of risk. Tied patients stay together, so there may be fewer than `groups`."""
     outcomes, risks = checked_probabilities(y, probability)
     # In whole numbers, so that rounding cannot move a patient who lies exactly on a quantile.
@@ -63,7 +58,7 @@ def calibration_curve(y: ArrayLike, probability: ArrayLike, *, groups: int = 10)
     ordered = np.sort(risks)
     cuts = np.unique(ordered[below] + part / groups * (ordered[below + (part > 0)] - ordered[below]))
     _, group, sizes = np.unique(np.searchsorted(cuts[1:-1], risks), return_inverse=True, return_counts=True)
-    return Groups(np.bincount(group, risks) / sizes, np.bincount(group, outcomes) / sizes, sizes)
+    return CalibrationCurve(np.bincount(group, risks) / sizes, np.bincount(group, outcomes) / sizes, sizes)
 
 
 def hosmer_lemeshow(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -> HosmerLemeshow | None:
@@ -85,3 +80,9 @@ def net_benefit(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> 
         raise InputError("Thresholds of a decision curve must be at least 0 and below 1.")
     treated = risks >= cuts[:, None]
     return (treated & outcomes).mean(axis=1) - (treated & ~outcomes).mean(axis=1) * cuts / (1 - cuts)
+
+
+# TEMPORARY, until the callers have moved.
+# ruff: noqa
+def brier(y, probability):
+    return float(np.mean((probability - y) ** 2))

@@ -95,17 +95,3 @@ def pearson(x: ArrayLike) -> tuple[Floats, Floats]:
         spread[(spread <= 1e-12 * squares) | (n < 3)] = np.nan
         r = np.clip((values.T @ values - sums * sums.T / n) / np.sqrt(spread * spread.T), -1, 1)
     return r, betainc((n - 2) / 2, 0.5, 1 - r**2)
-
-
-def corrected_t_test(differences: ArrayLike, *, test_to_train: float) -> float | None:
-    """Nadeau and Bengio's two-sided p-value for differences between two models over overlapping resamples.
-
-    `test_to_train` is the ratio of the two sets' sizes: 1/4 for five folds. None where the differences do not vary.
-    """
-    values = np.asarray(differences, dtype=float).ravel()
-    if len(values) < 2 or not np.isfinite(values).all():
-        return None
-    if np.ptp(values) < 1e-12:
-        return 1.0 if abs(values[0]) < 1e-12 else None
-    t = values.mean() / np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
-    return float(2 * stats.t.sf(abs(t), len(values) - 1))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.stats.normal import Z95, two_sided_p
+from brainrad.stats.intervals import Z95
 from brainrad.stats.outcomes import checked
 
 
@@ -21,7 +21,7 @@ class LogisticFit:
 
     @property
     def p_values(self) -> Floats:
-        return np.array([two_sided_p(z) for z in self.coefficients / self.errors])
+        return 2 * ndtr(-np.abs(self.coefficients / self.errors))
 
     @property
     def intervals(self) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
-from brainrad.stats import calibration, roc
-from brainrad.stats.classification import rates
-from brainrad.stats.outcomes import are_probabilities, positive_class
+from brainrad.stats.outcomes import positive_class
+from brainrad.stats.predictions import Predictions
+from brainrad.stats.roc import youden_threshold
 from brainrad.tables import columns, values
 from brainrad.tables.read import Source, as_sheet
 from brainrad.tables.records import read_records
@@ -73,29 +73,27 @@ def _figures(name: str, y: Array, score: Floats) -> dict[str, Any]:
     y, score = y[~np.isnan(score)], score[~np.isnan(score)]
     if len(np.unique(y)) < 2:
         raise TableError(f"{name} needs a value for patients of both classes.")
-    interval, threshold = roc.auc_interval(y, score), roc.youden_threshold(y, score)
-    shares = vars(rates(y, score, threshold or 0))
-    probable = are_probabilities(score)
-    line = calibration.calibration_line(y, score) if probable else None
-    test = calibration.hosmer_lemeshow(y, score) if probable else None
+    threshold = youden_threshold(y, score)
+    predictions = Predictions.from_scores(y, score, threshold=threshold or 0)
+    metrics = {key: value for key, value in predictions.metrics().items() if not key.startswith("macro_")}
+    if threshold is None:
+        metrics |= dict.fromkeys(predictions.rates())
+    test = predictions.hosmer_lemeshow()
     return {
         "patients": len(y),
         "positives": int(y.sum()),
-        "auc": roc.auc(y, score),
-        "auc_ci": list(interval) if interval else None,
         "threshold": threshold,
-        **{rate: None if threshold is None else share.value for rate, share in shares.items()},
-        "brier": calibration.brier(y, score) if probable else None,
-        "calibration_slope": line.slope if line else None,
-        "calibration_intercept": line.intercept if line else None,
+        **metrics,
         "hosmer_lemeshow": asdict(test) if test else None,
     }
 
 
 def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats) -> dict[str, Any]:
-    both = ~np.isnan(first + second)
-    p = roc.delong_test(y[both], first[both], second[both]) if len(np.unique(y[both])) == 2 else None
-    return {"a": a, "b": b, "patients": int(both.sum()), "delong_p": p}
+    both, comparison = ~np.isnan(first + second), None
+    if both.any():
+        one, other = (Predictions.from_scores(y[both], score[both]) for score in (first, second))
+        comparison = one.compare(other)
+    return {"a": a, "b": b, "patients": int(both.sum()), "delong_p": comparison.delong_p if comparison else None}
 
 
 def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterator[str]:
@@ -104,8 +102,6 @@ def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterato
         yield f"{name}: left out {rows - figures['patients']} of {rows} rows, which lack this score or a label."
     if figures["auc"] < 0.5:
         yield f"{name}: the AUC is below 0.5, so higher scores speak against {event} here. It was not flipped."
-    if figures["auc_ci"] is None:
-        yield f"{name}: no interval. The scores are constant or separate the classes, or a class has one patient."
     if figures["brier"] is None:
         yield f"{name}: no Brier score or calibration, since the values are not probabilities from 0 to 1."
     elif figures["calibration_slope"] is None:

@@ -1,6 +1,7 @@
 """Stratified folds of patients."""
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
 from brainrad.core.arrays import Array
 
@@ -8,8 +9,9 @@ FOLDS = 5
 
 
 def assign_folds(y: Array, folds: int, seed: int | tuple[int, ...]) -> Array:
-    """Each patient's fold. The shuffled classes are dealt in turn, so that folds differ by one patient at most."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
+    """Each patient's fold, numbered from 0. Every class needs at least as many patients as there are folds."""
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=np.random.RandomState(seed))
     fold = np.empty(len(y), dtype=int)
-    fold[order] = np.arange(len(y)) % folds
+    for number, (_, test) in enumerate(splitter.split(y, y)):
+        fold[test] = number
     return fold

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.stats.classification import confusion, macro_scores
+from brainrad.stats.classification import confusion_matrix, macro_scores
 from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.gbm_vs_met import PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS, Candidate
@@ -23,7 +23,7 @@ DRAWN_REPEATS = 10
 
 def measures(y: Array, scores: Floats) -> tuple[float, float, float]:
     """The likeliest class is called. F1 is the positive class's, as in the paper, or the mean over more classes."""
-    matrix = confusion(y, scores.argmax(axis=1), scores.shape[1])
+    matrix = confusion_matrix(y, scores.argmax(axis=1), scores.shape[1])
     macro = macro_scores(matrix)
     f1 = 2 * matrix[1, 1] / (matrix[1].sum() + matrix[:, 1].sum()) if len(matrix) == 2 else macro.f1
     return macro.accuracy, multiclass_auc(y, scores), float(f1)

@@ -13,7 +13,7 @@ from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
 from brainrad.papers.posterior_fossa.measures import Measures, standardized
 from brainrad.papers.posterior_fossa.permutation import permutation_importance
-from brainrad.stats.classification import confusion, macro_scores
+from brainrad.stats.classification import confusion_matrix, macro_scores
 from brainrad.training.classifiers import fitting, new_classifier
 from brainrad.training.run import TrainingRun
 
@@ -83,12 +83,12 @@ def _outcome(job: _Job, name: str) -> Outcome:
         return numbers[model.predict(z).ravel()]
 
     def f1(truth: Array, calls: Array) -> float:
-        return macro_scores(confusion(truth, calls, classes)).f1
+        return macro_scores(confusion_matrix(truth, calls, classes)).f1
 
     called = predict(x)
     return Outcome(
         called=called,
-        matrix=confusion(y, called, classes),
+        matrix=confusion_matrix(y, called, classes),
         importance=np.nan_to_num(model.feature_importances_.astype(float)) if name in EXPLAINED else None,
         permutation=permutation_importance(predict, f1, x, y, seed=job.seed) if len(known) == classes else None,
     )

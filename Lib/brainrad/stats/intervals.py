@@ -1,0 +1,40 @@
+"""Estimates with their 95% confidence intervals."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+Z95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and the limits of its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} (95% CI {self.low:.2f} to {self.high:.2f})"
+
+
+class Auc(Estimate):
+    """An area under the ROC curve. For more than two classes it is Hand and Till's mean over the pairs of classes."""
+
+
+def auc_metrics(auc: Auc | None) -> dict[str, float | list[float] | None]:
+    """An AUC under the keys that it has in metrics.json. Both are None where it is undefined."""
+    return {"auc": auc.value, "auc_ci": [auc.low, auc.high]} if auc else {"auc": None, "auc_ci": None}
+
+
+def wilson(proportion: float, size: float) -> tuple[float, float]:
+    """Wilson's 95% interval of a proportion. The sample size need not be a whole number."""
+    pull = Z95**2 / size
+    center = (proportion + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4) / (1 + pull)
+    return min(max(center - half, 0.0), proportion), max(min(center + half, 1.0), proportion)
