@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from brainrad.stats import calibration, compare, roc
+from brainrad.stats import compare, roc
 from brainrad.stats.agreement import icc
-from brainrad.stats.classification import Share, rates
+from brainrad.stats.intervals import wilson
 from brainrad.stats.logistic import fit_logistic
+from brainrad.stats.predictions import Predictions
 
 R = json.loads(Path(__file__).with_name("r_values.json").read_text())
 binary = pytest.mark.parametrize("r", R["binary"], ids=lambda r: f"{len(r['y'])} patients")
@@ -27,21 +28,24 @@ def test_curve_area_interval_and_paired_test_equal_proc(r):
     assert curve.sensitivity == close(r["sensitivities"])
     assert curve.specificity == close(r["specificities"])
     assert roc.auc(r["y"], r["a"]) == close(r["auc"])
-    assert list(roc.auc_interval(r["y"], r["a"])) == close(r["auc_ci"])
-    assert roc.delong_test(r["y"], r["a"], r["b"]) == close(r["delong_p"])
+    a, b = (Predictions.from_scores(r["y"], r[name]) for name in "ab")
+    assert [a.auc().value, *a.auc().interval] == close([r["auc"], *r["auc_ci"]])
+    assert a.compare(b).delong_p == close(r["delong_p"])
 
 
 @binary
 def test_youdens_threshold_and_its_rates_are_among_procs_best(r):
     threshold = roc.youden_threshold(r["y"], r["a"])
-    found = {name: share.value for name, share in vars(rates(r["y"], r["a"], threshold)).items()}
+    rates = Predictions.from_scores(r["y"], r["a"], threshold=threshold).rates()
+    found = {name: rate.value for name, rate in rates.items()}
     assert {"threshold": threshold, **found} in [close(best) for best in r["youden"]]
 
 
 @binary
 def test_calibration_equals_rms(r):
-    line, test = calibration.calibration_line(r["y"], r["a"]), asdict(calibration.hosmer_lemeshow(r["y"], r["a"]))
-    assert calibration.brier(r["y"], r["a"]) == close(r["brier"])
+    predictions = Predictions.from_scores(r["y"], r["a"])
+    line, test = predictions.calibration_line(), asdict(predictions.hosmer_lemeshow())
+    assert predictions.brier() == close(r["brier"])
     assert [line.intercept, line.slope] == close([r["intercept"], r["slope"]])
     assert {name: test[name] for name in r["hosmer_lemeshow"]} == close(r["hosmer_lemeshow"])
 
@@ -55,9 +59,8 @@ def test_logistic_fit_equals_lrm(r):
 
 def test_multiclass_auc_equals_proc():
     votes = np.array(R["multiclass"]["votes"])
-    assert roc.multiclass_auc(R["multiclass"]["y"], votes / votes.sum(1, keepdims=True)) == close(
-        R["multiclass"]["auc"]
-    )
+    predictions = Predictions(y=R["multiclass"]["y"], probabilities=votes / votes.sum(1, keepdims=True))
+    assert predictions.auc().value == close(R["multiclass"]["auc"])
 
 
 def test_icc_equals_psych():
@@ -90,10 +93,9 @@ def test_pearson_with_missing_values_equals_psych():
 
 
 def test_wilsons_interval_equals_base_r():
-    assert list(Share(4, 11).interval) == close(R["wilson"])
+    assert list(wilson(4 / 11, 11)) == close(R["wilson"])
 
 
 def test_corrected_t_test_equals_the_rescaled_t_test_of_base_r():
-    assert compare.corrected_t_test(R["corrected_t"]["differences"], test_to_train=1 / 4) == close(
-        R["corrected_t"]["p"]
-    )
+    five_folds = Predictions.from_scores([0] * 5, [0] * 5, folds=np.arange(5)[None])
+    assert five_folds.fold_test(np.array(R["corrected_t"]["differences"])) == close(R["corrected_t"]["p"])

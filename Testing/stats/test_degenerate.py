@@ -6,10 +6,10 @@ import pytest
 from brainrad.core.errors import InputError
 from brainrad.stats import calibration, compare, roc
 from brainrad.stats.agreement import icc
-from brainrad.stats.classification import rates
 from brainrad.stats.density import kde, overlap
 from brainrad.stats.logistic import fit_logistic
 from brainrad.stats.outcomes import positive_class
+from brainrad.stats.predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -26,8 +26,8 @@ CONSTANT = [0.1] * 6
         (roc.auc, [1, 2] * 3, MIXED, "0 or 1"),
         (roc.auc, Y, MIXED[1:], "5 for 6"),
         (roc.auc, Y, [np.nan, *MIXED[1:]], "missing"),
-        (roc.multiclass_auc, [0, 0], np.eye(2), "two classes"),
-        (calibration.brier, Y, [10, 60, 30, 70, 40, 90], "from 0 to 1"),
+        (roc.multiclass_auc, np.array([0, 0]), np.eye(2), "two classes"),
+        (calibration.calibration_line, Y, [10, 60, 30, 70, 40, 90], "from 0 to 1"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(function, y, score, cause):
@@ -36,10 +36,17 @@ def test_bad_input_is_refused_with_its_cause(function, y, score, cause):
 
 
 @pytest.mark.parametrize(("score", "area"), [(SEPARATED, 1), (SEPARATED[::-1], 0), (CONSTANT, 0.5)])
-def test_separated_and_constant_scores_have_an_auc_but_no_interval_or_slope(score, area):
-    assert roc.auc(Y, score) == area
-    assert roc.auc_interval(Y, score) is None
-    assert calibration.calibration_line(Y, score) is None
+def test_separated_and_constant_scores_have_a_wide_interval_and_no_slope(score, area):
+    predictions = Predictions.from_scores(Y, score)
+    assert predictions.auc().value == area
+    assert predictions.auc().high - predictions.auc().low > 0.5
+    assert predictions.calibration_line() is None
+
+
+def test_one_class_has_rates_but_no_auc_or_comparison():
+    predictions = Predictions.from_scores([1] * 6, MIXED)
+    assert (predictions.auc(), predictions.compare(predictions)) == (None, None)
+    assert (predictions.metrics()["sensitivity"], predictions.metrics()["specificity"]) == (0.5, None)
 
 
 def test_scores_that_only_touch_are_separated_too():
@@ -56,14 +63,17 @@ def test_collinear_columns_have_no_fit():
 
 
 def test_scores_of_one_order_do_not_differ_and_a_test_without_variance_has_no_p():
-    assert roc.delong_test(Y, MIXED, np.square(MIXED)) == 1
-    assert roc.delong_test(Y, SEPARATED, CONSTANT) is None
+    def p(a, b):
+        return Predictions.from_scores(Y, a).compare(Predictions.from_scores(Y, b)).delong_p
+
+    assert p(MIXED, np.square(MIXED)) == 1
+    assert p(SEPARATED, CONSTANT) is None
 
 
 def test_useless_scores_have_no_threshold_and_calling_nobody_has_no_ppv():
     assert roc.youden_threshold(Y, CONSTANT) is None
     assert roc.youden_threshold(Y, SEPARATED[::-1]) is None
-    assert rates(Y, MIXED, 1).ppv.value is None
+    assert Predictions.from_scores(Y, MIXED, threshold=1).rates()["ppv"] is None
 
 
 def test_constants_have_no_test_agreement_correlation_or_density():
@@ -71,7 +81,7 @@ def test_constants_have_no_test_agreement_correlation_or_density():
     assert compare.compare_means([CONSTANT, CONSTANT]) is None
     assert compare.compare_means([[1.0], MIXED]) is None
     assert compare.compare_counts([[3, 4], [0, 0]]) is None
-    assert compare.corrected_t_test(CONSTANT, test_to_train=0.25) is None
+    assert Predictions.from_scores(Y, MIXED, folds=np.arange(6)[None] % 3).fold_test(np.array(CONSTANT)) is None
     assert np.isnan(icc(np.full((7, 3, 1), 0.1))).all()
     assert np.isnan([matrix[0, 1] for matrix in compare.pearson(np.column_stack([CONSTANT, MIXED]))]).all()
     assert kde(CONSTANT, MIXED) is None
