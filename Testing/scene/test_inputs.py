@@ -8,14 +8,14 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTransform
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 
-from brainrad.core.errors import ImageError, MaskError
+from brainrad.core.errors import BrainradError, ImageError, InputError, MaskError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
-from brainrad.imaging.masks import read_mask
+from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.volume import Volume
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.scene.grids import voxels
-from brainrad.scene.inputs import inputs_of, reference_volume_warnings, to_case
+from brainrad.scene.inputs import console_inputs, reference_volume_warnings, to_case
 from brainrad.scene.result import change_token, fingerprint
 from brainrad.scene.segments import Segments, find_segments, mask_image
 from brainrad.scene.selection import InputSelection
@@ -88,7 +88,7 @@ def test_overlapping_segments_are_each_whole(scene, data):
     segmentation = node.GetSegmentation()
     assert segmentation.GetNumberOfLayers() > 1
     for key in segmentation.GetSegmentIDs():
-        expected = read_mask(path, segmentation.GetSegment(key).GetName()).image
+        expected = read_segmentation(path).mask(segmentation.GetSegment(key).GetName()).image
         assert same_points(mask_image(Segments(node, (key,))), expected)
 
 
@@ -99,6 +99,51 @@ def test_segments_are_found_by_their_names_unasked(fossa, phantom):
         files, phantom / "seg.seg.nrrd", tumor_segment="Tumor", parenchyma_segment="Parenchyma", align="never"
     )
     assert logic.features(**inputs) == pytest.approx(measure(case, logic.study.recipe).features, rel=1e-9)
+
+
+def outcome(study, make_case, source):
+    """The features and warnings, or the refusal, with the mask's own name taken out."""
+
+    def plain(text):
+        # Slicer calls label 1 of a plain label map Segment_1.
+        return text.replace(source, "MASK").replace("Segment_", "")
+
+    try:
+        measurement = measure(make_case(), study.recipe)
+    except BrainradError as error:
+        return type(error), plain(str(error))
+    return [plain(text) for text in measurement.warnings], pytest.approx(dict(measurement.features), rel=1e-6)
+
+
+def assert_node_and_file_agree(scene, study, scans, mask, tumor, parenchyma=None):
+    volumes = {sequence: load(scene, path, "ScalarVolume") for sequence, path in scans.items()}
+    node = load(scene, mask, "Segmentation", name="the node")
+    keywords = {"tumor_segment": tumor, "parenchyma_segment": parenchyma, "align": "never"}
+    of_file = outcome(study, lambda: read_case(scans, mask, **keywords), str(mask))
+    of_node = outcome(
+        study, lambda: to_case(study, console_inputs(study, volumes=volumes, segmentation=node, **keywords)), "the node"
+    )
+    assert of_node[0] == of_file[0]
+    assert getattr(of_node[1], "expected", of_node[1]) == of_file[1]
+    return of_file
+
+
+@pytest.mark.parametrize(
+    ("tumor", "parenchyma"),
+    [(None, None), (" tumor", 2), ("1,7", None), ("1,2", None), ("Cyst", None), ("Tumor,Cyst", None), (None, "Normal")],
+)
+def test_a_node_gives_the_values_warnings_and_refusals_of_its_file(scene, phantom, tumor, parenchyma):
+    scans, mask = {"ADC": phantom / "adc.nii.gz"}, phantom / "seg.seg.nrrd"
+    assert_node_and_file_agree(scene, STUDIES["posterior-fossa"], scans, mask, tumor, parenchyma)
+
+
+@pytest.mark.parametrize(("tumor", "measured"), [("1,4", True), (None, False), ("1,3", False), ("9", False)])
+def test_a_brats_mask_without_necrosis_fares_alike_as_node_and_file(scene, data, tmp_path, tumor, measured):
+    folder = data / "mri" / "glioma-1"
+    sitk.WriteImage(sitk.ChangeLabel(sitk.ReadImage(folder / "seg.nii.gz"), {1: 2}), tmp_path / "seg.nii")
+    scans = {"T1CE": folder / "t1ce.nii.gz"}
+    first, _ = assert_node_and_file_agree(scene, STUDIES["gbm-vs-met"], scans, tmp_path / "seg.nii", tumor)
+    assert (first is not MaskError) == measured
 
 
 def test_a_phantom_file_is_known_as_one_after_slicer_has_loaded_it(fossa):
@@ -120,14 +165,14 @@ def test_two_segments_of_one_name_are_refused_and_their_ids_are_not(fossa):
     logic, inputs = fossa
     before = logic.features(**inputs)
     inputs["segmentation"].GetSegmentation().GetSegment("Parenchyma").SetName("Tumor")
-    with pytest.raises(MaskError, match="2 segments that answer to 'tumor'"):
+    with pytest.raises(MaskError, match="2 segments of seg match tumor"):
         logic.features(**inputs, tumor="tumor", parenchyma=2)
     assert logic.features(**inputs, tumor=1, parenchyma="Parenchyma") == before
 
 
 def test_a_missing_or_empty_segment_is_named(fossa):
     logic, inputs = fossa
-    with pytest.raises(MaskError, match=r"no segment 'Cyst'\. seg holds Tumor, Parenchyma"):
+    with pytest.raises(MaskError, match=r"seg has no segment Cyst\. It holds: Tumor, Parenchyma"):
         logic.features(**inputs, tumor="Cyst")
     inputs["segmentation"].GetSegmentation().AddEmptySegment("", "Cyst")
     with pytest.raises(MaskError, match="Nothing is drawn in Cyst"):
@@ -206,7 +251,7 @@ def test_a_segmentation_of_surfaces_is_measured_and_left_as_it_is(scene):
 def test_measuring_changes_no_node(scene, fossa):
     logic, inputs = fossa
     transform(scene, warp(np.zeros(3)), inputs["segmentation"], inputs["volumes"]["T2"])
-    chosen, nodes = inputs_of(logic.study, **inputs), [inputs["segmentation"], *inputs["volumes"].values()]
+    chosen, nodes = console_inputs(logic.study, **inputs), [inputs["segmentation"], *inputs["volumes"].values()]
 
     def looks():
         return change_token(chosen), scene.GetNumberOfNodes(), [node.GetMTime() for node in nodes]
@@ -221,7 +266,7 @@ def test_measuring_changes_no_node(scene, fossa):
     ("kind", "components", "cause"),
     [
         ("LabelMapVolume", 1, "is a labelmap"),
-        ("VectorVolume", 3, "several values a voxel"),
+        ("VectorVolume", 3, "several values per voxel"),
         ("DiffusionWeightedVolume", 7, "the b=1000 trace image"),
     ],
 )
@@ -234,7 +279,7 @@ def test_a_volume_that_is_not_a_gray_scan_is_refused(scene, fossa, kind, compone
 
 def test_a_mistyped_argument_is_refused(fossa):
     logic, inputs = fossa
-    with pytest.raises(TypeError, match="parenchima"):
+    with pytest.raises(InputError, match="parenchima"):
         logic.features(**inputs, parenchima="Normal")
 
 
@@ -252,23 +297,23 @@ def test_dicom_tags_reach_the_checks(scene, fossa, tmp_path):
 def test_the_mask_counts_as_drawn_on_its_reference_volume(fossa):
     logic, inputs = fossa
     inputs["segmentation"].SetReferenceImageGeometryParameterFromVolumeNode(inputs["volumes"]["ADC"])
-    assert to_case(logic.study, inputs_of(logic.study, **inputs)).tumor.shared.reference == "ADC"
+    assert to_case(logic.study, console_inputs(logic.study, **inputs)).tumor.shared.reference == "ADC"
 
 
-def test_a_volume_that_was_only_drawn_on_is_aligned_to_or_else_doubted(scene, fossa, phantom):
+def test_a_volume_that_was_only_drawn_on_is_aligned_to_or_else_warned_of(scene, fossa, phantom):
     _, inputs = fossa
     inputs["segmentation"].SetReferenceImageGeometryParameterFromVolumeNode(inputs["volumes"]["T2"])
     volumes = {"T1CE": load(scene, phantom / "t1ce.nii.gz", "ScalarVolume")}
-    for name, scans, doubted in (("csf-dissemination", {"T1CE", "T2"}, False), ("gbm-vs-met", {"T1CE"}, True)):
-        chosen = inputs_of(STUDIES[name], volumes=volumes, segmentation=inputs["segmentation"])
+    for name, scans, warned in (("csf-dissemination", {"T1CE", "T2"}, False), ("gbm-vs-met", {"T1CE"}, True)):
+        chosen = console_inputs(STUDIES[name], volumes=volumes, segmentation=inputs["segmentation"])
         assert set(to_case(STUDIES[name], chosen).scans) == scans
-        assert bool(reference_volume_warnings(STUDIES[name], chosen)) == doubted
+        assert bool(reference_volume_warnings(STUDIES[name], chosen)) == warned
 
 
 @pytest.mark.parametrize("change", ["voxel", "origin", "outline", "transform"])
 def test_every_change_of_what_is_measured_shows_in_both_checks(scene, fossa, change):
     logic, inputs = fossa
-    chosen, adc = inputs_of(logic.study, **inputs), inputs["volumes"]["ADC"]
+    chosen, adc = console_inputs(logic.study, **inputs), inputs["volumes"]["ADC"]
     before = change_token(chosen), fingerprint(to_case(logic.study, chosen))
     adc.SetName("renamed")
     assert (change_token(chosen), fingerprint(to_case(logic.study, chosen))) == before

@@ -10,7 +10,7 @@ import pytest
 from brainrad.charts.chart import Bars, Heatmap, Plot, Series, Table
 from brainrad.charts.colors import class_colors
 from brainrad.core.errors import InputError
-from brainrad.scene.inputs import inputs_of, to_case
+from brainrad.scene.inputs import console_inputs, to_case
 from brainrad.scene.outputs import PATIENT, children
 from brainrad.scene.plots import rgb
 from brainrad.scene.result import apply
@@ -27,7 +27,7 @@ FOSSA = "posterior-fossa"
 def phantom():
     """A scene with a phantom, its inputs, and what Apply gave."""
     logic, model = logic_of(slicer.vtkMRMLScene(), FOSSA), load_model(FOSSA)
-    inputs = inputs_of(logic.study, **logic.sample(), align="never")
+    inputs = console_inputs(logic.study, **logic.sample(), align="never")
     case = to_case(logic.study, inputs)
     result = apply(logic.study, case, model=model, key=FOSSA, warnings=())
     return logic.scene, inputs, result.revised(perturbed=perturbed_rows(model, case))
@@ -159,7 +159,7 @@ def stored(scene, name, text):
 def test_a_scene_of_format_1_opens(scene):
     for name, value in json.loads(Path(__file__).with_name("format_1.json").read_bytes()).items():
         scene_state = stored(scene, name, json.dumps(value))
-    assert scene_state.inputs().align == "never"
+    assert scene_state.inputs().options.align == "never"
     result = scene_state.result()
     assert result.revised().prediction.probabilities == pytest.approx(result.prediction.probabilities)
 

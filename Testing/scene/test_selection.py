@@ -8,8 +8,9 @@ import pytest
 from brainrad.cohort.find import find_cohort
 from brainrad.core.case import Role
 from brainrad.core.errors import InputError
+from brainrad.core.options import RegionOptions
 from brainrad.samples.cohorts import write_cohort
-from brainrad.scene.inputs import inputs_of, reference_volume_warnings
+from brainrad.scene.inputs import console_inputs, reference_volume_warnings
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.patients import add_entry
 from brainrad.scene.segments import Segments
@@ -46,7 +47,7 @@ def test_volumes_are_matched_to_sequences_and_segments_to_roles(scene, selection
     patient(scene, ["5: Ax T1 post", "6: Ax T1", "7: dADC", "8: eADC", "9: localizer"], subject="A")
     volume(scene, "T2 label", "LabelMapVolume")
     assert matched(selection) == {"T1CE": "5: Ax T1 post", "T1": "6: Ax T1", "ADC": "7: dADC"}
-    regions = {role: segments.names for role, segments in selection.inputs.regions.items()}
+    regions = {str(role): segments.names for role, segments in selection.inputs.regions.items()}
     assert regions == {"tumor": ("Tumor",), "parenchyma": ("Normal",)}
     assert selection.missing() == ""
 
@@ -155,7 +156,7 @@ def test_what_is_missing_is_said_step_by_step(scene, selection):
 def test_a_segment_is_taken_for_the_tumor_only_where_there_is_no_doubt(scene, selection, segments, tumor):
     patient(scene, ["T2"], segments=segments)
     selection.refresh()
-    found = selection.inputs.regions.get("tumor")
+    found = selection.inputs.regions.get(Role("tumor"))
     assert (found and found.names[0]) == tumor
 
 
@@ -163,19 +164,19 @@ def test_deleted_nodes_and_segments_are_forgotten(scene, selection):
     t2, _, segmentation = patient(scene, ["T2", "ADC"])
     key = segmentation.GetSegmentation().GetNthSegmentID(0)
     selection.choose_segmentation(segmentation)
-    selection.choose_segments("tumor", Segments(segmentation, (key,)))
+    selection.choose_segments(Role("tumor"), Segments(segmentation, (key,)))
     scene.RemoveNode(t2)
     segmentation.GetSegmentation().RemoveSegment(key)
     assert matched(selection) == {"ADC": "ADC"}
-    assert set(selection.inputs.regions) == {"parenchyma"}
+    assert set(selection.inputs.regions) == {Role("parenchyma")}
 
 
 def test_one_patients_age_does_not_carry_over_to_the_next(scene, selection):
     first, second = patient(scene, ["T2"], subject="A"), patient(scene, ["T2"], subject="B")
     selection.choose_segmentation(first[-1])
-    selection.inputs = replace(selection.inputs, clinical={"age": "4"}, lesion=2)
+    selection.inputs = replace(selection.inputs, clinical={"age": "4"}).with_options(lesion=2)
     selection.choose_segmentation(second[-1])
-    assert (selection.inputs.clinical, selection.inputs.lesion) == ({}, None)
+    assert (selection.inputs.clinical, selection.inputs.options.lesion) == ({}, None)
 
 
 @pytest.mark.parametrize(("subject", "kept"), [(None, {}), ("A", {"age": "4"})])
@@ -193,12 +194,12 @@ def test_an_age_goes_with_its_volume_unless_the_next_is_of_the_same_study(scene,
     assert selection.inputs.clinical == kept
 
 
-def test_segments_drawn_on_another_t2_are_doubted_even_without_alignment(scene):
+def test_segments_drawn_on_another_t2_bring_a_warning_even_without_alignment(scene):
     own, other, segmentation = patient(scene, ["Smith T2", "Jones T2"])
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(own)
     for node, count in ((own, 0), (other, 1)):
-        inputs = inputs_of(FOSSA, volumes={"T2": node}, segmentation=segmentation, align="never")
-        assert sum("this patient's" in doubt for doubt in reference_volume_warnings(FOSSA, inputs)) == count
+        inputs = console_inputs(FOSSA, volumes={"T2": node}, segmentation=segmentation, align="never")
+        assert sum("this patient's" in text for text in reference_volume_warnings(FOSSA, inputs)) == count
 
 
 def test_only_the_patients_own_labelmap_is_offered_and_its_segments_stay_theirs(scene):
@@ -228,16 +229,16 @@ def test_what_is_missing_is_translated(scene):
 def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, tmp_path):
     entries = find_cohort(FOSSA, write_cohort(FOSSA, tmp_path / "cohort", patients=2)).entries
     entries[1].files[Role(sequence="T1")].write_bytes(b"damaged")
-    first, _ = add_entry(scene, FOSSA, entries[0], {})
+    first, _ = add_entry(scene, FOSSA, entries[0], RegionOptions())
     assert first.synthetic
-    assert {role: one.names for role, one in first.regions.items()} == {
+    assert {str(role): one.names for role, one in first.regions.items()} == {
         "tumor": ("Tumor",),
         "parenchyma": ("Parenchyma",),
     }
-    second, problems = add_entry(scene, FOSSA, entries[1], {})
+    second, problems = add_entry(scene, FOSSA, entries[1], RegionOptions())
     assert not scene.IsNodePresent(first.volumes["T2"])
     assert "T1" not in second.volumes
     assert "damaged" in problems[0]
     second.segmentations[0].GetSegmentation().RemoveSegment("Parenchyma")
-    add_entry(scene, FOSSA, entries[0], {})
+    add_entry(scene, FOSSA, entries[0], RegionOptions())
     assert scene.IsNodePresent(second.segmentations[0])

@@ -15,6 +15,7 @@ from slicer.i18n import tr as _
 from brainrad.charts.store import load_charts
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.cohort.paths import write_cohort_sheet
+from brainrad.core.options import RegionOptions
 from brainrad.gui.add_patient import AddPatient
 from brainrad.gui.charts_tab import COHORT, RUN, WHOLE_SHEET, ChartsTab
 from brainrad.gui.cohort_options import extraction_options, training_options
@@ -148,9 +149,11 @@ class CohortTab:
             self.job.start(arguments, lambda _worker: self.source.choose("source", folder))
 
     def _open(self, entry: CohortEntry) -> None:
-        options = {name: self.extraction[name] for name in self.extraction.widgets if self.extraction[name]}
+        options = {
+            name: self.extraction[name] for name in ("tumor_segment", "drawn_on", "align") if self.extraction[name]
+        }
         with slicer.util.WaitCursor():
-            inputs, problems = add_entry(self._logic.scene, self._logic.study, entry, options)
+            inputs, problems = add_entry(self._logic.scene, self._logic.study, entry, RegionOptions(**options))
             self._patient.adopt(inputs)
         text = _("{name} is in the views, and chosen on the Patient tab.").format(name=entry.name)
         self.notice.say("\n".join([text, *problems]), WARNING if problems else None)

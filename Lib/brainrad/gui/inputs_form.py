@@ -1,7 +1,6 @@
 """The selectors of the Patient tab. They show an InputSelection, and pass the user's choices to it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from brainrad.core.case import PARENCHYMA, TUMOR
+from brainrad.core.case import PARENCHYMA, TUMOR, Role
 from brainrad.gui.dialogs import tick
 from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
@@ -26,7 +25,7 @@ class InputsForm:
         self._sequences, self._regions = selection.study.recipe.sequences, regions_of(selection.study)
         self._titles = {TUMOR: _("Tumor:"), PARENCHYMA: _("Parenchyma:")}
         self.volumes: dict[str, Any] = {}
-        self.segments: dict[str, SegmentBox] = {}
+        self.segments: dict[Role, SegmentBox] = {}
         self.draw: dict[str, Any] = {}
         self._labelmap: Any = None
         self.widget = grid()
@@ -35,7 +34,7 @@ class InputsForm:
         self.more = self._more()
 
     def add_row(self, title: str, widget: Any) -> Any:
-        """A row across both columns of volumes. Returns its heading."""
+        """Add a row across both columns of volumes, and return its heading."""
         layout, heading = self.widget.layout(), qt.QLabel(title)
         heading.setTextFormat(qt.Qt.PlainText)
         line = layout.rowCount()
@@ -56,21 +55,20 @@ class InputsForm:
         every = visible_nodes(selection.scene, "vtkMRMLSegmentationNode")
         for role, box in self.segments.items():
             own = [selection.segmentation] if selection.segmentation else []
-            box.show(own if role in self._regions else every, inputs.regions.get(role))
+            box.show(every if role.sequence else own, inputs.regions.get(role))
         for region, draw in self.draw.items():
-            draw.text = _("Edit") if region in inputs.regions else _("Draw")
+            draw.text = _("Edit") if Role(region) in inputs.regions else _("Draw")
             draw.enabled = bool(inputs.volumes)
         self.includes.text = _("Outline: {what}.").format(what=includes)
         self.placement.visible = (
-            PARENCHYMA in self._regions and bool(inputs.volumes) and not selection.is_drawn(PARENCHYMA)
+            PARENCHYMA in self._regions and bool(inputs.volumes) and not selection.is_drawn(Role(PARENCHYMA))
         )
-        _fill(self.drawn_on, {None: _("Automatic")} | {name: name for name in inputs.volumes}, inputs.drawn_on)
-        self.align.checked = inputs.align == "auto"
-        numbered = {
-            n: _("Lesion {number}, by size").format(number=n) for n in range(1, max(lesions, inputs.lesion or 0) + 1)
-        }
-        _fill(self.lesion, {None: _("The largest"), **numbered, 0: _("All as one")}, inputs.lesion)
-        self.lesion.visible = self._lesion_title.visible = lesions > 1 or inputs.lesion is not None
+        _fill(self.drawn_on, {None: _("Automatic")} | {name: name for name in inputs.volumes}, inputs.options.drawn_on)
+        self.align.checked = inputs.options.align == "auto"
+        numbers = range(1, max(lesions, inputs.options.lesion or 0) + 1)
+        numbered = {number: _("Lesion {number}, by size").format(number=number) for number in numbers}
+        _fill(self.lesion, {None: _("The largest"), **numbered, 0: _("All as one")}, inputs.options.lesion)
+        self.lesion.visible = self._lesion_title.visible = lesions > 1 or inputs.options.lesion is not None
 
     def _add_volumes(self) -> None:
         layout = self.widget.layout()
@@ -103,7 +101,8 @@ class InputsForm:
             self.draw[region] = button(
                 "", _("Open the Segment Editor with this segment ready."), partial(self._edit, region)
             )
-            self.add_row(self._titles[region], row(self._segment_box(region, _("None"), tooltip), self.draw[region]))
+            box = self._segment_box(Role(region), _("None"), tooltip)
+            self.add_row(self._titles[region], row(box, self.draw[region]))
             layout = self.widget.layout()
             layout.addWidget(self.includes if region == TUMOR else self.placement, layout.rowCount(), 1, 1, 3)
         if PARENCHYMA not in self._regions:
@@ -122,16 +121,18 @@ class InputsForm:
         self.align.connect("clicked(bool)", lambda on: self._set(align="auto" if on else "never"))
         rows = form()
         rows.layout().addRow(_("Drawn on:"), row(self.drawn_on, self.align))
-        for region in self._regions if len(self._sequences) > 1 else ():
+        if len(self._sequences) == 1:
+            return section(_("Alignment"), rows)
+        for region in self._regions:
             for sequence in self._sequences:
                 tooltip = _("A segment drawn on {sequence} itself, which is then not aligned.").format(
                     sequence=sequence
                 )
-                box = self._segment_box(f"{region}_{sequence}", _("The common segment"), tooltip)
+                box = self._segment_box(Role(region, sequence), _("The common segment"), tooltip)
                 rows.layout().addRow(f"{sequence} – {self._titles[region]}", box)
-        return section(_("Alignment and own segments") if len(self._sequences) > 1 else _("Alignment"), rows)
+        return section(_("Alignment and own segments"), rows)
 
-    def _segment_box(self, role: str, nothing: str, tooltip: str) -> Any:
+    def _segment_box(self, role: Role, nothing: str, tooltip: str) -> Any:
         self.segments[role] = SegmentBox(
             nothing, tooltip, partial(self._choose, partial(self._selection.choose_segments, role))
         )
@@ -148,7 +149,7 @@ class InputsForm:
             slicer.util.setSliceViewerLayers(label=None)
 
     def _set(self, **settings: Any) -> None:
-        self._selection.inputs = replace(self._selection.inputs, **settings)
+        self._selection.inputs = self._selection.inputs.with_options(**settings)
         self._changed()
 
     def _edit(self, region: str) -> None:

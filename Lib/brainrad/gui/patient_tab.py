@@ -6,7 +6,7 @@ from dataclasses import replace
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.core.case import Case
+from brainrad.core.case import TUMOR, Case
 from brainrad.core.errors import BrainradError
 from brainrad.core.measurement import Outline
 from brainrad.gui.charts_tab import ChartsTab
@@ -93,7 +93,7 @@ class PatientTab:
         """Take up a saved scene. Its result is current if the voxels and outlines are those that were measured."""
         self.forget()
         self.selection.adopt(inputs)
-        self.selection.settle()
+        self.selection.keep_gaps()
         kept = {result.model: result.prediction.model} if result and result.prediction else {}
         self.models.restore(model, inputs, kept)
         if result:
@@ -183,7 +183,7 @@ class PatientTab:
         self._present(result, redraw=True, first=True)
         self.refresh()
         drawn_on = result.measurement.diagnostics.get("drawn_on")
-        tumors = [outline for outline in result.measurement.outlines if outline.region == "tumor"]
+        tumors = [outline for outline in result.measurement.outlines if outline.region == TUMOR]
         self._jump(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
         reveal(self.result_view.head)
         if prediction := result.prediction:

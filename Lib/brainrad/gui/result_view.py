@@ -8,6 +8,7 @@ import qt
 from slicer.i18n import tr as _
 
 from brainrad.charts.colors import class_colors
+from brainrad.core.case import TUMOR
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
@@ -116,14 +117,14 @@ class ResultView:
             return
         self._outlines = outlines
         clear(self.thumbnails)
-        for index, outline in enumerate(sorted(outlines, key=lambda outline: outline.region != "tumor")):
+        for index, outline in enumerate(sorted(outlines, key=lambda outline: outline.region != TUMOR)):
             self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_A_ROW))
         self.thumbnails.layout().setColumnStretch(_THUMBNAILS_A_ROW, 1)
 
     def _tile(self, outline: Outline) -> Any:
         tile = qt.QToolButton()
         moved = "\n" + _("moved {mm} mm").format(mm=round(outline.moved_mm)) if outline.moved_mm else ""
-        tile.text = f"{outline.sequence} {_('tumor') if outline.region == 'tumor' else _('parenchyma')}{moved}"
+        tile.text = f"{outline.sequence} {_('tumor') if outline.region == TUMOR else _('parenchyma')}{moved}"
         tile.setIcon(qt.QIcon(thumbnail(outline, 2 * _THUMBNAIL)))
         tile.setIconSize(qt.QSize(_THUMBNAIL, _THUMBNAIL))
         tile.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Minimum)

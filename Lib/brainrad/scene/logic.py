@@ -28,7 +28,7 @@ _log = logging.getLogger("brainrad")
 
 
 class StudyLogic:
-    """`**inputs` are those of `console.inputs_of`, and `**options` those of the command, with _ for -."""
+    """`**inputs` are those of `console.console_inputs`, and `**options` those of the command, with _ for -."""
 
     study_name: str
 
@@ -125,9 +125,9 @@ class StudyLogic:
         return RunFolder(self._run("validate", model or self.study.name, [table], out, progress, options))
 
     def _case(self, arguments: dict[str, Any]) -> tuple[Case, tuple[str, ...]]:
-        from brainrad.scene.inputs import inputs_of, reference_volume_warnings, to_case
+        from brainrad.scene.inputs import console_inputs, reference_volume_warnings, to_case
 
-        inputs = inputs_of(self.study, **arguments)
+        inputs = console_inputs(self.study, **arguments)
         return to_case(self.study, inputs), reference_volume_warnings(self.study, inputs)
 
     def _run(

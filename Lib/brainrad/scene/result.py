@@ -11,7 +11,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.charts.chart import Chart
 from brainrad.charts.patient import outline_slices, patient_charts
-from brainrad.core.case import PARENCHYMA, TUMOR, Case, Region, Value
+from brainrad.core.case import Case, Value
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.packed import pack
@@ -102,12 +102,12 @@ def apply(study: Study, case: Case, *, model: Model | None, key: str, warnings: 
 def change_token(inputs: Inputs) -> tuple[object, ...]:
     """Changes whenever anything that is measured may have. It is quick, and holds within one session."""
     matrix = vtkMatrix4x4()
-    parts: list[object] = [inputs.drawn_on, inputs.align, inputs.lesion]
+    parts: list[object] = [inputs.options]
     for sequence, node in sorted(inputs.volumes.items()):
         node.GetIJKToRASMatrix(matrix)
         image = node.GetImageData()
         parts += [sequence, node.GetID(), image and image.GetMTime(), matrix.GetData(), _transforms(node)]
-    for role, segments in sorted(inputs.regions.items()):
+    for role, segments in sorted(inputs.regions.items(), key=lambda item: str(item[0])):
         segmentation = segments.node.GetSegmentation()
         shapes = [
             _shape(segmentation.GetSegment(key), segmentation.GetSourceRepresentationName()) for key in segments.ids
@@ -136,11 +136,10 @@ def _transforms(node: Any) -> int:
 def fingerprint(case: Case) -> int:
     """A checksum of what is measured, which saving and reopening a scene leave as it is."""
     images = {sequence: scan.image for sequence, scan in case.scans.items()}
-    for name, region in ((TUMOR, case.tumor), (PARENCHYMA, case.parenchyma or Region())):
-        images |= {f"{name}_{key}": mask.image for key, mask in {"": region.shared, **region.own}.items() if mask}
+    images |= {f"{role.region}_{role.sequence or ''}": mask.image for role, mask in case.masks.items()}
     checksum = zlib.crc32(repr((case.options.drawn_on, case.options.align, case.options.lesion)).encode())
-    for role, image in sorted(images.items()):
-        checksum = _checksum(Volume.stored(image), zlib.crc32(role.encode(), checksum), crop="_" in role)
+    for name, image in sorted(images.items()):
+        checksum = _checksum(Volume.stored(image), zlib.crc32(name.encode(), checksum), crop=name not in case.scans)
     return checksum
 
 

@@ -1,8 +1,8 @@
-"""Segments of a segmentation node as a mask."""
+"""The segments of a segmentation node, and the mask that they make."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import SimpleITK as sitk
@@ -11,12 +11,10 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.core.errors import MaskError
+from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
 from brainrad.scene.grids import to_world, voxels
 
 LABELMAP = "Binary labelmap"
-
-# A name, ID or label value; several joined by commas or in a list; or None for the only segment.
-SegmentChoice = str | int | Sequence[str | int] | None
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,8 @@ class Segments:
 
     node: Any
     ids: tuple[str, ...]
+    # Label values that were asked for and that the node does not hold.
+    absent: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -33,50 +33,28 @@ class Segments:
 
 
 def segment_names(node: Any) -> dict[str, str]:
-    """ID to name, in the order of the segment list."""
+    """Map each segment's ID to its name, in the order of the segment list."""
     segmentation = node.GetSegmentation()
     return {segment: segmentation.GetSegment(segment).GetName() for segment in segmentation.GetSegmentIDs()}
 
 
-def find_segments(node: Any, choice: SegmentChoice, role: str) -> Segments:
-    """The segments that `choice` names. Raises MaskError where that is not certain."""
+def available_segments(node: Any) -> list[Segment]:
+    """Describe a node's segments as those of a mask file are described."""
     if not (hasattr(node, "IsA") and node.IsA("vtkMRMLSegmentationNode")):
-        raise MaskError(
-            f"The {role} must be in a segmentation node. Convert a labelmap by right-clicking it in the Data module."
-        )
-    names = segment_names(node)
-    if choice is None:
-        if len(names) != 1:
-            raise MaskError(f"Say which segment is the {role}. {_contents(node)}")
-        return Segments(node, tuple(names))
-    if isinstance(choice, str) and choice not in (*names, *names.values()):
-        choice = choice.split(",")
-    words = [choice] if isinstance(choice, str | int) else choice
-    if not words:
-        raise MaskError(f"Say which segment is the {role}. {_contents(node)}")
-    return Segments(node, tuple(dict.fromkeys(_find_one(node, str(word)) for word in words)))
+        raise MaskError("Give a segmentation node. Convert a labelmap by right-clicking it in the Data module.")
+    drawn = _with_labelmaps(node)
+    segment = drawn.GetSegmentation().GetSegment
+    return [
+        Segment(name, segment(key).GetLabelValue(), id=key, empty=is_empty(Segments(drawn, (key,))))
+        for key, name in segment_names(node).items()
+    ]
 
 
-def _find_one(node: Any, word: str) -> str:
-    names, wanted = segment_names(node), word.strip().casefold()
-    segment = node.GetSegmentation().GetSegment
-    found = (
-        [key for key, name in names.items() if name.strip().casefold() == wanted]
-        or [key for key in names if key == word]
-        or [key for key in names if str(segment(key).GetLabelValue()) == wanted]
-    )
-    if len(found) > 1:
-        raise MaskError(
-            f"{node.GetName()} has {len(found)} segments that answer to {word!r}. "
-            f"Rename one, or give its ID: {', '.join(found)}."
-        )
-    if not found:
-        raise MaskError(f"There is no segment {word!r}. {_contents(node)}")
-    return found[0]
-
-
-def _contents(node: Any) -> str:
-    return f"{node.GetName()} holds {', '.join(segment_names(node).values()) or 'no segments'}."
+def find_segments(node: Any, choice: SegmentChoice, region: str) -> Segments:
+    """Return the segments that `choice` names, by the rules that hold for mask files."""
+    available = available_segments(node)
+    chosen = choose_segments(available, choice, region, source=node.GetName())
+    return Segments(node, tuple(segment.id for segment in chosen.segments), chosen.absent)
 
 
 def is_empty(segments: Segments) -> bool:
@@ -90,9 +68,9 @@ def is_empty(segments: Segments) -> bool:
 
 
 def mask_image(segments: Segments) -> sitk.Image:
-    """All of the segments, on the lattice that they were drawn on, wherever they reach."""
+    """Join the segments, on the lattice that they were drawn on, wherever they reach."""
     if is_empty(segments):
-        raise MaskError(f"Nothing is drawn in {' and '.join(segments.names)} of {segments.node.GetName()}.")
+        raise MaskError(f"Nothing is drawn in {', '.join(segments.names)} of {segments.node.GetName()}: it is empty.")
     node = _with_labelmaps(segments.node)
     segmentation = node.GetSegmentation()
     drawn = [labelmap for labelmap in _labelmaps(segmentation, segments.ids) if not labelmap.IsEmpty()]
@@ -114,8 +92,8 @@ def _labelmaps(segmentation: Any, ids: Sequence[str]) -> list[Any]:
 
 
 def _with_labelmaps(node: Any) -> Any:
-    """The node or, where it holds only surfaces or contours, a converted copy outside the scene."""
-    if node.GetSegmentation().ContainsRepresentation(LABELMAP):
+    """Return the node or, where it holds only surfaces or contours, a converted copy outside the scene."""
+    if node.GetSegmentation().ContainsRepresentation(LABELMAP) or not segment_names(node):
         return node
     copy = slicer.vtkMRMLSegmentationNode()
     copy.GetSegmentation().DeepCopy(node.GetSegmentation())

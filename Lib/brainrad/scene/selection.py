@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from brainrad.charts.colors import REGION_COLORS
-from brainrad.core.case import TUMOR
+from brainrad.core.case import TUMOR, Role
 from brainrad.core.errors import BrainradError
+from brainrad.core.options import RegionOptions
 from brainrad.scene.headers import header_of, keep_header
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.plots import rgb
@@ -39,7 +40,8 @@ class InputSelection:
     def adopt(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.segmentation = next(iter(inputs.segmentations), None)
-        self._chosen: set[str] = set()
+        # The sequences and roles that the user has chosen, and the segmentation if they have chosen that.
+        self._chosen: set[str | Role] = set()
         self._begin_patient()
         self.confirm()
 
@@ -53,8 +55,8 @@ class InputSelection:
             if (header := header_of(node)).synthetic:
                 keep_header(node, header)
 
-    def settle(self) -> None:
-        """Also keep empty what is empty, as in a saved scene."""
+    def keep_gaps(self) -> None:
+        """Match no volume to a sequence that has none, since a saved scene may have left it out on purpose."""
         if self.inputs.volumes:
             self._chosen |= set(self.study.recipe.sequences)
 
@@ -62,24 +64,26 @@ class InputSelection:
         self._chosen.add(sequence)
         self.inputs = replace(self.inputs, volumes=_with(self.inputs.volumes, sequence, node))
 
-    def choose_segments(self, role: str, segments: Segments | None) -> None:
+    def choose_segments(self, role: Role, segments: Segments | None) -> None:
         self._chosen |= {role, _SEGMENTATION}
-        self.inputs = replace(self.inputs, regions=_with(self.inputs.regions, role, segments), lesion=None)
+        self.inputs = replace(self.inputs, regions=_with(self.inputs.regions, role, segments))
+        self.inputs = self.inputs.with_options(lesion=None)
 
     def choose_segmentation(self, node: Any) -> None:
         """Volumes that cannot be this segmentation's give way to those that are."""
         if node is not self.segmentation:
             volumes = self.inputs.volumes.values()
             if node and volumes and not any(may_belong(node, volume) for volume in volumes):
-                self.adopt(Inputs(align=self.inputs.align))
+                self.adopt(Inputs(options=RegionOptions(align=self.inputs.options.align)))
             self._switch(node)
         self._chosen.add(_SEGMENTATION)
 
     def refresh(self) -> None:
         """Forget what has left the scene, and match what is not chosen."""
-        gone = [name for name, node in self.inputs.volumes.items() if not self._present(node)]
+        gone: list[str | Role] = [name for name, node in self.inputs.volumes.items() if not self._present(node)]
         gone += [role for role, segments in self.inputs.regions.items() if not self._holds(segments)]
-        gone += [_SEGMENTATION] if self.segmentation and not self._present(self.segmentation) else []
+        if self.segmentation and not self._present(self.segmentation):
+            gone.append(_SEGMENTATION)
         self._chosen -= set(gone)
         volumes = {name: node for name, node in self.inputs.volumes.items() if name in self._chosen}
         if _SEGMENTATION not in self._chosen:
@@ -93,12 +97,12 @@ class InputSelection:
         named = match_regions(self.study, self.segmentation) if self.segmentation else {}
         used = {key for segments in regions.values() if segments.node is self.segmentation for key in segments.ids}
         regions |= {role: s for role, s in named.items() if role not in self._chosen and not used & set(s.ids)}
-        drawn_on = self.inputs.drawn_on if self.inputs.drawn_on in volumes else None
-        self.inputs = replace(self.inputs, volumes=volumes, regions=regions, drawn_on=drawn_on)
+        drawn_on = self.inputs.options.drawn_on if self.inputs.options.drawn_on in volumes else None
+        self.inputs = replace(self.inputs, volumes=volumes, regions=regions).with_options(drawn_on=drawn_on)
         self._follow_patient()
 
     def missing(self) -> str:
-        """Why the inputs cannot be measured yet, if they cannot."""
+        """Say why the inputs cannot be measured yet, if they cannot."""
         inputs, _ = self.inputs, self._translate
         sequences = [name for name in self.study.recipe.sequences if name in inputs.volumes]
         if not sequences:
@@ -106,7 +110,7 @@ class InputSelection:
             text = _("Choose a volume for {others} or {last}.") if others else _("Choose the {last} volume.")
             return text.format(others=", ".join(others), last=last)
         for region in regions_of(self.study):
-            if region not in inputs.regions and not all(f"{region}_{name}" in inputs.regions for name in sequences):
+            if not all({Role(region), Role(region, name)} & inputs.regions.keys() for name in sequences):
                 if region == TUMOR:
                     return _("Choose the tumor segment, or draw it.")
                 return _("Choose the parenchyma segment, or draw it.")
@@ -119,33 +123,35 @@ class InputSelection:
             return str(error)
         return ""
 
-    def is_drawn(self, role: str) -> bool:
+    def is_drawn(self, role: Role) -> bool:
         return role in self.inputs.regions and not is_empty(self.inputs.regions[role])
 
     def center(self) -> tuple[float, float, float] | None:
-        """The middle of the tumor, in RAS."""
-        tumor = self.inputs.regions.get(TUMOR)
-        return tumor.node.GetSegmentCenterRAS(tumor.ids[0]) if tumor and self.is_drawn(TUMOR) else None
+        """Return the middle of the tumor, in RAS."""
+        tumor = self.inputs.regions.get(Role(TUMOR))
+        return tumor.node.GetSegmentCenterRAS(tumor.ids[0]) if tumor and self.is_drawn(Role(TUMOR)) else None
 
     def drawing_volume(self) -> Any:
-        """The volume to draw on: where earlier segments were drawn, so that all of them share its position."""
+        """Return the volume that earlier segments were drawn on, so that all of them share its position."""
         volumes = self.inputs.volumes
-        stated = volumes.get(self.inputs.drawn_on or "") or (self.segmentation and reference_volume(self.segmentation))
+        stated = volumes.get(self.inputs.options.drawn_on or "") or (
+            self.segmentation and reference_volume(self.segmentation)
+        )
         return stated or next((volumes[name] for name in _EASIEST_TO_DRAW_ON if name in volumes), None)
 
     def segment_to_draw(self, region: str) -> Segments:
-        """The region's segments. An empty one is added if it has none, in a new segmentation if need be."""
+        """Return the region's segments. An empty one is added if it has none, in a new segmentation if need be."""
         if not self.segmentation:
             volume, name = self.drawing_volume(), self.scene.GenerateUniqueName("Segmentation")
             self.segmentation = self.scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
             self.segmentation.CreateDefaultDisplayNodes()
             self.segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
             place_beside(self.segmentation, volume)
-        if region not in self.inputs.regions:
+        if Role(region) not in self.inputs.regions:
             key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(REGION_COLORS[region]))
-            self.choose_segments(region, Segments(self.segmentation, (key,)))
+            self.choose_segments(Role(region), Segments(self.segmentation, (key,)))
         self.confirm()
-        return self.inputs.regions[region]
+        return self.inputs.regions[Role(region)]
 
     def _begin_patient(self) -> None:
         self.patient_number += 1
@@ -165,7 +171,7 @@ class InputSelection:
         origins = {name: origin_of(node) for name, node in new.items()}
         unrelated = [name for name, origin in origins.items() if origin.has_no_study or origin not in self._origins]
         if self._known and any(name in self._known or new == volumes for name in unrelated):
-            self.inputs = replace(self.inputs, clinical={}, lesion=None)
+            self.inputs = replace(self.inputs, clinical={}).with_options(lesion=None)
             self._begin_patient()
         elif new:
             self._remember()
@@ -173,9 +179,10 @@ class InputSelection:
     def _switch(self, segmentation: Any) -> None:
         """Another segmentation may be another patient's, so what was said of the last one does not carry over."""
         if segmentation is not self.segmentation:
-            self._chosen -= {role for role in self._chosen if role.partition("_")[0] in regions_of(self.study)}
+            self._chosen -= {role for role in self._chosen if isinstance(role, Role)}
             kept = self.inputs.clinical if self.segmentation is None else {}
-            self.inputs = Inputs(volumes=self.inputs.volumes, align=self.inputs.align, clinical=kept)
+            options = RegionOptions(align=self.inputs.options.align)
+            self.inputs = Inputs(volumes=self.inputs.volumes, clinical=kept, options=options)
             self.segmentation = segmentation
 
     def _is_certain(self, segmentation: Any) -> bool:
@@ -188,5 +195,5 @@ class InputSelection:
         return self._present(segments.node) and set(segments.ids) <= set(segment_names(segments.node))
 
 
-def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+def _with(mapping: Mapping[Any, Any], key: Any, value: Any) -> dict[Any, Any]:
     return {name: item for name, item in {**mapping, key: value}.items() if item is not None}

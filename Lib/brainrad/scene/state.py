@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from brainrad.core.case import Value
+from brainrad.core.case import Role, Value
 from brainrad.core.errors import InputError
-from brainrad.core.options import Align
+from brainrad.core.options import Align, RegionOptions
 from brainrad.core.packed import pack, unpack
 from brainrad.core.plain import from_plain, stored, to_plain
 from brainrad.scene.inputs import Inputs
@@ -41,16 +41,16 @@ class PanelState:
 
     def save_inputs(self, inputs: Inputs) -> None:
         node = self._node(add=True)
-        nodes = {**inputs.volumes, **{role: segments.node for role, segments in inputs.regions.items()}}
+        nodes = {**inputs.volumes, **{str(role): segments.node for role, segments in inputs.regions.items()}}
         for role, chosen in nodes.items():
             node.SetNodeReferenceID(role, chosen.GetID())
         choices = SavedInputs(
-            segments={role: segments.ids for role, segments in inputs.regions.items()},
+            segments={str(role): segments.ids for role, segments in inputs.regions.items()},
             volumes=tuple(inputs.volumes),
             clinical=inputs.clinical,
-            drawn_on=inputs.drawn_on,
-            align=inputs.align,
-            lesion=inputs.lesion,
+            drawn_on=inputs.options.drawn_on,
+            align=inputs.options.align,
+            lesion=inputs.options.lesion,
         )
         self._write("inputs", choices)
 
@@ -59,14 +59,14 @@ class PanelState:
         choices, node = self._read("inputs", SavedInputs), self._node()
         if choices is None:
             return None
-        regions = {role: Segments(node.GetNodeReference(role), ids) for role, ids in choices.segments.items()}
+        regions = {
+            Role.parse(role): Segments(node.GetNodeReference(role), ids) for role, ids in choices.segments.items()
+        }
         return Inputs(
             volumes={name: volume for name in choices.volumes if (volume := node.GetNodeReference(name))},
             regions={r: s for r, s in regions.items() if s.node and set(s.ids) <= set(segment_names(s.node))},
             clinical=choices.clinical,
-            drawn_on=choices.drawn_on,
-            align=choices.align,
-            lesion=choices.lesion,
+            options=RegionOptions(drawn_on=choices.drawn_on, align=choices.align, lesion=choices.lesion),
         )
 
     def save_fields(self, fields: Mapping[str, str]) -> None:

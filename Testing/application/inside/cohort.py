@@ -13,6 +13,7 @@ import slicer
 
 from brainrad.charts.chart import Nomogram
 from brainrad.cli.main import main
+from brainrad.core.case import Role
 from brainrad.gui.views import picture_view
 from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
@@ -42,7 +43,7 @@ def whole_job(module):
     assert picture_view().title.text.startswith("Outlines")
     sheet = panel.charts.charts[panel.charts.current]
     assert len({text.partition("\n")[0] for text in sheet.labels}) == 40
-    assert cohort.source.grid.table.item(0, 2 + cohort.source.grid.cohort.roles.index("tumor")).text() == "seg"
+    assert cohort.source.grid.table.item(0, 2 + cohort.source.grid.cohort.roles.index(Role("tumor"))).text() == "seg"
     drive.open_module(module)
     press(panel, patient.sample)
     press(panel, patient.apply)

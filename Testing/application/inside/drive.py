@@ -7,6 +7,7 @@ from pathlib import Path
 import qt
 import slicer
 
+from brainrad.core.case import Role
 from brainrad.scene.grids import voxels
 
 PATIENT, COHORT, CHARTS = range(3)
@@ -114,7 +115,7 @@ def tick_segments(panel, *names):
         dialog.accept()
 
     with answering(answer):
-        pick(panel.patient.form.segments["tumor"].widget, "Several")
+        pick(panel.patient.form.segments[Role("tumor")].widget, "Several")
 
 
 def erase_a_voxel(segments):

@@ -8,6 +8,7 @@ import numpy as np
 import qt
 import slicer
 
+from brainrad.core.case import Role
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.samples.patients import phantom_patient, write_patient
@@ -196,7 +197,7 @@ def test_of_several_lesions_the_user_chooses_one():
     panel = phantom_with_result("CSFDissemination")
     patient, inputs = panel.patient, panel.patient.inputs
     assert not patient.form.lesion.visible
-    tumor, volume = inputs.regions["tumor"], inputs.volumes["T1CE"]
+    tumor, volume = inputs.regions[Role("tumor")], inputs.volumes["T1CE"]
     inside = slicer.util.arrayFromSegmentBinaryLabelmap(tumor.node, tumor.ids[0], volume)
     z, y, x = np.array(inside.shape) // 2
     inside[z + 4 : z + 7, y - 4 : y + 4, x + 20 : x + 28] = 1
@@ -227,11 +228,15 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
     after = patient.result.prediction
     assert (after.probabilities, after.ranges, after.warnings) == (before.probabilities, before.ranges, before.warnings)
     assert not patient.stale
-    assert ("DWI" in patient.inputs.volumes, patient.inputs.drawn_on, patient.inputs.synthetic) == (False, "T2", True)
+    assert ("DWI" in patient.inputs.volumes, patient.inputs.options.drawn_on, patient.inputs.synthetic) == (
+        False,
+        "T2",
+        True,
+    )
     assert panel.cohort.extraction["tumor_segment"] == "1,4"
     assert (slicer.app.layoutManager().layout, drive.plotted().GetTitle()) == (layouts.PLOT, title)
     # An edit while no panel is watching is noticed too.
-    tumor = patient.inputs.regions["tumor"]
+    tumor = patient.inputs.regions[Role("tumor")]
     panel.close()
     drive.erase_a_voxel(tumor)
     slicer.util.reloadScriptedModule(FOSSA)
@@ -293,7 +298,7 @@ def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(
     assert (editor.sourceVolumeNode(), editor.activeEffect().name) == (volumes["DWI"], "Paint")
     node, key = editor.segmentationNode(), editor.currentSegmentID()
     assert node.GetSegmentation().GetSegment(key).GetName() == "Parenchyma"
-    tumor = patient.inputs.regions["tumor"]
+    tumor = patient.inputs.regions[Role("tumor")]
     slicer.util.updateSegmentBinaryLabelmapFromArray(_mirrored_disk(tumor, volumes["DWI"]), node, key, volumes["DWI"])
     press(drive.open_module(FOSSA), patient.apply)
     assert patient.result, patient.error.text
