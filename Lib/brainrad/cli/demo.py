@@ -6,21 +6,23 @@ import tempfile
 from pathlib import Path
 
 from brainrad.cli import predict
-from brainrad.cli.options import add_overwrite
-from brainrad.core.files import new_folder
+from brainrad.cli.options import add_options
+from brainrad.core.files import OutputFolder
+from brainrad.core.options import OutputOptions
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", metavar="DIR", help="where the phantom and its report go (a new temporary folder)")
-    add_overwrite(parser)
+    where = "Where the phantom and its report go; by default a new temporary folder."
+    add_options(parser, OutputOptions, out={"metavar": "DIR", "help": where})
 
 
 def run(args: argparse.Namespace) -> int:
     folder = Path(args.out or tempfile.mkdtemp(prefix="brainrad-demo-"))
-    with new_folder(folder, overwrite=args.overwrite) as stage:
+    with OutputFolder(folder, args.overwrite).filling() as stage:
         files = write_patient(phantom_patient(POSTERIOR_FOSSA, "MB", seed=1), stage)
+        (stage / "report.html").touch()  # Claims the name, so that a report of the user's own is not replaced.
     segmentation = str(folder / files.pop("seg").name)
     words = [POSTERIOR_FOSSA.name]
     for sequence, path in files.items():

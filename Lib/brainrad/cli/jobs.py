@@ -9,9 +9,17 @@ from pathlib import Path
 from typing import Literal
 
 from brainrad.cohort.cohort import Cohort
-from brainrad.core.options import ExtractOptions, TrainOptions, ValidateOptions
+from brainrad.core.options import ExtractOptions, SampleOptions, TrainOptions, ValidateOptions
 from brainrad.core.plain import from_plain, to_plain
 from brainrad.tables.sheet import Sheet
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleJob:
+    """Write a cohort of phantoms."""
+
+    study: str
+    options: SampleOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +51,19 @@ class ValidateJob:
 
 @dataclass(frozen=True)
 class ProgressEvent:
+    """How far one stage of the job has come."""
+
     stage: str
     done: int
     total: int
     seconds_left: float | None = None
+
+    def __str__(self) -> str:
+        count, seconds = f"{self.stage}: {self.done}/{self.total}", self.seconds_left
+        if seconds is None:
+            return count
+        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"
+        return f"{count}, about {left} left"
 
 
 @dataclass(frozen=True)
@@ -72,7 +89,7 @@ class DoneEvent:
     left_out: int = 0
 
 
-Job = ExtractJob | TrainJob | ValidateJob
+Job = SampleJob | ExtractJob | TrainJob | ValidateJob
 Event = ProgressEvent | MessageEvent | ErrorEvent | DoneEvent
 
 

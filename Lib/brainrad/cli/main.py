@@ -5,11 +5,14 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from brainrad import __version__
+from brainrad.cli.spelling import with_flags
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.core.packages import explain_missing_packages
@@ -48,14 +51,26 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+@contextmanager
+def as_a_process() -> Iterator[None]:
+    """Run a command or a job: a request to terminate cleans up as Ctrl+C does, and known failures are explained."""
     # Python's last sweep for cycles frees nothing that exiting would not, and is much of a short command's time.
     atexit.register(gc.freeze)
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with explain_missing_packages(), explain_lack_of_memory():
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot encode every patient's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with explain_missing_packages(), explain_lack_of_memory():
+        with as_a_process():
             args = _parse(sys.argv[1:] if argv is None else argv)
             status = int(args.run(args))
         print(end="", flush=True)
@@ -70,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"brainrad: {error.filename or 'The output is incomplete'}: {error.strerror or error}.", file=sys.stderr)
         return BAD_INPUT
     except BrainradError as error:
-        print(f"brainrad: {error}", file=sys.stderr)
+        print(with_flags(f"brainrad: {error}"), file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("brainrad: stopped.", file=sys.stderr)

@@ -1,69 +1,71 @@
-"""Options that several commands share."""
+"""Flags made from the options classes, and the arguments that several commands share."""
 
 import argparse
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
-from brainrad.core.case import SEQUENCES
+from brainrad.core.errors import InputError
+from brainrad.core.settings import Options, Setting, settings_of
 from brainrad.studies.catalog import STUDIES
 
-
-def whole_number(text: str, least: int = 0) -> int:
-    if not text.isdecimal() or not least <= int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"expected a whole number from {least}, found {text!r}")
-    return int(text)
+Chosen = TypeVar("Chosen", bound=Options)
 
 
-def positive_int(text: str) -> int:
-    return whole_number(text, 1)
+def add_options(parser: argparse.ArgumentParser, options: type[Options], **changes: Mapping[str, Any] | None) -> None:
+    """Add a flag for each setting. `changes` holds argparse keywords for a setting, or None to leave it out."""
+    for setting in settings_of(options):
+        if (changed := changes.get(setting.name, {})) is not None:
+            parser.add_argument(setting.flag, dest=setting.name, **{**_keywords(setting), **changed})
+
+
+def _keywords(setting: Setting) -> dict[str, Any]:
+    described = setting.help.replace("%", "%%")
+    if bool in setting.types and setting.default:
+        return {"action": "store_false", "help": f"Do not {described[0].lower()}{described[1:]}"}
+    if bool in setting.types:
+        return {"action": "store_true", "help": described}
+    if setting.default not in (None, ()):
+        described += f" The default is {setting.default}."
+    keywords: dict[str, Any] = {"metavar": setting.metavar, "help": described}
+    if setting.choices:
+        keywords["choices"] = setting.choices
+    elif Mapping in setting.types or (tuple in setting.types and float not in setting.types):
+        keywords["action"] = "append"
+    return keywords
+
+
+def options_from(args: argparse.Namespace, options: type[Chosen]) -> Chosen:
+    """The options that the flags of `add_options` were given."""
+    given = {setting: getattr(args, setting.name, None) for setting in settings_of(options)}
+    return options(**{setting.name: _value(setting, value) for setting, value in given.items()})
+
+
+def _value(setting: Setting, given: Any) -> Any:
+    if not isinstance(given, list):
+        return setting.parse(given) if isinstance(given, str) else given
+    return assignments(setting.flag, given) if Mapping in setting.types else setting.parse(",".join(given))
+
+
+def assignments(flag: str, given: list[str]) -> dict[str, str]:
+    """The values of a flag that is repeated as NAME=VALUE."""
+    values: dict[str, str] = {}
+    for text in given:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:
+            raise InputError(f"{flag} takes NAME=VALUE, but was given {text!r}.")
+        if name.casefold() in map(str.casefold, values):
+            raise InputError(f"{flag} gives {name} twice.")
+        values[name] = value
+    return values
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY", choices=list(STUDIES), help=", ".join(STUDIES))
+    parser.add_argument("study", metavar="STUDY", choices=list(STUDIES), help=f"One of {', '.join(STUDIES)}.")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .brainrad file, or posterior-fossa for the shipped model")
-
-
-def add_output(parser: argparse.ArgumentParser, metavar: str, what: str) -> None:
-    parser.add_argument("--out", metavar=metavar, required=True, help=what)
-    add_overwrite(parser)
-
-
-def add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+    parser.add_argument("model", metavar="MODEL", help="A .brainrad file, or posterior-fossa for the shipped model.")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def add_regions(parser: argparse.ArgumentParser) -> None:
-    segments = "segment's name or label value, or several joined by commas"
-    parser.add_argument("--tumor-segment", metavar="S", help=f"the tumor {segments}")
-    parser.add_argument("--parenchyma-segment", metavar="S", help=f"the parenchyma {segments}")
-    parser.add_argument(
-        "--drawn-on", metavar="SEQUENCE", type=str.upper, choices=SEQUENCES, help="the sequence the mask was drawn on"
-    )
-    parser.add_argument(
-        "--align", choices=("auto", "never"), default="auto", help="move the mask where the patient moved (auto)"
-    )
-    parser.add_argument(
-        "--lesion", metavar="N", type=whole_number, help="one of several lesions, from 1 for the largest; 0 joins them"
-    )
-
-
-def add_engine(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--engine", choices=("builtin", "pyradiomics"), help="what computes the PyRadiomics set")
-    parser.add_argument("--params", metavar="FILE", help="a PyRadiomics parameter file; runs PyRadiomics itself")
-
-
-def add_workers(parser: argparse.ArgumentParser) -> None:
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--jobs", metavar="N", type=positive_int, help="processes to use (every core)")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-
-
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--seed", metavar="N", type=whole_number, default=0, help="the same seed gives the same result (0)"
-    )
+    parser.add_argument("--json", action="store_true", help="Print JSON.")

@@ -3,25 +3,28 @@
 import argparse
 
 from brainrad.charts.cells import UNDEFINED
-from brainrad.cli import options
+from brainrad import api
+from brainrad.cli.options import add_json, add_options
 from brainrad.cli.predict_output import as_json
+from brainrad.core.files import check_output
+from brainrad.core.options import ColumnOptions, OutputOptions
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tables", metavar="TABLE", nargs="+", help="features from extract, or an Analysis Kit export")
-    parser.add_argument("--id", metavar="COL", help="the column that names the patient (patient)")
-    parser.add_argument("--out", metavar="FILE", help="also write the ranks as CSV")
-    options.add_overwrite(parser)
-    options.add_json(parser)
+    parser.add_argument("tables", metavar="TABLE", nargs="+", help="Features from extract, or an Analysis Kit export.")
+    add_options(parser, ColumnOptions, label_column=None)
+    add_options(parser, OutputOptions, out={"metavar": "FILE", "help": "Also write the ranks as CSV."})
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     # Imported here so that --help does not wait for pandas.
-    from brainrad.papers.csf_dissemination.ranks import rank_table
     from brainrad.report.tables import write_csv
 
-    table = rank_table(*args.tables, id_column=args.id)
+    if args.out:
+        check_output(args.out, overwrite=args.overwrite, inputs=args.tables)
+    table = api.rank_table(*args.tables, id_column=args.id_column)
     if args.out:
         write_csv(table, args.out, overwrite=args.overwrite)
     if args.json:
@@ -29,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
         print(as_json([dict(zip(names, (*row, table.synthetic), strict=True)) for row in table.rows]))
         return 0
     width = max(len(str(row[0])) for row in (table.columns, *table.rows))
-    print(*[SYNTHETIC] * table.synthetic, f"{'Patient':<{width}}  Published rad-score  Percentile", sep="\n")
+    if table.synthetic:
+        print(SYNTHETIC)
+    print(f"{'Patient':<{width}}  Published rad-score  Percentile")
     for patient, score, percentile in table.rows:
         shown = (UNDEFINED, UNDEFINED) if score is None else (f"{score:z.2f}", f"{percentile:.0f}")
         print(f"{patient!s:<{width}}  {shown[0]:>19}  {shown[1]:>10}")

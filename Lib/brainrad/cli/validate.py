@@ -1,31 +1,23 @@
 """`brainrad validate`: test a model on a labelled feature table."""
 
 import argparse
+from pathlib import Path
 
-from brainrad.cli import options
-from brainrad.cli.progress import stderr_progress
-from brainrad.cli.train import add_columns, show
+from brainrad.cli.jobs import ValidateJob
+from brainrad.cli.options import add_model, add_options, options_from
+from brainrad.cli.terminal import show_event
+from brainrad.cli.worker import run_job
+from brainrad.core.options import ValidateOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
-    parser.add_argument("table", metavar="TABLE", help="features and labels of patients that the model has not seen")
-    options.add_output(parser, "DIR", "the folder for the report")
-    add_columns(parser)
+    add_model(parser)
+    parser.add_argument("table", metavar="TABLE", help="Features and labels of patients whom the model has not seen.")
+    add_options(parser, ValidateOptions, out={"metavar": "DIR", "required": True, "help": "The folder for the report."})
 
 
 def run(args: argparse.Namespace) -> int:
-    from brainrad.api import validate
-
-    result = validate(
-        args.model,
-        args.table,
-        out=args.out,
-        id_column=args.id,
-        label_column=args.label,
-        positive=args.positive,
-        overwrite=args.overwrite,
-        progress=stderr_progress(),
-    )
-    show(result, args.out)
+    job = ValidateJob(model=args.model, table=Path(args.table), options=options_from(args, ValidateOptions))
+    run_job(job, show_event)
+    print(f"Report: {Path(args.out, 'report.html')}")
     return 0

@@ -38,6 +38,20 @@ class EngineOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FeatureOptions(EngineOptions):
+    """The options of measuring one image and one mask."""
+
+    segment: str | None = option(None, "Segment", f"The {_SEGMENTS}", metavar="S")
+    bin_width: float | None = option(None, "Bin width", "The width of a gray level; by default 25.", metavar="W")
+    bin_count: int | None = option(
+        None, "Bin count", "The number of gray levels, in place of a width.", metavar="N", minimum=2
+    )
+    spacing: float | tuple[float, ...] | None = option(
+        None, "Spacing", "Resample to this spacing in mm: one number, or x, y and z where 0 keeps an axis.", metavar="MM"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class RecipeOptions(EngineOptions):
     """Changes to a study's recipe."""
 
@@ -102,6 +116,14 @@ class ExtractOptions(OutputOptions, CohortOptions, RegionOptions, RecipeOptions,
 
 
 @dataclass(frozen=True, kw_only=True)
+class SampleOptions(OutputOptions):
+    """The options of writing a phantom cohort."""
+
+    patients: int = option(40, "Patients", "How many phantoms to make.", metavar="N", minimum=1)
+    seed: int = option(0, "Seed", "The same seed gives the same phantoms.", metavar="N")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ValidateOptions(OutputOptions, ColumnOptions):
     """The options of testing a model on a table."""
 
@@ -122,4 +144,5 @@ class TrainOptions(ValidateOptions, WorkerOptions):
 
 def all_settings() -> dict[str, Setting]:
     """Every setting that a message may name, by its keyword."""
-    return {setting.name: setting for group in (ExtractOptions, TrainOptions) for setting in settings_of(group)}
+    groups = (SampleOptions, FeatureOptions, ExtractOptions, TrainOptions)
+    return {setting.name: setting for group in groups for setting in settings_of(group)}

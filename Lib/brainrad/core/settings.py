@@ -9,11 +9,13 @@ import inspect
 import os
 import re
 import textwrap
+import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeVar
 
 from brainrad.core.errors import InputError
@@ -50,8 +52,17 @@ class Setting:
 
     @property
     def _members(self) -> tuple[Any, ...]:
-        is_optional = type(None) in typing.get_args(self.annotation) and self.default is None
-        return typing.get_args(self.annotation) if is_optional else (self.annotation,)
+        is_union = typing.get_origin(self.annotation) in (typing.Union, types.UnionType)
+        return typing.get_args(self.annotation) if is_union else (self.annotation,)
+
+    def parse(self, text: str) -> Any:
+        """Read a value as it is typed in a command or a form."""
+        with suppress(ValueError):
+            if float in self.types and tuple in self.types:
+                return self.checked([float(part) for part in text.split(",")])
+            if float in self.types or int in self.types:
+                return self.checked(float(text) if float in self.types else int(text))
+        return self.checked(text)
 
     def checked(self, value: Any) -> Any:
         """Return the value in its declared type, or refuse it."""
@@ -69,20 +80,32 @@ class Setting:
             if isinstance(value, Integral) and self.minimum <= int(value) <= MAX_WHOLE_NUMBER:
                 return int(value)
             expected = f"a whole number from {self.minimum} to {MAX_WHOLE_NUMBER}"
+        elif float in self.types:
+            if isinstance(value, Real):
+                return float(value)
+            if tuple in self.types and _is_list(value) and all(isinstance(part, Real) for part in value):
+                return tuple(map(float, value))
+            expected = "one or more numbers" if tuple in self.types else "a number"
         elif Mapping in self.types:
             if isinstance(value, Mapping):
                 return dict(value)
             expected = "a dict"
         elif tuple in self.types:
             parts = value.split(",") if isinstance(value, str) else value
-            if isinstance(parts, list | tuple):
+            if _is_list(parts):
                 return tuple(text for part in parts if (text := str(part).strip()))
             expected = "a list"
         elif isinstance(value, str | os.PathLike | Integral):
             return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+        elif _is_list(value):  # Such as the label values [1, 4].
+            return ",".join(map(str, value))
         else:
             expected = "text"
         raise InputError(f"`{self.name}` must be {expected}, not {value!r}.")
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping) and getattr(value, "ndim", 1) == 1
 
 
 def option(default: Any, label: str, help: str, **details: Any) -> Any:

@@ -13,6 +13,11 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun, as in "1 patient" and "2 patients"."""
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
 def as_cell(text: str) -> str:
     """`text` as a CSV cell that a spreadsheet shows and does not run."""
     return f"'{text}" if text.lstrip("'").startswith(_FORMULA_STARTS) else text
