@@ -1,33 +1,74 @@
-"""From a segmented brain tumor to a prediction. Research software, not a medical device."""
+"""From a segmented brain tumor to a prediction. Research software, not a medical device.
+
+One patient: `read_case`, `load_model`, `predict`, and `extract_features` for one image and mask.
+A cohort: `extract`, `read_table`, `train`, `validate`, `predict_table`, `evaluate` and `rank_table`.
+Charts: `draw`.
+
+Whatever you can put right raises a `BrainradError`.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-# Imported on first use, so that Slicer starts fast and prediction needs no training package.
-_HOMES = {
-    "BrainradError": "core.errors",
-    "extract_features": "features.single",
-    "read_case": "imaging.case",
-    "load_model": "studies.shipped",
-    "predict": "studies.patient",
-    "read_table": "tables.read",
-    "predict_table": "tables.predict",
-    "extract": "cohort.extract",
-    "evaluate": "training.evaluate",
-    "rank_table": "papers.csf_dissemination.ranks",
-    "train": "api",
-    "validate": "api",
-}
-__all__ = list(_HOMES)
+# Each name is imported on first use, so that Slicer starts fast. None needs the training packages until it is called.
+if TYPE_CHECKING:
+    from brainrad.api import (
+        evaluate,
+        extract,
+        extract_features,
+        load_model,
+        predict,
+        predict_table,
+        rank_table,
+        read_table,
+        train,
+        validate,
+    )
+    from brainrad.core.case import Case
+    from brainrad.core.errors import BrainradError
+    from brainrad.imaging.case import read_case
+    from brainrad.models.model import Model
+    from brainrad.models.prediction import Prediction
+    from brainrad.report.result import Result
+    from brainrad.tables.table import FeatureTable
+else:
+    _HOMES = {
+        "BrainradError": "core.errors",
+        "Case": "core.case",
+        "FeatureTable": "tables.table",
+        "Model": "models.model",
+        "Prediction": "models.prediction",
+        "Result": "report.result",
+        "read_case": "imaging.case",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'brainrad' has no attribute {name!r}")
+        return getattr(import_module(f"brainrad.{_HOMES.get(name, 'api')}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'brainrad' has no attribute {name!r}")
-    return getattr(import_module(f"brainrad.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__all__ = [
+    "BrainradError",
+    "Case",
+    "FeatureTable",
+    "Model",
+    "Prediction",
+    "Result",
+    "evaluate",
+    "extract",
+    "extract_features",
+    "load_model",
+    "predict",
+    "predict_table",
+    "rank_table",
+    "read_case",
+    "read_table",
+    "train",
+    "validate",
+]

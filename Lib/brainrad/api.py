@@ -1,120 +1,341 @@
-"""Train or validate, and write the run's folder."""
+"""The public functions. Each imports what it needs when it is called, so that help() works on a bare Slicer."""
 
-import os
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any
 
 from brainrad.core.errors import BrainradError
-from brainrad.core.files import PathLike, check_free, new_folder
-from brainrad.core.options import TrainOptions
-from brainrad.core.parallel import workers
+from brainrad.core.options import ColumnOptions, ExtractOptions, FeatureOptions, TrainOptions, ValidateOptions
+from brainrad.core.packages import explain_missing_packages
 from brainrad.core.progress import Progress, no_progress
-from brainrad.models.model import Model
-from brainrad.report.describe.training_run import describe_run
-from brainrad.report.describe.validation_run import validate_model
-from brainrad.report.result import Result
-from brainrad.report.study import write_run
-from brainrad.studies.catalog import find_study
-from brainrad.studies.shipped import load_model
-from brainrad.studies.study import Study
-from brainrad.tables.read import Source, read_table
-from brainrad.tables.sheet import read_sheet
-from brainrad.training.run import train_model
+from brainrad.core.settings import takes
+
+if TYPE_CHECKING:
+    from brainrad.charts.chart import Table
+    from brainrad.core.case import Case
+    from brainrad.core.files import PathLike
+    from brainrad.imaging.read import Source as ImageSource
+    from brainrad.models.model import Model
+    from brainrad.models.prediction import Prediction
+    from brainrad.report.result import Result
+    from brainrad.report.run_output import RunOutput
+    from brainrad.studies.study import Study
+    from brainrad.tables.read import Source as TableSource
+    from brainrad.tables.table import FeatureTable
 
 
-def _word(source: object, placeholder: str) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else placeholder
+@takes(FeatureOptions)
+def extract_features(image: ImageSource, mask: ImageSource, **options: Any) -> dict[str, float]:
+    """Compute the PyRadiomics features of one image and mask, by default with PyRadiomics' own settings.
+
+    Parameters
+    ----------
+    image, mask
+        Files, a DICOM folder or SimpleITK images.
+    **options
+
+    Returns
+    -------
+    The features, under PyRadiomics' names and in its order.
+
+    Examples
+    --------
+    >>> features = brainrad.extract_features("t1ce.nii.gz", "seg.seg.nrrd", segment="Tumor", spacing=1)
+    >>> features["original_glcm_Contrast"]
+    """
+    from brainrad.features import single
+
+    return single.extract_features(image, mask, **FeatureOptions.from_keywords(options).given())
 
 
-def _flags(options: Mapping[str, object]) -> list[str]:
-    words = []
-    for name, value in options.items():
-        if name in ("combat", "paper"):
-            words += [f"--{name}"] * bool(value)
-        elif value is not None:
-            # A label such as -ve would be read as an option.
-            words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
-    return words
+def load_model(model: PathLike) -> Model:
+    """Open a model.
+
+    Parameters
+    ----------
+    model
+        A .brainrad file, or the name of a study that ships a model, such as "posterior-fossa".
+
+    Returns
+    -------
+    The Model.
+
+    Examples
+    --------
+    >>> brainrad.load_model("posterior-fossa").classes
+    """
+    from brainrad.studies import shipped
+
+    return shipped.load_model(model)
 
 
-def _again(out: PathLike) -> str:
-    """A folder for the reproducing command, which would refuse the one that this run takes."""
-    return f"{os.path.abspath(out) if Path(out).name in ('', '..') else Path(out)}-again"
+def predict(model: Model | PathLike, case: Case, *, ranges: bool = False) -> Prediction:
+    """Measure one patient as the model's training patients were measured, and apply the model.
+
+    Parameters
+    ----------
+    model
+        A Model, or what `load_model` takes.
+    case
+        The patient, from `read_case`.
+    ranges
+        Also find how far each probability moves when the outlines change by about a millimeter.
+
+    Returns
+    -------
+    A Prediction. Its probabilities are None where the model does not apply to the patient, and its verdict says why.
+
+    Examples
+    --------
+    >>> case = brainrad.read_case({"T2": "t2.nii.gz", "ADC": "adc.nii.gz"}, "seg.seg.nrrd")
+    >>> brainrad.predict("posterior-fossa", case).probabilities
+    """
+    from brainrad.studies import patient
+
+    prediction = patient.predict(model, case)
+    return patient.with_ranges(prediction, case) if ranges else prediction
 
 
-def train(
-    study: str | Study,
-    *tables: Source,
-    out: PathLike | None = None,
-    id_column: str | None = None,
-    label_column: str | None = None,
-    positive: str | None = None,
-    search: Literal["quick", "full"] = "quick",
-    classifier: str | None = None,
-    repeats: int | None = None,
-    seed: int = 0,
-    combat: bool = False,
-    paper: bool = False,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    overwrite: bool = False,
-    progress: Progress = no_progress,
-) -> Result:
-    """Validate the study's search on the tables and fit its model. With `out`, write the model and its report there."""
-    study = find_study(study)
-    chosen = {"positive": positive, "search": search, "classifier": classifier, "repeats": repeats, "seed": seed}
-    chosen |= {"combat": combat, "paper": paper}
-    options = TrainOptions(**chosen, out=out, jobs=jobs, scheduler=scheduler)
-    folder = None if out is None else Path(out)
-    if folder:
-        check_free(folder, overwrite=overwrite)
-    table = read_table(*tables, id_column=id_column, label_column=label_column)
-    with workers(jobs, scheduler):
-        result = describe_run(train_model(study, table, options, progress=progress), progress=progress)
-        if folder:
-            flags = _flags({"out": _again(folder), "id": id_column, "label": label_column, **chosen})
-            command = ["brainrad", "train", study.name, *(_word(source, "TABLE") for source in tables), *flags]
-            with new_folder(folder, overwrite=overwrite) as stage:
-                write_run(result, stage, command=command, progress=progress)
+@explain_missing_packages()
+def predict_table(model: Model | PathLike, table: TableSource) -> list[Prediction]:
+    """Apply a model to each patient of a feature table.
+
+    Parameters
+    ----------
+    model
+        A Model, or what `load_model` takes.
+    table
+        A path, a pandas DataFrame or a FeatureTable.
+
+    Returns
+    -------
+    One Prediction per patient, in the table's order. One who cannot be scored has the reason as the verdict.
+
+    Examples
+    --------
+    >>> [(one.patient, one.call) for one in brainrad.predict_table("posterior-fossa", "features.csv")]
+    """
+    from brainrad.tables import predict
+
+    return predict.predict_table(model, table)
+
+
+@takes(ColumnOptions)
+@explain_missing_packages()
+def read_table(*tables: TableSource, **options: Any) -> FeatureTable:
+    """Read feature tables as one.
+
+    Parameters
+    ----------
+    *tables
+        CSV, TSV or xlsx files, or pandas DataFrames. Each may add patients, or columns for the same patients.
+    **options
+
+    Returns
+    -------
+    A FeatureTable, whose `frame` is a DataFrame.
+
+    Examples
+    --------
+    >>> brainrad.read_table("features.csv").frame.head()
+    """
+    from brainrad.tables import read
+
+    return read.read_table(*tables, **ColumnOptions.from_keywords(options).given())
+
+
+@takes(ExtractOptions)
+@explain_missing_packages()
+def extract(study: str | Study, cohort: PathLike, *, progress: Progress = no_progress, **options: Any) -> FeatureTable:
+    """Measure a cohort into a feature table.
+
+    Parameters
+    ----------
+    study
+        The study's name, such as "gbm-vs-met".
+    cohort
+        A folder of patients, or a spreadsheet of their files.
+    progress
+        Called with a stage's name, the steps done and the steps in all.
+    **options
+
+    Returns
+    -------
+    The FeatureTable. Its `left_out` gives the reason for each patient who could not be measured.
+
+    Examples
+    --------
+    >>> table = brainrad.extract("posterior-fossa", "cohort", out="table.csv")
+    >>> table.frame.shape, table.left_out
+    """
+    from brainrad.cohort.extract import extract_cohort
+    from brainrad.cohort.find import find_cohort
+
+    chosen = ExtractOptions.from_keywords(options)
+    return extract_cohort(study, find_cohort(study, cohort, chosen), chosen, progress=progress)
+
+
+@takes(TrainOptions)
+@explain_missing_packages()
+def train(study: str | Study, *tables: TableSource, progress: Progress = no_progress, **options: Any) -> Result:
+    """Train a model, and estimate its performance by nested cross-validation.
+
+    Parameters
+    ----------
+    study
+        The study's name, such as "gbm-vs-met".
+    *tables
+        What `read_table` takes.
+    progress
+        Called with a stage's name, the steps done and the steps in all.
+    **options
+
+    Returns
+    -------
+    A Result, with the `model`, its `metrics` and its `charts`. With `out`, they and a report are also in that folder.
+
+    Examples
+    --------
+    >>> result = brainrad.train("posterior-fossa", "features.csv", repeats=1)
+    >>> result.metrics["estimate"]["auc"]
+    """
+    from brainrad.core.parallel import workers
+    from brainrad.report.command import reproducing_command
+    from brainrad.report.describe.training_run import describe_run
+    from brainrad.report.study import write_run
+    from brainrad.studies.catalog import find_study
+    from brainrad.training.run import train_model
+
+    study, chosen = find_study(study), TrainOptions.from_keywords(options)
+    output = _checked_output(chosen, tables)
+    table = read_table(*tables, **chosen.part(ColumnOptions).given())
+    with workers(chosen.jobs, chosen.scheduler):
+        result = describe_run(train_model(study, table, chosen, progress=progress), progress=progress)
+        if output:
+            with output.filling() as folder:
+                command = reproducing_command(chosen, study=study.name, tables=len(tables))
+                write_run(result, folder, command=command, progress=progress)
     return result
 
 
-def _training_ids(model: Model | PathLike) -> list[str]:
-    """From the predictions that training left beside the model, where they are still there."""
-    if not isinstance(model, Model) and Path(model).name == "model.brainrad":
-        with suppress(BrainradError, KeyError):
-            columns = read_sheet(Path(model).with_name("predictions.csv")).columns
-            return [
-                patient for patient, split in zip(columns["patient"], columns["split"], strict=True) if split == "train"
-            ]
-    return []
-
-
+@takes(ValidateOptions)
+@explain_missing_packages()
 def validate(
-    model: Model | PathLike,
-    table: Source,
-    *,
-    out: PathLike | None = None,
-    id_column: str | None = None,
-    label_column: str | None = None,
-    positive: str | None = None,
-    overwrite: bool = False,
-    progress: Progress = no_progress,
+    model: Model | PathLike, table: TableSource, *, progress: Progress = no_progress, **options: Any
 ) -> Result:
-    """Test a model, or "posterior-fossa" for the shipped one, on a labelled table. With `out`, write a report."""
-    if out is not None:
-        check_free(out, overwrite=overwrite)
+    """Test a model on patients whom it has not seen. Nothing is fitted.
+
+    Parameters
+    ----------
+    model
+        A Model, or what `load_model` takes.
+    table
+        The patients' features and labels: a path, a pandas DataFrame or a FeatureTable.
+    progress
+        Called with a stage's name, the steps done and the steps in all.
+    **options
+
+    Returns
+    -------
+    A Result, with `metrics` and `charts`. With `out`, they and a report are also in that folder.
+
+    Examples
+    --------
+    >>> brainrad.validate("posterior-fossa", "features.csv").opening
+    """
+    from brainrad.models.model import Model
+    from brainrad.report.command import reproducing_command
+    from brainrad.report.describe.validation_run import validate_model
+    from brainrad.report.study import write_run
+
+    chosen = ValidateOptions.from_keywords(options)
+    output = _checked_output(chosen, (model, table))
     result = validate_model(
         model if isinstance(model, Model) else load_model(model),
-        read_table(table, id_column=id_column, label_column=label_column),
-        positive=positive,
-        trained_on=_training_ids(model),
+        read_table(table, **chosen.part(ColumnOptions).given()),
+        positive=chosen.positive,
+        trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
     )
-    if out is not None:
-        flags = _flags({"out": _again(out), "id": id_column, "label": label_column, "positive": positive})
-        command = ["brainrad", "validate", _word(model, "MODEL"), _word(table, "TABLE"), *flags]
-        with new_folder(out, overwrite=overwrite) as stage:
-            write_run(result, stage, command=command, progress=progress)
+    if output:
+        with output.filling() as folder:
+            write_run(result, folder, command=reproducing_command(chosen), progress=progress)
     return result
+
+
+@explain_missing_packages()
+def evaluate(
+    table: TableSource, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
+) -> dict[str, Any]:
+    """Compute ROC and calibration statistics of scores from any model or reader.
+
+    Parameters
+    ----------
+    table
+        A path or a pandas DataFrame, with one row per patient.
+    label
+        The column of true classes, of which there are two.
+    scores
+        The columns of scores. Several are also compared.
+    positive
+        The class that a higher score speaks for.
+
+    Returns
+    -------
+    What `brainrad evaluate --json` prints. A figure that is undefined is None.
+
+    Examples
+    --------
+    >>> brainrad.evaluate("scores.csv", label="outcome", scores=["model", "reader"])["comparisons"]
+    """
+    from brainrad.training import evaluate
+
+    return evaluate.evaluate(table, label=label, scores=scores, positive=positive)
+
+
+@explain_missing_packages()
+def rank_table(*tables: TableSource, id_column: str | None = None) -> Table:
+    """Rank a cohort by the CSF paper's published rad-score, which needs no outcomes.
+
+    Parameters
+    ----------
+    *tables
+        Features from extracting "csf-dissemination", or an export of GE's Analysis Kit.
+    id_column
+        The column that names the patient.
+
+    Returns
+    -------
+    A table whose `rows` hold each patient's score and percentile.
+
+    Examples
+    --------
+    >>> brainrad.rank_table("csf.csv").rows
+    """
+    from brainrad.papers.csf_dissemination import ranks
+
+    return ranks.rank_table(*tables, id_column=id_column)
+
+
+def _checked_output(options: ValidateOptions, inputs: Sequence[object]) -> RunOutput | None:
+    """The run's folder, if the options name one. One that cannot be written is refused before the work."""
+    from brainrad.report.run_output import RUN_FILES, RunOutput
+
+    if options.out is None:
+        return None
+    output = RunOutput(Path(options.out), options.overwrite, tuple(inputs))
+    output.check(RUN_FILES)
+    return output
+
+
+def _training_patients(model: Path) -> list[str]:
+    """The ids in the predictions that training left beside the model, where they are still there."""
+    from brainrad.tables.sheet import read_sheet
+
+    if model.name == "model.brainrad":
+        with suppress(BrainradError, KeyError):
+            columns = read_sheet(model.with_name("predictions.csv")).columns
+            return [one for one, split in zip(columns["patient"], columns["split"], strict=True) if split == "train"]
+    return []

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from brainrad.cohort.extract import extract
+from brainrad import extract
 from brainrad.core import parallel as module
 from brainrad.core.errors import InputError, LimitError, MissingPackageError
 from brainrad.core.parallel import run_all, workers

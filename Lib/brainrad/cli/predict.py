@@ -5,12 +5,12 @@ import sys
 from dataclasses import replace
 
 from brainrad.cli.options import add_json, add_model, add_options, assignments, options_from
-from brainrad.cli.spelling import with_flags
-from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions
 from brainrad.cli.predict_output import as_json, patient_text, record, table_text
+from brainrad.cli.spelling import with_flags
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import InputError
 from brainrad.core.files import check_output
+from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.studies.patient import predict, recipe_of, with_ranges
@@ -113,5 +113,3 @@ def _masks(option: str, given: list[str]) -> dict[str | None, str]:
             )
         masks[sequence] = path if sequence else text
     return masks
-
-

@@ -2,13 +2,13 @@
 
 import argparse
 
-from brainrad.charts.cells import UNDEFINED
 from brainrad import api
+from brainrad.charts.cells import UNDEFINED
 from brainrad.cli.options import add_json, add_options
 from brainrad.cli.predict_output import as_json
 from brainrad.core.files import check_output
-from brainrad.core.options import ColumnOptions, OutputOptions
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
+from brainrad.core.options import ColumnOptions, OutputOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,7 +15,7 @@ from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
     add_options(parser, SampleOptions, out={"required": True, "help": "The folder to write, or with --table the file."})
-    parser.add_argument("--table", action="store_true", help="For posterior-fossa: features of 112 patients, no images.")
+    parser.add_argument("--table", action="store_true", help="For posterior-fossa: a table in place of images.")
 
 
 def run(args: argparse.Namespace) -> int:

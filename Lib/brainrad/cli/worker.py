@@ -33,7 +33,8 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
     if isinstance(job, jobs.SampleJob):
         from brainrad.samples.cohorts import write_cohort
 
-        write_cohort(job.study, job.options, progress=progress)
+        options = job.options.given()
+        write_cohort(job.study, options.pop("out"), progress=progress, **options)
         emit(MessageEvent("result", SYNTHETIC))
         return DoneEvent()
     if isinstance(job, jobs.TrainJob):

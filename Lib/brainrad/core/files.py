@@ -73,7 +73,7 @@ class OutputFolder:
                 fresh.mkdir()
                 yield fresh
                 files = [file for file in fresh.rglob("*") if file.is_file()]
-                written = {file.relative_to(fresh).as_posix(): _checksum(file) for file in files}
+                written = {file.relative_to(fresh).as_posix(): checksum(file) for file in files}
                 self._check(written)
                 if path.exists():
                     self._merge(fresh, written, stage / "old")
@@ -103,12 +103,12 @@ class OutputFolder:
 
     def _merge(self, fresh: Path, written: Mapping[str, str], old: Path) -> None:
         """Move the fresh files in among what is here, and undo every move if one fails."""
-        earlier = {name: checksum for name, checksum in self.earlier_files().items() if (self.path / name).is_file()}
+        earlier = {name: digest for name, digest in self.earlier_files().items() if (self.path / name).is_file()}
         # Last run's figures must not pass for this one's. What the user has edited or is reading from stays.
         outdated = [
             name
             for name in earlier.keys() - written.keys()
-            if "/" in name and _checksum(self.path / name) == earlier[name]
+            if "/" in name and checksum(self.path / name) == earlier[name]
             if not _is_among(self.path / name, self.inputs)
         ]
         _write_manifest(fresh, {name: earlier[name] for name in earlier if name not in outdated} | dict(written))
@@ -166,7 +166,7 @@ def _probe(folder: Path) -> None:
         pass
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

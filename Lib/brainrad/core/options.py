@@ -47,7 +47,10 @@ class FeatureOptions(EngineOptions):
         None, "Bin count", "The number of gray levels, in place of a width.", metavar="N", minimum=2
     )
     spacing: float | tuple[float, ...] | None = option(
-        None, "Spacing", "Resample to this spacing in mm: one number, or x, y and z where 0 keeps an axis.", metavar="MM"
+        None,
+        "Spacing",
+        "Resample to this many mm: one number, or x, y and z where 0 keeps an axis.",
+        metavar="MM",
     )
 
 
