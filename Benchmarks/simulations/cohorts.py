@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from brainrad.core.case import SEQUENCES as ALL_SEQUENCES
+from brainrad.tables.columns import ColumnRoles
 from brainrad.tables.table import FeatureTable
 
 SEQUENCES = ("T1", "T1CE", "T2", "FLAIR")
@@ -38,4 +39,4 @@ def as_table(x, y, *, clinical=None, ratios=False, **reserved):
     clinical = clinical or {}
     columns = {"patient": [f"p{i}" for i in range(len(y))], "label": [str(label) for label in y], **reserved}
     frame = pd.DataFrame(columns | clinical | dict(zip(names, x.T, strict=True)))
-    return FeatureTable(frame=frame, imaging=tuple(names), clinical=tuple(clinical), synthetic=True)
+    return FeatureTable(frame=frame, roles=ColumnRoles(imaging=tuple(names), clinical=tuple(clinical)), synthetic=True)

@@ -22,6 +22,7 @@ from brainrad.studies.patient import predict_values
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 from brainrad.studies.search import Search, grid
 from brainrad.studies.shipped import load_model
+from brainrad.tables.columns import ColumnRoles
 from brainrad.tables.table import FeatureTable
 from brainrad.training.export import export
 from Testing.models.estimators import model_of
@@ -47,7 +48,7 @@ def trained(x, y, classifiers=("lda", "logistic", "decision-tree"), repeats=3):
     frame = pd.DataFrame(x, columns=names)
     frame = frame.assign(patient=frame.index.astype(str), label=np.take(statistics()["classes"], y).tolist())
     study = replace(POSTERIOR_FOSSA, quick=Search(candidates=grid(["ratios"], classifiers), repeats=repeats))
-    return train(study, FeatureTable(frame=frame, imaging=names, synthetic=True), jobs=1).model
+    return train(study, FeatureTable(frame=frame, roles=ColumnRoles(imaging=names), synthetic=True), jobs=1).model
 
 
 def share_outside(model, x):

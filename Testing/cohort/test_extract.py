@@ -13,9 +13,13 @@ import SimpleITK as sitk
 
 from brainrad.charts.store import load_charts
 from brainrad.cli.main import main
-from brainrad.cohort import cases
-from brainrad.cohort.extract import CACHE_FOLDER, extract
+from brainrad.cohort import measure as measuring
+from brainrad.cohort.cache import CACHE_FOLDER
+from brainrad.cohort.extract import extract_cohort
+from brainrad.cohort.find import find_cohort
+from brainrad.cohort.paths import write_cohort_sheet
 from brainrad.core.errors import MissingPackageError, OutputError, TableError
+from brainrad.core.options import ExtractOptions
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
@@ -33,13 +37,16 @@ def cohort(tmp_path):
 @pytest.fixture
 def measured(monkeypatch):
     """The patients that were really measured, and not found in the cache."""
-    patients, real = [], cases._measure
-    monkeypatch.setattr(cases, "_measure", lambda job: patients.append(job.entry.patient) or real(job))
+    patients, real = [], measuring._measure
+    monkeypatch.setattr(
+        measuring, "_measure", lambda case, task: patients.append(task.entry.patient) or real(case, task)
+    )
     return patients
 
 
 def run(cohort, study="gbm-vs-met", **options):
-    return extract(study, cohort, **{"align": "never", "jobs": 1, "overwrite": True} | options)
+    options = ExtractOptions(**{"align": "never", "jobs": 1, "overwrite": True} | options)
+    return extract_cohort(study, find_cohort(study, cohort, options), options)
 
 
 def command(cohort, *options):
@@ -108,7 +115,7 @@ def test_each_patient_may_have_their_own_segment(cohort):
 
 
 def test_segments_are_found_by_their_names(tmp_path):
-    for patient, names in {"a": ("Tumour", "Normal"), "b": ("Segment_1", "Segment_2")}.items():
+    for patient, names in {"a": ("Tumour", "Normal"), "b": ("Tumor", "Segment_2")}.items():
         write_scan(tmp_path / patient / "t2.nii.gz", 0)
         write_mask(tmp_path / patient / "Segmentation.seg.nrrd", names=names)
     table = run(tmp_path, "posterior-fossa")
@@ -160,12 +167,65 @@ def test_the_cache_follows_content_recipe_and_options(cohort, tmp_path, measured
         return measured
 
     assert measured_by() == ["000", "001"]
-    (cohort / "000").rename(cohort / "002")
     assert measured_by() == []
     write_scan(cohort / "001/t2.nii.gz", 99)
     assert measured_by() == ["001"]
-    for options in ({"paper": True}, {"tumor_segment": 1}, {"cache": False}):
-        assert measured_by(**options) == ["001", "002"]
+    for options in ({"paper": True}, {"lesion": 0}, {"cache": False}):
+        assert measured_by(**options) == ["000", "001"]
+
+
+def volumes(table):
+    return table.frame["T2_original_shape_VoxelVolume"].tolist()
+
+
+def test_a_mask_that_is_replaced_during_a_run_and_put_back_does_not_poison_the_cache(cohort, tmp_path, monkeypatch):
+    def read_another(*arguments, **keywords):
+        write_mask(cohort / "000/seg.nii.gz", radius=5)
+        case = read_case(*arguments, **keywords)
+        write_mask(cohort / "000/seg.nii.gz")
+        return case
+
+    with monkeypatch.context() as patch:
+        patch.setattr(measuring, "read_case", read_another)
+        assert volumes(run(cohort, out=tmp_path / "t.csv")) == [515, 257]
+    assert volumes(run(cohort, out=tmp_path / "t.csv")) == [257, 257]
+
+
+@pytest.mark.parametrize("suffix", [".nhdr", ".mhd"])
+def test_the_cache_follows_voxels_in_a_detached_file(cohort, tmp_path, measured, suffix):
+    (cohort / "000/seg.nii.gz").unlink()
+    for radius, volume in ((4, 257), (5, 515), (4, 257)):
+        write_mask(cohort / f"000/seg{suffix}", radius=radius)
+        assert volumes(run(cohort, out=tmp_path / "t.csv"))[0] == volume
+    assert measured == ["000", "001", "000"]
+
+
+def test_the_cache_follows_geometry(cohort, tmp_path):
+    run(cohort, out=tmp_path / "t.csv")
+    for path in (cohort / "000").iterdir():
+        image = sitk.ReadImage(path)
+        image.SetSpacing((1, 1, 2))
+        sitk.WriteImage(image, path)
+    pd.testing.assert_frame_equal(run(cohort, out=tmp_path / "t.csv").frame, run(cohort).frame)
+
+
+@pytest.mark.parametrize(("source", "out"), [("", "labels.csv"), ("paths.csv", "paths.csv")])
+def test_a_table_never_replaces_a_sheet_that_it_is_made_from(cohort, measured, source, out):
+    text = "patient,label,T2,tumor\n000,GBM,000/t2.nii.gz,000/seg.nii.gz\n"
+    (cohort / out).write_text(text)
+    with pytest.raises(OutputError, match="one of the inputs"):
+        run(cohort / source, out=cohort / out)
+    with pytest.raises(OutputError, match="one of the inputs"):
+        write_cohort_sheet(find_cohort("gbm-vs-met", cohort / source), cohort / out, overwrite=True)
+    assert ((cohort / out).read_text(), measured) == (text, [])
+
+
+def test_clinical_values_keep_the_roles_that_the_label_sheet_gave_them(cohort, tmp_path):
+    (cohort / "labels.csv").write_text("patient,ADC,stage\n000,0.6,1\n001,0.7,2\nx,1,a\ny,1,b\nz,1,c\n")
+    returned = run(cohort, out=tmp_path / "t.csv", values={"field": "1,5", "label": "1"})
+    for table in (returned, read_table(tmp_path / "t.csv")):
+        assert table.clinical == ("ADC", "stage", "field")
+        assert table.frame.loc[0, ["label", *table.clinical]].tolist() == ["1", 0.6, "1", 1.5]
 
 
 @pytest.mark.parametrize("damage", [lambda own, other: own[:-9], lambda own, other: b"", lambda own, other: other])

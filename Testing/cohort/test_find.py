@@ -193,6 +193,11 @@ def test_a_sheet_of_paths_starts_at_its_own_folder_and_names_missing_files(tmp_p
     assert "does not exist" in bad.problems[0]
 
 
+def test_a_column_of_numbers_that_is_named_like_a_sequence_is_clinical(tmp_path):
+    (tmp_path / "paths.csv").write_text("patient,T1CE,tumor,ADC\na,x.nii,y.nii,0.6\n")
+    assert only(tmp_path / "paths.csv", "csf-dissemination").values == {"ADC": 0.6}
+
+
 def test_pyradiomics_batch_file_is_a_sheet_of_paths(tmp_path):
     (tmp_path / "batch.csv").write_text("ID,Image,Mask,Label\np,t1.nii,m.nii,2\np,t2.nii,m.nii,2\n")
     entry = only(tmp_path / "batch.csv")

@@ -68,7 +68,7 @@ def test_ids_match_loosely_only_where_no_one_else_could_be_meant():
 def test_matching_needs_no_package_that_slicer_lacks():
     code = (
         "import sys; sys.modules.update(pandas=None, joblib=None, openpyxl=None, matplotlib=None);"
-        "import brainrad.cohort.find, brainrad.cohort.paths, brainrad.cohort.cases"
+        "import brainrad.cohort.find, brainrad.cohort.paths, brainrad.cohort.measure"
     )
     subprocess.run([sys.executable, "-c", code], cwd=ROOT / "Lib", check=True)
 

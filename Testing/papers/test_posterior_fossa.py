@@ -42,7 +42,7 @@ def trained(table=TABLE, *, classifiers=("logistic", "decision-tree"), jobs=1, *
 def cohort(*labels, each=112, columns=TABLE.imaging, **changes):
     frame = TABLE.frame[TABLE.frame["label"].isin(labels)] if labels else TABLE.frame
     frame = frame.groupby("label").head(each)[["patient", "label", *columns]].reset_index(drop=True)
-    return replace(TABLE, frame=frame.assign(**changes), imaging=tuple(columns))
+    return replace(TABLE, frame=frame.assign(**changes), roles=replace(TABLE.roles, imaging=tuple(columns)))
 
 
 def charts(result):
@@ -224,10 +224,10 @@ def test_a_texture_that_holds_the_signal_is_deployed_and_found_important():
     rng, texture = np.random.default_rng(0), "T2_original_glcm_Contrast"
     table = cohort("MB", "BG", each=30, columns=RATIOS, **{name: rng.lognormal(size=60) for name in RATIOS})
     frame = table.frame.assign(**{texture: rng.normal(size=60) + 3 * (table.frame["label"] == "BG")})
-    result = trained(replace(table, frame=frame, imaging=(*RATIOS, texture)))
+    result = trained(replace(table, frame=frame, roles=replace(table.roles, imaging=(*RATIOS, texture))))
     assert next(iter(result.metrics["permutation_importance"])) == texture
     assert result.metrics["comparison"]["features"] == RATIOS
-    without = trained(replace(table, frame=frame.drop(columns=RATIOS), imaging=(texture,)))
+    without = trained(replace(table, frame=frame.drop(columns=RATIOS), roles=replace(table.roles, imaging=(texture,))))
     assert "comparison" not in without.metrics and any("needs ratio columns" in one for one in without.warnings)
 
 

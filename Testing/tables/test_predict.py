@@ -5,6 +5,7 @@ import pytest
 
 from brainrad.core.errors import ModelError
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
+from brainrad.tables.columns import ColumnRoles
 from brainrad.tables.predict import predict_table
 from brainrad.tables.table import FeatureTable
 from Testing.models.estimators import cohort, estimator, fit_model, own_probabilities
@@ -18,7 +19,9 @@ NAMES = [column.name for column in MODEL.pipeline.inputs]
 def table_of(columns, recipe=GBM_VS_MET.recipe, **fields):
     frame = pd.DataFrame(columns)
     patients = [f"{i:03d}" for i in range(len(frame))]
-    return FeatureTable(frame=frame.assign(patient=patients), imaging=tuple(frame), recipe=recipe, **fields)
+    return FeatureTable(
+        frame=frame.assign(patient=patients), roles=ColumnRoles(imaging=tuple(frame)), recipe=recipe, **fields
+    )
 
 
 def features(rows=3):

@@ -69,6 +69,31 @@ def test_a_dataframe_reads_as_its_file(saved):
     pd.testing.assert_frame_equal(read_table(frame).frame, read_table(saved(CLEAN)).frame)
 
 
+def test_a_dataframe_keeps_its_types():
+    frame = pd.DataFrame(
+        {
+            "id": [12345678901234567, 12345678901234568, 7],
+            "ADC_Ratio": [1.234, -2, 0.1 + 0.2],
+            "ki67": ["4,5", "7", None],
+            "grade": pd.Categorical([2, 4, None]),
+            "kps": pd.array([80, None, 90], dtype="Int64"),
+            "cystic": [True, False, True],
+        }
+    )
+    read = read_table(frame).frame.map(lambda cell: "missing" if pd.isna(cell) else cell)
+    assert read.to_numpy().tolist() == [
+        ["12345678901234567", 1.234, 4.5, "2", 80, "True"],
+        ["12345678901234568", -2, 7, "4", "missing", "False"],
+        ["7", 0.1 + 0.2, "missing", "missing", 90, "True"],
+    ]
+
+
+def test_the_roles_say_which_column_became_which(saved):
+    roles = read_table(saved("MRN,Diagnosis,Hospital,DOB,ADC_Ratio\n1,MB,North,1990-01-02,0.5\n")).roles
+    assert roles.reserved == {"patient": "MRN", "label": "Diagnosis", "site": "Hospital"}
+    assert (roles.imaging, roles.set_aside) == (("ADC_Ratio",), {"DOB": "a date"})
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -141,7 +166,7 @@ def test_tables_without_ids_are_never_joined_by_row_order():
 
 
 def test_a_column_that_is_not_there_is_named(saved):
-    with pytest.raises(TableError, match=r"no column 'dx'\. It has patient, label, age, sex"):
+    with pytest.raises(TableError, match=r"no column 'dx'\. It has patient, label, age and sex"):
         read_table(saved(CLEAN), label_column="dx")
 
 
@@ -162,7 +187,9 @@ def test_pyradiomics_rows_become_a_row_a_patient_and_its_label_is_no_diagnosis(s
         f'/d/{p}/{s}.nii,/d/{p}/seg.nii,1,"(1, 1)",{n}.5'
         for n, (p, s) in enumerate(zip("aabb", ["t1", "t2"] * 2, strict=True))
     ]
-    table = read_table(saved("\n".join([f"Image,Mask,Label,diagnostics_Image-original_Spacing,{FEATURE}", *rows])))
+    path = saved("\n".join([f"Image,Mask,Label,diagnostics_Image-original_Spacing,{FEATURE}", *rows]))
+    table = read_table(path)
+    pd.testing.assert_frame_equal(read_table(pd.read_csv(path)).frame, table.frame)
     assert table.frame.to_dict("list") == {
         "patient": ["a", "b"],
         f"T1_{FEATURE}": [0.5, 2.5],

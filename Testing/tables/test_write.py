@@ -10,11 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainrad.core.errors import OutputError, TableError
+from brainrad.core.errors import InputError, OutputError, TableError
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.tables.columns import ColumnRoles
 from brainrad.tables.read import read_table
+from brainrad.tables.save import save_patient
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.values import parse_value
 from brainrad.tables.write import add_patient, write_table
 
 RECIPE = Recipe(
@@ -22,7 +25,7 @@ RECIPE = Recipe(
 )
 TABLE = FeatureTable(
     frame=pd.DataFrame({"patient": ["007", "=1+1"], "label": ["MB", "EP"], "ADC_Ratio": [0.1 + 0.2, -1e-300]}),
-    imaging=("ADC_Ratio",),
+    roles=ColumnRoles(imaging=("ADC_Ratio",)),
     recipe=RECIPE,
     synthetic=True,
     left_out={"a": "No mask.", "b: é": "Damaged, or cut short.", "c": "No mask."},
@@ -75,7 +78,11 @@ def test_the_stamp_survives_sorting_and_saving_with_semicolons(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("32", "64", "rows of t.csv come from different recipes"), ("Recipe", "x", "damaged"), (",1,", ",2,", "format 2")],
+    [
+        ("32", "64", "rows of t.csv come from different recipes"),
+        ("Recipe", "x", "damaged"),
+        (",2,", ",3,", "format 3, from a newer"),
+    ],
 )
 def test_a_pasted_damaged_or_newer_row_is_refused(tmp_path, old, new, cause):
     write_table(TABLE, path := tmp_path / "t.csv")
@@ -97,6 +104,68 @@ def test_clinical_columns_keep_the_recipe_and_foreign_imaging_drops_it():
     mixed = read_table(clinic.assign(CT_original_glcm_Idm=[0.1, 0.2]), TABLE)
     assert mixed.recipe is None
     assert "tables only" in mixed.notes[0]
+
+
+def test_recorded_roles_are_not_guessed_again_and_added_columns_are(tmp_path):
+    rows = range(10)
+    columns = {"patient": [f"p{row}" for row in rows], "grade": [row % 2 + 0.5 for row in rows]}
+    columns |= {"volume": [row / 3 for row in rows], "visits": list(map(float, rows)), "outcome": ["1", "2"] * 5}
+    roles = ColumnRoles(imaging=("grade",), clinical=("volume", "visits", "outcome"))
+    write_table(FeatureTable(frame=pd.DataFrame(columns), roles=roles), path := tmp_path / "t.csv")
+    rewrite(path, lambda rows: [[*rows[0], "Gender", "notes"], *([*row, "F", "ask"] for row in rows[:0:-1])])
+    table = read_table(path)
+    assert (table.imaging, table.clinical) == (roles.imaging, (*roles.clinical, "sex"))
+    assert table.frame[::-1][list(columns)].to_dict("list") == columns
+    assert table.roles.set_aside == {"notes": "free text"}
+
+
+def test_a_recorded_column_that_the_user_recodes_takes_its_new_type(tmp_path):
+    add_patient(path := tmp_path / "t.csv", "a", "MB", MEASURED, RECIPE, {"size": "large"})
+    path.write_text(path.read_text().replace("large", "41.5"))
+    assert read_table(path).frame["size"].tolist() == [41.5]
+
+
+def test_the_roles_of_a_wide_table_fit_a_spreadsheets_cells(tmp_path):
+    names = tuple(f"grade of the made-up feature number {number}" for number in range(1000))
+    frame = pd.DataFrame(0.5, index=range(5), columns=names).assign(patient=list("abcde"))
+    write_table(FeatureTable(frame=frame, roles=ColumnRoles(imaging=names)), tmp_path / "t.csv")
+    assert pd.read_csv(tmp_path / "t.csv")["diagnostics_brainrad_roles"].str.len().max() < 32_767
+    assert read_table(tmp_path / "t.csv").imaging == names
+
+
+def test_an_exported_patient_is_the_row_that_adding_them_gives(tmp_path):
+    save_patient(tmp_path / "one.csv", "007", MEASURED, RECIPE, {"age": 4.5})
+    added = add_patient(tmp_path / "t.csv", "007", None, MEASURED, RECIPE, {"Age": "4,5"})
+    assert essence(read_table(tmp_path / "one.csv")) == essence(replace(added, frame=added.frame.drop(columns="label")))
+
+
+def test_a_typed_value_is_a_number_a_category_or_missing():
+    assert list(map(parse_value, ["4,5", " 0,812", "1.234", "male", "n/a"])) == [4.5, 0.812, 1.234, "male", None]
+    with pytest.raises(InputError, match="may group thousands"):
+        parse_value("1,234")
+
+
+def test_a_table_shows_itself_in_a_line():
+    assert repr(TABLE) == (
+        "<FeatureTable: 2 patients in 2 rows; 1 imaging features; labels MB (1) and EP (1); 3 left out; synthetic>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("reader", "expected"),
+    [
+        (None, [["a", "A", "EP", 1.5], ["a", "B", "EP", 2], ["b", "A", "MB", 3], ["b", "perturbed#1", "MB", 5]]),
+        ("b", [["a", "A", "EP", 1], ["a", "B", "EP", 1.5], ["b", "A", "MB", 3], ["a", "perturbed#1", "EP", 4]]),
+    ],
+)
+def test_replacing_a_reading_replaces_it_and_drops_what_was_made_from_it(tmp_path, reader, expected):
+    readers = ["A", "B", "A", "perturbed#1", "perturbed#1"]
+    frame = pd.DataFrame({"patient": list("aabab"), "reader": readers, "label": "MB", "ADC_Ratio": [1.0, 2, 3, 4, 5]})
+    write_table(replace(TABLE, frame=frame, synthetic=False), path := tmp_path / "t.csv")
+    with pytest.raises(TableError, match="already has patient a"):
+        add_patient(path, "a", "EP", MEASURED, RECIPE, reader=reader)
+    add_patient(path, "a", "EP", MEASURED, RECIPE, reader=reader, replace=True)
+    assert read_table(path).frame[list(frame)].to_numpy().tolist()[:4] == expected
 
 
 def test_a_table_is_not_replaced_unasked(tmp_path):

@@ -29,7 +29,7 @@ def changed(source, **columns):
 
 
 def with_clinical(source, **columns):
-    return replace(changed(source, **columns), clinical=(*source.clinical, *columns))
+    return replace(changed(source, **columns), roles=replace(source.roles, clinical=(*source.clinical, *columns)))
 
 
 def labels(source):

@@ -57,7 +57,7 @@ def with_rows(rows, source=SOURCE):
         (changed(SOURCE, label=np.nan), "no labels"),
         (changed(SOURCE, label=["rare"] * 4 + list(SOURCE.frame["label"][4:])), r"rare \(4\).*at least 5"),
         (with_rows(SOURCE.frame[3:4]), "p3 is a duplicate"),
-        (with_rows(SOURCE.frame[3:4].assign(patient="again")), "p3, again have the same features"),
+        (with_rows(SOURCE.frame[3:4].assign(patient="again")), "p3 and again have the same features"),
         (with_rows(SOURCE.frame[3:4].assign(reader="B", label="2")), "patient p3 differ in `label`"),
         (with_clinical(SOURCE, cytology=np.where(Y, "cells", "clear")), "cytology restates the label"),
         (with_clinical(SOURCE, stage=Y * (1.0 + np.arange(60) % 3)), "stage restates the label"),
@@ -65,7 +65,7 @@ def with_rows(rows, source=SOURCE):
         (with_clinical(SOURCE, age=["child", "infant"] * 30), "age of patient p0 is child"),
         (changed(SOURCE, split=["train"] * 59 + [np.nan]), "`split` is empty for p59"),
         (changed(SOURCE, split="external"), "use validate"),
-        (replace(SOURCE, imaging=()), "no imaging features"),
+        (replace(SOURCE, roles=replace(SOURCE.roles, imaging=())), "no imaging features"),
     ],
 )
 def test_a_table_that_cannot_be_validated_is_refused_with_its_cause(source, message):
@@ -113,7 +113,7 @@ def test_patients_without_a_usable_label_are_left_out_by_name():
 
 def test_a_copy_is_found_among_few_ratios_unless_they_are_so_rounded_that_patients_agree_by_chance():
     source = posterior_fossa_table()
-    source = replace(source, imaging=("T2_Ratio", "DWI_Ratio", "ADC_Ratio"))
+    source = replace(source, roles=replace(source.roles, imaging=("T2_Ratio", "DWI_Ratio", "ADC_Ratio")))
     copied = with_rows(source.frame[3:4].assign(patient="again"), source)
     with pytest.raises(BrainradError, match="again have the same features"):
         split_cohort(copied, FOSSA)

@@ -72,7 +72,7 @@ def test_the_layout_is_sequences_by_the_selected_names_with_zero_for_unstable_fe
 
 def test_wavelet_outputs_do_not_blow_up_rounding_with_two_sequences():
     source = table(features=8)
-    data = dataset(replace(source, imaging=source.imaging[:4]))
+    data = dataset(replace(source, roles=replace(source.roles, imaging=source.imaging[:4])))
     fitter = Fitter(data, FitSettings(search=Search()))
     for view in map(fitter.view, WAVELET_BANKS):
         np.testing.assert_allclose(view.apply(fitter.z * (1 + 1e-13)), view.apply(fitter.z), atol=1e-6)

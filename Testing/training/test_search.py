@@ -134,7 +134,7 @@ def field(source, name, classifier=None):
 
 def test_a_table_without_sequences_or_clinical_columns_says_what_was_left_out():
     source = table()
-    bare = replace(source, imaging=source.imaging[:6])
+    bare = replace(source, roles=replace(source.roles, imaging=source.imaging[:6]))
     assert "wavelet step was left out" in field(bare, "gbm-vs-met").notes[0]
     assert {c.features for c in field(bare, "gbm-vs-met").compared} == {"selected", "all"}
     assert "radiomic model alone" in field(source, "csf-dissemination").notes[0]
@@ -145,7 +145,9 @@ def test_pyradiomics_features_join_the_ratios_as_further_candidates():
     source = posterior_fossa_table()
     assert {c.features for c in field(source, "posterior-fossa").compared} == {"ratios"}
     name = "T2_original_glcm_Contrast"
-    more = replace(changed(source, **{name: np.sin(np.arange(112))}), imaging=(*source.imaging, name))
+    more = replace(
+        changed(source, **{name: np.sin(np.arange(112))}), roles=replace(source.roles, imaging=(*source.imaging, name))
+    )
     assert {c.features for c in field(more, "posterior-fossa").compared} == {"ratios", "selected"}
     run = search(more, study(LASSO, name="posterior-fossa"))
     assert run.estimate.value > 0.8

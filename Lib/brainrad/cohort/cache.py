@@ -1,48 +1,47 @@
-"""Measurements on disk, found again by the content of the files, the recipe and the code that measured them."""
+"""Measurements on disk, found again by the voxels that were read, the recipe and the code that measured them."""
 
 import gzip
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any, TypeVar
+
+import SimpleITK as sitk
 
 from brainrad.core.errors import OutputError
 from brainrad.core.files import new_file
-from brainrad.core.measurement import Measurement
 from brainrad.core.packed import pack, unpack
 from brainrad.core.plain import from_plain, to_plain
-from brainrad.imaging.itk import DETACHED
+from brainrad.core.staging import PRIVATE_FOLDER
 
 # Beside the output, since it holds patients' data, and so belongs where the user keeps such things.
 CACHE_FOLDER = ".brainrad-cache"
 
-
-def cache_key(files: Mapping[str, Path], settings: object) -> str | None:
-    """None where the files cannot be cached. `settings` is everything else that the result depends on."""
-    if any(path.suffix.lower() in DETACHED for path in files.values()):  # the key would miss their voxels
-        return None
-    try:
-        contents = {role: [*map(_digest, _parts(path))] for role, path in files.items()}
-    except OSError:  # the reader will say what is wrong
-        return None
-    return hashlib.sha256(json.dumps([_code(), contents, to_plain(settings)], sort_keys=True).encode()).hexdigest()
+T = TypeVar("T")
 
 
-def _parts(path: Path) -> list[Path]:
-    return sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
+def cache_key(*inputs: object) -> str:
+    """Hash all that a result depends on: dataclasses such as a Case, their images, and JSON values.
+
+    Files are not hashed, since they may change before they are read, or point to others that hold the voxels.
+    """
+    return hashlib.sha256(json.dumps([_code_digests(), inputs], default=_contents).encode()).hexdigest()
 
 
-def _digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _contents(value: Any) -> Any:
+    if not isinstance(value, sitk.Image):
+        return vars(value)
+    voxels = hashlib.sha256(sitk.GetArrayViewFromImage(value).data).hexdigest()
+    geometry = value.GetSize(), value.GetSpacing(), value.GetOrigin(), value.GetDirection()
+    return [voxels, value.GetPixelIDTypeAsString(), geometry]
 
 
 @cache
-def _code() -> list[str]:
+def _code_digests() -> list[str]:
     library = Path(__file__).parents[1]
     sources = [path for part in ("core", "imaging", "features", "cohort") for path in (library / part).rglob("*.py")]
     versions = [
@@ -50,18 +49,20 @@ def _code() -> list[str]:
         for name in ("numpy", "scipy", "SimpleITK", "pyradiomics")
         for found in metadata.distributions(name=name)
     ]
-    return [*sorted(map(_digest, sources)), *versions]
+    return [*sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in sources), *versions]
 
 
-def load(folder: Path, key: str) -> tuple[Measurement, ...] | None:
-    """None where the entry is absent or damaged, which gzip's checksum shows."""
+def load(folder: Path, key: str, kind: type[T]) -> T | None:
+    """Return a stored result, or None where it is absent or damaged, which gzip's checksum shows."""
     with suppress(OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
         stored = json.loads(gzip.decompress((folder / f"{key}.json.gz").read_bytes()))
-        return from_plain(tuple[Measurement, ...], stored[key], unpack)
+        return from_plain(kind, stored[key], unpack)
     return None
 
 
-def store(folder: Path, key: str, measurements: tuple[Measurement, ...]) -> None:
-    """A full or read-only disk costs only the time to measure again."""
-    with suppress(OutputError), new_file(folder / f"{key}.json.gz", overwrite=True) as staged:
-        staged.write_bytes(gzip.compress(json.dumps({key: to_plain(measurements, pack)}).encode(), compresslevel=1))
+def store(folder: Path, key: str, result: object) -> None:
+    """Keep a result where that is possible. A full or read-only disk costs only the time to measure again."""
+    with suppress(OSError, OutputError):
+        folder.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
+        with new_file(folder / f"{key}.json.gz", overwrite=True) as staged:
+            staged.write_bytes(gzip.compress(json.dumps({key: to_plain(result, pack)}).encode(), compresslevel=1))

@@ -1,22 +1,19 @@
 """Measure a cohort into a feature table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import joblib
 
 from brainrad.cohort.cache import CACHE_FOLDER
-from brainrad.cohort.cases import MeasureTask, run_measure_task
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.find import find_cohort
+from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
 from brainrad.core.case import Role
 from brainrad.core.errors import InputError, TableError
-from brainrad.core.files import PathLike
-from brainrad.core.measurement import Measurement
+from brainrad.core.files import PathLike, check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
@@ -26,13 +23,13 @@ from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.studies.catalog import find_study
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.study import Study
-from brainrad.tables.save import check_target
+from brainrad.tables.save import check_suffix, patient_row, row_roles
 from brainrad.tables.sheet import Sheet
 from brainrad.tables.stamp import Stamp
 from brainrad.tables.table import FeatureTable
-from brainrad.tables.write import Row, measured_cells, save_rows
+from brainrad.tables.write import Row, table_from_rows
 
-Measured = list[tuple[CohortEntry, tuple[Measurement, ...]]]
+_Measured = list[tuple[CohortEntry, MeasuredEntry]]
 
 
 def extract(
@@ -49,21 +46,25 @@ def extract_cohort(
     """Measure a cohort, and save its table where the options say. Who cannot be measured is in its `left_out`."""
     recipe = chosen_recipe(find_study(study), options)
     out, outlines, overwrite = options.out, options.outlines, options.overwrite
+    inputs = [*cohort.inputs, options.labels, options.params]
     if out:
-        check_target(out, overwrite=overwrite)
+        check_suffix(out)
+        check_output(out, overwrite=overwrite, inputs=inputs)
     if outlines:
-        check_outlines(outlines, overwrite=overwrite)
-    folder = Path(out).absolute().parent / CACHE_FOLDER if out and options.cache else None
-    task = partial(MeasureTask, recipe=recipe, stability=options.stability, outlines=bool(outlines), cache=folder)
-    jobs = options.jobs if options.scheduler else min(options.jobs or joblib.cpu_count(), max(len(cohort.entries), 2))
-    with workers(jobs, options.scheduler):
-        tasks = [task(entry=entry, options=entry.region_options(options)) for entry in cohort.entries]
-        measured, left_out = _measure_all(tasks, progress)
-    stamp = Stamp(recipe, any(results[0].synthetic for _, results in measured), left_out)
-    table = save_rows(_rows(measured, recipe), stamp, out, overwrite=overwrite)
+        regions = sum(role.region is not None for role in cohort.wanted)
+        scans = sum(role.region is None for entry in cohort.entries for role in entry.files)
+        check_outlines(outlines, regions * scans, overwrite=overwrite, inputs=inputs)
+    measured, left_out = _measure_all(cohort, recipe, options, progress)
+    roles = row_roles(
+        (name for entry, _ in measured for name in entry.values),
+        (name for _, result in measured for name in result.measurement.features),
+    )
+    stamp = Stamp(recipe, any(result.measurement.synthetic for _, result in measured), left_out, roles)
+    table = table_from_rows(_rows(measured, recipe), stamp, out, overwrite=overwrite)
     if outlines:
-        save_outlines(contact_sheet([(e.name, results[0]) for e, results in measured]), outlines, overwrite=overwrite)
-    return replace(table, notes=(*cohort.notes, *table.notes, *_twins(measured)))
+        pages = contact_sheet([(entry.name, result.measurement) for entry, result in measured])
+        save_outlines(pages, outlines, overwrite=overwrite)
+    return replace(table, notes=(*cohort.notes, *table.notes, *_duplicate_notes(measured)))
 
 
 def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:
@@ -85,12 +86,28 @@ def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:
     return replace(recipe, engine=engine or recipe.engine, tumor_includes=tumor_includes)
 
 
-def _measure_all(tasks: Sequence[MeasureTask], progress: Progress) -> tuple[Measured, dict[str, str]]:
-    left_out = {task.entry.name: " ".join(problems) for task in tasks if (problems := task.entry.problems)}
-    ready = [task for task in tasks if task.entry.name not in left_out]
-    results = run_all(run_measure_task, ready, "Extracting", progress, on_crash=_crashed)
+def _measure_all(
+    cohort: Cohort, recipe: Recipe, options: ExtractOptions, progress: Progress
+) -> tuple[_Measured, dict[str, str]]:
+    """Return the entries that were measured, and why each of the others was not."""
+    left_out = {entry.name: " ".join(problems) for entry in cohort.entries if (problems := entry.problems)}
+    tasks = [
+        MeasureTask(
+            entry=entry,
+            options=entry.region_options(options),
+            recipe=recipe,
+            stability=options.stability,
+            outlines=bool(options.outlines),
+            cache=Path(options.out).absolute().parent / CACHE_FOLDER if options.out and options.cache else None,
+        )
+        for entry in cohort.entries
+        if entry.name not in left_out
+    ]
+    jobs = options.jobs if options.scheduler else min(options.jobs or joblib.cpu_count(), max(len(tasks), 2))
+    with workers(jobs, options.scheduler):
+        results = run_all(run_measure_task, tasks, "Extracting", progress, on_crash=_crashed, on_result=keep_result)
     measured = []
-    for task, result in zip(ready, results, strict=True):
+    for task, result in zip(tasks, results, strict=True):
         if isinstance(result, str):
             left_out[task.entry.name] = result
         else:
@@ -101,32 +118,33 @@ def _measure_all(tasks: Sequence[MeasureTask], progress: Progress) -> tuple[Meas
     return measured, dict(sorted(left_out.items()))
 
 
-def _crashed(job: MeasureTask) -> str:
+def _crashed(task: MeasureTask) -> str:
     return "Its worker process died twice, from a damaged file or for lack of memory."
 
 
-def _rows(measured: Measured, recipe: Recipe) -> list[Row]:
-    used = [Role(sequence=sequence) for sequence in recipe.sequences]
-    used = [role for role in used if any(role in entry.files for entry, _ in measured)]
-    has_readers = any(entry.reader or len(results) > 1 for entry, results in measured)
+def _rows(measured: _Measured, recipe: Recipe) -> list[Row]:
+    """Return a row for each reading, followed by the rows of the perturbed masks."""
+    scans = [Role(sequence=sequence) for sequence in recipe.sequences]
+    used = [role for role in scans if any(role in entry.files for entry, _ in measured)]
+    has_readers = any(entry.reader or result.perturbed for entry, result in measured)
     rows: list[Row] = []
-    changed: dict[str, list[Row]] = {}
-    for entry, (result, *others) in measured:
-        lacking = [f"There is no {name}, so its features are empty." for name in used if name not in entry.files]
+    perturbed: dict[str, list[Row]] = {}
+    for entry, result in measured:
+        lacking = [f"There is no {role}, so its features are empty." for role in used if role not in entry.files]
         reader = {"reader": entry.reader or UNNAMED} if has_readers else {}
         known = {"patient": entry.patient, **reader, **entry.values}
-        rows.append({**known, **measured_cells(replace(result, warnings=(*result.warnings, *lacking)))})
-        # Only the masks of a patient's first reading are changed.
-        readings = enumerate(others, 1)
-        changed.setdefault(entry.patient, [{**known, "reader": f"{PERTURBED}#{n}", **m.features} for n, m in readings])
-    return rows + [row for own in changed.values() for row in own]
+        rows.append(patient_row(known, replace(result.measurement, warnings=(*result.measurement.warnings, *lacking))))
+        # Only a patient's first reading gives perturbed rows.
+        own = [{**known, "reader": f"{PERTURBED}#{n}", **features} for n, features in enumerate(result.perturbed, 1)]
+        perturbed.setdefault(entry.patient, list(own))
+    return rows + [row for own in perturbed.values() for row in own]
 
 
-def _twins(measured: Measured) -> list[str]:
+def _duplicate_notes(measured: _Measured) -> list[str]:
     first: dict[tuple[float, ...], str] = {}
-    twins = [
-        f"{entry.patient} as {twin}"
-        for entry, results in measured
-        if (twin := first.setdefault(tuple(results[0].features.values()), entry.patient)) != entry.patient
-    ]
-    return [f"These have the very same features, so they may be copies: {listed(twins)}."] if twins else []
+    copies = []
+    for entry, result in measured:
+        original = first.setdefault(tuple(result.measurement.features.values()), entry.patient)
+        if original != entry.patient:
+            copies.append(f"{entry.patient} as {original}")
+    return [f"These have the very same features, so they may be copies: {listed(copies)}."] if copies else []

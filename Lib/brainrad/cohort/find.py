@@ -16,7 +16,8 @@ from brainrad.core.text import listed
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
 from brainrad.tables.columns import RESERVED, standard_name
-from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet, read_sheet
+from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet, cell_text, read_sheet
+from brainrad.tables.values import parse_value
 
 _NO_LABELS = "No patient has a label, which training needs. Give them with `labels`, `label_column` or `values`."
 
@@ -59,10 +60,12 @@ def find_cohort(
 
 
 def _values_for_all(options: ExtractOptions) -> dict[str, Value]:
-    common = {
-        name.lower() if name.lower() in RESERVED else standard_name(name): value
-        for name, value in (options.values or {}).items()
-    }
+    common: dict[str, Value] = {}
+    for name, value in (options.values or {}).items():
+        if name.lower() in RESERVED:
+            common[name.lower()] = cell_text(value) or None
+        else:
+            common[standard_name(name)] = parse_value(value) if isinstance(value, str) else value
     if any(name in ("patient", "reader") or option_of(name) for name in common):
         raise InputError(f"Only a label, site, split or clinical variable can be set for all, not {listed(common)}.")
     return common

@@ -10,9 +10,9 @@ from brainrad.core.options import ColumnOptions, RegionOptions
 from brainrad.core.settings import settings_of
 from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, words
-from brainrad.tables.columns import find_column, is_diagnostic, is_radiomic
-from brainrad.tables.records import read_records, set_aside_notes
+from brainrad.tables.columns import is_diagnostic, is_radiomic
 from brainrad.tables.sheet import Sheet
+from brainrad.tables.values import read_columns
 
 LEFT_OUT = "left_out"
 _SETTINGS = {setting.name: setting for setting in settings_of(RegionOptions)}
@@ -28,22 +28,19 @@ def read_label_rows(
     sheet: Sheet, options: ColumnOptions, skip: Collection[str] = ()
 ) -> tuple[list[CohortEntry], list[str]]:
     """Read each row as an entry without files, which has all of its patient's values. Also return notes."""
-    named = {"patient": options.id_column, "label": options.label_column}
-    chosen = {role: find_column(sheet.columns, name, sheet.name) for role, name in named.items() if name}
     rest = {
         title: cells
         for title, cells in sheet.columns.items()
         if not (title in skip or option_of(title) or is_radiomic(title) or is_diagnostic(title))
     }
-    records = read_records(replace(sheet, columns=rest), chosen)
-    columns = dict(records.columns)
+    columns, roles = read_columns(replace(sheet, columns=rest), options)
     if "patient" not in columns:
         raise TableError(
             f"{sheet.name} has no patient column. Name one of {listed(sheet.columns)} patient, "
             "or choose it with `id_column`."
         )
     patients, readers = columns.pop("patient"), columns.pop("reader", [None] * len(sheet.lines))
-    titles = {option: title for title in sheet.columns if (option := option_of(title))}
+    option_cells = {option: sheet.text(title) for title in sheet.columns if (option := option_of(title))}
     values: dict[str, dict[str, Value]] = {}
     entries = []
     for row, (patient, reader) in enumerate(zip(patients, readers, strict=True)):
@@ -54,13 +51,13 @@ def read_label_rows(
                 if known[name] not in (None, cells[row]):
                     raise TableError(f"{sheet.where(row)}: patient {patient} is listed again with another {name}.")
                 known[name] = cells[row]
-        own = {option: cell for option, title in titles.items() if (cell := sheet.columns[title][row])}
+        own = {option: cells[row] for option, cells in option_cells.items() if cells[row]}
         left_out = own.pop(LEFT_OUT, None)
         checked = _checked_options(own, sheet.where(row))
         entries.append(
             CohortEntry(patient=patient, reader=reader or "", values=known, options=checked, left_out=left_out)
         )
-    return entries, set_aside_notes(records.set_aside)
+    return entries, roles.notes
 
 
 def _checked_options(cells: dict[str, str], where: str) -> dict[str, str | int]:

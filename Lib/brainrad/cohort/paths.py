@@ -6,15 +6,15 @@ from pathlib import Path
 
 from brainrad.cohort.cohort import Cohort, CohortEntry, FileMatch, patient_entries
 from brainrad.cohort.labels import LEFT_OUT, option_of, read_label_rows, with_row
-from brainrad.core.case import SEQUENCES, Role
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Role
 from brainrad.core.errors import TableError
-from brainrad.core.files import PathLike
+from brainrad.core.files import PathLike, check_output
 from brainrad.core.options import ColumnOptions
 from brainrad.core.text import listed
 from brainrad.imaging import names
 from brainrad.tables.save import save_sheet
-from brainrad.tables.sheet import Sheet
-from brainrad.tables.values import is_missing
+from brainrad.tables.sheet import Sheet, columns_of
+from brainrad.tables.values import is_missing, looks_numeric
 
 # Between the candidates of a match that is still to be settled. Windows allows it in no path.
 _OR = " | "
@@ -22,6 +22,7 @@ _OR = " | "
 
 def write_cohort_sheet(cohort: Cohort, path: PathLike, *, overwrite: bool = False) -> None:
     """Save the matching with its labels and options, as `find_cohort` and `brainrad extract` read it."""
+    check_output(path, overwrite=overwrite, inputs=cohort.inputs)
     rows: list[dict[str, object]] = []
     roles = cohort.roles
     for entry in cohort.entries:
@@ -29,8 +30,7 @@ def write_cohort_sheet(cohort: Cohort, path: PathLike, *, overwrite: bool = Fals
         reader = {"reader": entry.reader} if entry.reader else {}
         left_out = {LEFT_OUT: entry.left_out} if entry.left_out else {}
         rows.append({"patient": entry.patient, **reader, **files, **entry.options, **left_out, **entry.values})
-    titles = dict.fromkeys(title for row in rows for title in row)
-    save_sheet({title: [row.get(title) for row in rows] for title in titles}, path, overwrite=overwrite)
+    save_sheet(columns_of(rows), path, overwrite=overwrite)
 
 
 def sheet_entries(
@@ -40,18 +40,18 @@ def sheet_entries(
     is_pyradiomics_batch = {"Image", "Mask", "Label"} <= set(sheet.columns)
     if is_pyradiomics_batch and "Label" not in (options.id_column, options.label_column):
         sheet = replace(sheet, columns={"tumor_segment" if n == "Label" else n: c for n, c in sheet.columns.items()})
-    titles = [title for title, cells in sheet.columns.items() if _holds_paths(title, cells, base)]
-    if not any(any(sheet.columns[title]) for title in titles):
+    paths = {title: sheet.text(title) for title in sheet.columns if _holds_paths(title, sheet.text(title), base)}
+    if not any(map(any, paths.values())):
         raise TableError(
             f"{sheet.name} has no columns of paths. Name them {', '.join(map(str, wanted))}, or give the cohort's "
             f"folder and pass this table with `labels`. It has {listed(sheet.columns)}."
         )
     sequence_column = next((title for title in sheet.columns if names.words(title) in ("sequence", "modality")), "")
-    rows, notes = read_label_rows(sheet, options, skip=[*titles, sequence_column])
+    rows, notes = read_label_rows(sheet, options, skip=[*paths, sequence_column])
     readings: dict[str, CohortEntry] = {}
     for position, row in enumerate(rows):
-        cells = {title: sheet.columns[title][position] for title in titles}
-        matches = _matches(cells, sheet.columns[sequence_column][position] if sequence_column else "", base)
+        cells = {title: column[position] for title, column in paths.items()}
+        matches = _matches(cells, sheet.text(sequence_column)[position] if sequence_column else "", base)
         earlier = readings.get(row.name, row)
         readings[row.name] = replace(with_row(earlier, row), matches=(*earlier.matches, *matches))
     entries = []
@@ -73,13 +73,15 @@ def _is_any_image(title: str) -> bool:
 
 
 def _holds_paths(title: str, cells: list[str], base: Path) -> bool:
-    """Tell a column ADC of files from a column ADC_min of numbers, and a mask's `label` from a diagnosis."""
+    """Tell a column ADC of files from a column ADC of numbers, and a mask's `label` from a diagnosis."""
     if option_of(title):
         return False
     if not (names.sequence_of(title) or names.is_mask(title) or _is_any_image(title)):
         return False
     present = [cell for cell in cells if not is_missing(cell)]
-    if title.upper() in SEQUENCES or (title in (names.TUMOR, names.PARENCHYMA) and not present):
+    if present and all(map(looks_numeric, present)) and not any(os.path.isdir(_path(cell, base)) for cell in present):
+        return False
+    if title.upper() in SEQUENCES or (title in (TUMOR, PARENCHYMA) and not present):
         return True
     is_scan = not names.is_mask(title)
     return any(names.IMAGE_SUFFIX.search(cell) or (is_scan and os.path.isdir(_path(cell, base))) for cell in present)

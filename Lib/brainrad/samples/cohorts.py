@@ -1,15 +1,16 @@
-"""A phantom cohort on disk: a folder a patient, and a sheet of labels."""
+"""A phantom cohort on disk: one folder per patient, and a sheet of labels."""
 
-import csv
 from pathlib import Path
 
 from brainrad.core.case import Value
-from brainrad.core.files import PathLike, new_folder
+from brainrad.core.files import OutputFolder, PathLike
 from brainrad.core.notices import SYNTHETIC
 from brainrad.core.progress import Progress, no_progress
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
+from brainrad.tables.save import save_sheet
+from brainrad.tables.sheet import columns_of
 
 DEFAULT_PATIENTS = 40
 
@@ -26,14 +27,13 @@ def write_cohort(
     """Write `patients` phantoms, with the study's classes in turn, and return the folder."""
     study = find_study(study)
     rows = []
-    with new_folder(folder, overwrite=overwrite) as stage:
+    output = OutputFolder(Path(folder), overwrite)
+    output.check(["labels.csv", "README.txt"])
+    with output.filling() as stage:
         for index in range(patients):
             progress("Making phantoms", index, patients)
             rows.append(_write_one(study, stage, seed, index))
-        with open(stage / "labels.csv", "w", newline="", encoding="utf-8") as file:
-            sheet = csv.DictWriter(file, list(rows[0]))
-            sheet.writeheader()
-            sheet.writerows(rows)
+        save_sheet(columns_of(rows), stage / "labels.csv")
         (stage / "README.txt").write_text(f"{SYNTHETIC}\n", encoding="utf-8")
     progress("Making phantoms", patients, patients)
     return Path(folder)

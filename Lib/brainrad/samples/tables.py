@@ -7,11 +7,12 @@ from brainrad.core.case import SEQUENCES
 from brainrad.samples.head import LEVELS
 from brainrad.samples.ratios import draw_ratios, statistics
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
+from brainrad.tables.columns import ColumnRoles
 from brainrad.tables.table import FeatureTable
 
 
 def posterior_fossa_table(seed: int = 0) -> FeatureTable:
-    """112 patients with the paper's class sizes and group statistics, and invented parenchyma levels."""
+    """Draw 112 patients with the paper's class sizes and group statistics, and invented parenchyma levels."""
     rng = np.random.default_rng(seed)
     labels = np.repeat(statistics()["classes"], statistics()["n"]).tolist()
     ratios = np.array([draw_ratios(rng, label) for label in labels])
@@ -24,4 +25,6 @@ def posterior_fossa_table(seed: int = 0) -> FeatureTable:
     }
     patients = [f"phantom-{number:03d}" for number in range(1, len(labels) + 1)]
     frame = pd.DataFrame({"patient": patients, "label": labels, **features})
-    return FeatureTable(frame=frame, imaging=tuple(features), recipe=POSTERIOR_FOSSA.recipe, synthetic=True)
+    return FeatureTable(
+        frame=frame, roles=ColumnRoles(imaging=tuple(features)), recipe=POSTERIOR_FOSSA.recipe, synthetic=True
+    )

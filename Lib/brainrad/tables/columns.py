@@ -1,7 +1,8 @@
-"""What a column's name says about its role."""
+"""The roles of a table's columns, and what a column's name says about its role."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
@@ -48,7 +49,37 @@ _CLINICAL_WORDS = (
     r"|idh\d?|mgmt|ki ?67|smoking|symptoms?|duration|survival|necrosis|enhancement|hydrocephalus|hemorrhage"
 )
 # More unexplained numbers than this are a feature set, not a clinic's records.
-_MANY = 20
+_MAX_UNNAMED_CLINICAL = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnRoles:
+    """What each column of a table is for. It is settled once, and then travels with the table and in its stamp."""
+
+    # The source's own title of each reserved column that it has, as in {"label": "Diagnosis"}.
+    reserved: Mapping[str, str] = field(default_factory=dict)
+    imaging: tuple[str, ...] = ()
+    clinical: tuple[str, ...] = ()
+    # The columns that hold categories although their cells look like numbers.
+    categorical: tuple[str, ...] = ()
+    # Each column that is no feature, and what it is instead, such as "a date".
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+
+    def __or__(self, other: "ColumnRoles") -> "ColumnRoles":
+        """Combine the roles of two tables that are merged."""
+        return ColumnRoles(
+            reserved={**other.reserved, **self.reserved},
+            imaging=tuple(dict.fromkeys(self.imaging + other.imaging)),
+            clinical=tuple(dict.fromkeys(self.clinical + other.clinical)),
+            categorical=tuple(dict.fromkeys(self.categorical + other.categorical)),
+            set_aside={**other.set_aside, **self.set_aside},
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what the user may not expect."""
+        named = listed((f"{name} ({kind})" for name, kind in self.set_aside.items()), 12)
+        return [f"Not used as features: {named}."] if self.set_aside else []
 
 
 def _squeezed(name: str) -> str:
@@ -63,13 +94,18 @@ def is_diagnostic(name: str) -> bool:
     return DIAGNOSTICS in name.casefold() or name.startswith("general_info_")
 
 
+def is_feature(name: str) -> bool:
+    """Whether a column of a FeatureTable is imaging or clinical."""
+    return name not in RESERVED and not is_diagnostic(name)
+
+
 def is_radiomic(name: str) -> bool:
     """Whether this is how we, PyRadiomics or Analysis Kit name a feature."""
     return _RADIOMIC.search(name) is not None and not is_diagnostic(name)
 
 
 def find_column(names: Collection[str], wanted: str, source: str) -> str:
-    """The column that the user named, in any letter case."""
+    """Find the column that the user named, in any letter case."""
     found = [wanted] if wanted in names else [name for name in names if name.casefold() == wanted.strip().casefold()]
     if len(found) != 1:
         others = [name for name in names if not is_radiomic(name) and not is_diagnostic(name)]
@@ -78,7 +114,7 @@ def find_column(names: Collection[str], wanted: str, source: str) -> str:
 
 
 def reserved_columns(names: Collection[str], source: str, chosen: dict[str, str]) -> dict[str, str]:
-    """Each reserved column that is present, and its name in the file. `chosen` are those that the user named."""
+    """Find the title of each reserved column that is present. `chosen` are those that the user named."""
     found = dict(chosen)
     squeezed = {name: _squeezed(name) for name in names if name not in chosen.values() and len(name) < 40}
     for role, groups in _NAMES.items():
@@ -93,7 +129,7 @@ def reserved_columns(names: Collection[str], source: str, chosen: dict[str, str]
 
 
 def standard_name(name: str) -> str:
-    """The spelling that studies and models use: age for "Age (years)", and ADC_Ratio for "adc ratio"."""
+    """Return the spelling that studies and models use: age for "Age (years)", and ADC_Ratio for "adc ratio"."""
     text = words(name) if len(name) < 30 else ""
     if re.fullmatch(r"age( at diagnosis)?( in)?( (y|yrs?|years?))?", text):
         return "age"
@@ -103,7 +139,7 @@ def standard_name(name: str) -> str:
 
 
 def kind_by_name(name: str) -> str | None:
-    """Why a column of this name is never a feature, if so."""
+    """Say why a column of this name is never a feature, if that is so."""
     if is_id(name):
         return "an identifier"
     text = words(name)
@@ -111,12 +147,12 @@ def kind_by_name(name: str) -> str | None:
 
 
 def imaging_columns(numeric: Iterable[str], coded: Collection[str], *, ours: bool) -> set[str]:
-    """The imaging features among numeric columns. `coded` hold a few whole numbers; `ours` has a known recipe."""
+    """Infer which numeric columns are imaging. `coded` hold a few whole numbers; `ours` means a known recipe."""
     numeric = list(numeric)
     imaging = set(filter(is_radiomic, numeric))
     others = [name for name in numeric if name not in imaging and not has_word(_CLINICAL_WORDS, words(name))]
     if not ours:
         imaging |= {name for name in others if name in _ANALYSIS_KIT or has_word(_IMAGING_WORDS, words(name))}
     unexplained = {name for name in others if name not in imaging and name not in coded}
-    is_feature_set = not ours and (len(unexplained) > _MANY or not any(map(is_radiomic, imaging)))
+    is_feature_set = not ours and (len(unexplained) > _MAX_UNNAMED_CLINICAL or not any(map(is_radiomic, imaging)))
     return imaging | unexplained if is_feature_set else imaging

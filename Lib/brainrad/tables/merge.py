@@ -1,89 +1,85 @@
 """Several tables as one: more patients, more columns for the same patients, or both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
 from brainrad.core.errors import TableError
 from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, sequence_of
-from brainrad.tables.columns import RESERVED, is_diagnostic, is_radiomic
-from brainrad.tables.stamp import Stamp, check_same_recipe
+from brainrad.tables.columns import is_diagnostic, is_feature, is_radiomic
+from brainrad.tables.stamp import check_same_recipe
+from brainrad.tables.table import FeatureTable
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One table, or several already merged."""
-
-    name: str
-    frame: pd.DataFrame
-    stamp: Stamp
-    notes: tuple[str, ...] = ()
-
-    @property
-    def features(self) -> set[str]:
-        return {name for name in self.frame if name not in RESERVED and not is_diagnostic(name)}
-
-
-def merge(parts: Sequence[Part]) -> Part:
-    stacks: list[Part] = []
-    for part in _by_sequence(parts):
-        position = next((position for position, stack in enumerate(stacks) if _alike(stack, part)), None)
+def merge(tables: Sequence[FeatureTable]) -> FeatureTable:
+    """Stack the tables that have the same features, and join the stacks by patient."""
+    stacks: list[FeatureTable] = []
+    for table in _by_sequence(tables):
+        position = next((position for position, stack in enumerate(stacks) if _alike(stack, table)), None)
         if position is None:
-            stacks.append(part)
+            stacks.append(table)
         else:
-            stacks[position] = _stack(stacks[position], part)
+            stacks[position] = _stack(stacks[position], table)
     # The patients are those of the table with the most imaging.
-    whole, *others = sorted(
-        stacks, key=lambda s: (not s.stamp.recipe, -sum(map(is_radiomic, s.frame)), -len(s.features))
-    )
+    whole, *others = sorted(stacks, key=lambda s: (not s.recipe, -sum(map(is_radiomic, s.frame)), -len(_features(s))))
     for other in others:
         whole = _join(whole, other)
     return whole
 
 
-def _by_sequence(parts: Sequence[Part]) -> list[Part]:
+def _features(table: FeatureTable) -> set[str]:
+    return set(filter(is_feature, table.frame))
+
+
+def _by_sequence(tables: Sequence[FeatureTable]) -> list[FeatureTable]:
     """Tables such as t1.csv and t2.csv repeat the same features for the same patients, so they need prefixes."""
-    plain = [part for part in parts if part.stamp.recipe is None and any(x.startswith("original_") for x in part.frame)]
-    sequences = {part: sequence_of(part.name) for part in plain}
+    plain = [table for table in tables if table.recipe is None and any(x.startswith("original_") for x in table.frame)]
+    sequences = {table: sequence_of(table.name) for table in plain}
     if None in sequences.values() or len(set(sequences.values())) < 2:
-        return list(parts)
-    return [_prefixed(part, f"{sequences[part]}_") if part in sequences else part for part in parts]
+        return list(tables)
+    return [_prefixed(table, f"{sequences[table]}_") if table in sequences else table for table in tables]
 
 
-def _prefixed(part: Part, prefix: str) -> Part:
-    return replace(part, frame=part.frame.rename(columns=lambda name: prefix + name if is_radiomic(name) else name))
+def _prefixed(table: FeatureTable, prefix: str) -> FeatureTable:
+    return replace(table, frame=table.frame.rename(columns=lambda name: prefix + name if is_radiomic(name) else name))
 
 
-def _alike(one: Part, other: Part) -> bool:
-    shared, every = one.features & other.features, one.features | other.features
+def _alike(one: FeatureTable, other: FeatureTable) -> bool:
+    shared, every = _features(one) & _features(other), _features(one) | _features(other)
     if not every:
         return set(one.frame) == set(other.frame)
     apart = set(one.frame["patient"]).isdisjoint(other.frame["patient"])
-    extracted = bool(one.stamp.recipe and other.stamp.recipe)
+    extracted = bool(one.recipe and other.recipe)
     return any(map(is_radiomic, shared)) or len(shared) > len(every) / 2 or (extracted and apart)
 
 
-def _combined(one: Part, other: Part, frame: pd.DataFrame, *notes: str) -> Part:
-    for name in one.features & other.features:
-        if len({part.frame[name].dtype.kind for part in (one, other) if part.frame[name].notna().any()}) > 1:
+def _combined(one: FeatureTable, other: FeatureTable, frame: pd.DataFrame, *notes: str) -> FeatureTable:
+    for name in _features(one) & _features(other):
+        if len({table.frame[name].dtype.kind for table in (one, other) if table.frame[name].notna().any()}) > 1:
             raise TableError(f"{name} holds numbers in one of {one.name} and {other.name}, and words in the other.")
-    synthetic = one.stamp.synthetic or other.stamp.synthetic
-    stamp = Stamp(one.stamp.recipe, synthetic, {**one.stamp.left_out, **other.stamp.left_out})
-    return Part(f"{one.name} and {other.name}", frame, stamp, (*one.notes, *other.notes, *notes))
+    return FeatureTable(
+        frame=frame,
+        roles=one.roles | other.roles,
+        recipe=one.recipe,
+        synthetic=one.synthetic or other.synthetic,
+        left_out={**one.left_out, **other.left_out},
+        notes=(*one.notes, *other.notes, *notes),
+        name=f"{one.name} and {other.name}",
+    )
 
 
-def _stack(one: Part, other: Part) -> Part:
+def _stack(one: FeatureTable, other: FeatureTable) -> FeatureTable:
     both = f"{one.name} and {other.name}"
-    check_same_recipe(one.stamp.recipe, other.stamp.recipe, both)
+    check_same_recipe(one.recipe, other.recipe, both)
     key = [name for name in ("patient", "reader") if name in one.frame and name in other.frame]
     if twice := list(one.frame[key].merge(other.frame[key])["patient"]):
         raise TableError(
             f"Both {both} have patient {listed(twice)}. Delete one row, or give different people other ids."
         )
     # Whether such a column is filled would tell which table, and so often which diagnosis, a patient came from.
-    lopsided = sorted(one.features ^ other.features)
+    lopsided = sorted(_features(one) ^ _features(other))
     frame = pd.concat([one.frame, other.frame], ignore_index=True).drop(columns=lopsided)
     if any(map(is_radiomic, lopsided)) and not any(map(is_radiomic, frame)):
         raise TableError(f"{both} have no imaging features in common.")
@@ -91,12 +87,12 @@ def _stack(one: Part, other: Part) -> Part:
     return _combined(one, other, frame, *notes)
 
 
-def _join(one: Part, other: Part) -> Part:
+def _join(one: FeatureTable, other: FeatureTable) -> FeatureTable:
     both = f"{one.name} and {other.name}"
-    if other.stamp.recipe:
-        check_same_recipe(one.stamp.recipe, other.stamp.recipe, both)
+    if other.recipe:
+        check_same_recipe(one.recipe, other.recipe, both)
     if not (ids := match_ids(list(other.frame["patient"]), list(one.frame["patient"]))):
-        examples = " and ".join(repr(part.frame["patient"].iloc[0]) for part in (one, other))
+        examples = " and ".join(repr(table.frame["patient"].iloc[0]) for table in (one, other))
         raise TableError(f"{both} share neither their columns nor any patient: their ids look like {examples}.")
     other = replace(other, frame=other.frame.assign(patient=[ids.get(name, name) for name in other.frame["patient"]]))
     key = [name for name in ("patient", "reader") if name in one.frame and name in other.frame]

@@ -2,89 +2,117 @@
 
 import os
 from collections.abc import Sequence
-from typing import TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
+from brainrad.core.options import ColumnOptions
 from brainrad.core.text import listed
 from brainrad.imaging.names import has_word, words
 from brainrad.tables import columns, values
-from brainrad.tables.columns import RESERVED
-from brainrad.tables.foreign import by_patient
-from brainrad.tables.merge import Part, merge
-from brainrad.tables.records import read_records, set_aside_notes
-from brainrad.tables.sheet import Sheet, cell_text, make_sheet, read_sheet
-from brainrad.tables.stamp import Stamp, stamp_columns, take_stamp
+from brainrad.tables.columns import RESERVED, ColumnRoles
+from brainrad.tables.foreign import with_patient_rows
+from brainrad.tables.merge import merge
+from brainrad.tables.sheet import Sheet, cell_text, read_sheet, typed_sheet
+from brainrad.tables.stamp import Stamp, take_stamp
 from brainrad.tables.table import FeatureTable
 
 Source: TypeAlias = PathLike | pd.DataFrame | FeatureTable | Sheet
 
 
 def read_table(*sources: Source, id_column: str | None = None, label_column: str | None = None) -> FeatureTable:
-    """One table from any number, which may add patients or add columns for the same patients."""
+    """Read any number of tables as one. They may add patients, or add columns for the same patients."""
     if not sources:
         raise InputError("Give at least one table.")
-    if len(sources) == 1 and isinstance(sources[0], FeatureTable) and not (id_column or label_column):
+    options = ColumnOptions(id_column=id_column, label_column=label_column)
+    if len(sources) == 1 and isinstance(sources[0], FeatureTable) and not options.given():
         return sources[0]
-    sheets = [by_patient(as_sheet(source), (id_column, label_column)) for source in sources]
-    wanted = {role: name for role, name in (("patient", id_column), ("label", label_column)) if name}
-    for name in wanted.values():
-        if not any(_has(sheet, name) for sheet in sheets):
-            columns.find_column(sheets[0].columns, name, sheets[0].name)  # says what there is
-    # Rows without ids never match those of another table.
-    rows = ["row"] if len(sheets) == 1 else [f"table {number} row" for number in range(1, len(sheets) + 1)]
-    return _table(merge([_part(sheet, wanted, row) for sheet, row in zip(sheets, rows, strict=True)]))
+    return table_from_sheets([open_source(source) for source in sources], options)
 
 
-def _has(sheet: Sheet, name: str) -> bool:
-    return name.strip().casefold() in map(str.casefold, sheet.columns)
-
-
-def as_sheet(source: Source) -> Sheet:
-    """Every source takes the same road, as text."""
+def open_source(source: Source) -> tuple[Stamp, Sheet]:
+    """Return what a source records about itself, and its other columns. What is typed keeps its type."""
     if isinstance(source, Sheet):
-        return source
+        return take_stamp(source)
     if isinstance(source, str | os.PathLike):
-        return read_sheet(source)
+        return take_stamp(read_sheet(source))
     if isinstance(source, FeatureTable):
-        stamp = stamp_columns(Stamp(source.recipe, source.synthetic, source.left_out), len(source.frame))
-        source = pd.concat([source.frame.reset_index(drop=True), pd.DataFrame(stamp)], axis=1)
+        sheet = _frame_sheet(source.name, source.frame.reset_index(drop=True))
+        return source.stamp.with_types_of(sheet.columns), sheet
     if not isinstance(source, pd.DataFrame):
         raise InputError(f"A table is a path or a DataFrame, not a {type(source).__name__}.")
-    if any(source.index.names) or not pd.api.types.is_integer_dtype(source.index):
-        source = source.reset_index(allow_duplicates=True)
-    rows = [list(source.columns), *source.astype(object).where(source.notna(), None).to_numpy().tolist()]
-    return make_sheet("the DataFrame", [(line, [*map(cell_text, row)]) for line, row in enumerate(rows, 1)])
+    stamp, sheet = take_stamp(_frame_sheet("the DataFrame", source))
+    categorical = tuple(cell_text(title) for title, dtype in source.dtypes.items() if dtype == "category")
+    return replace(stamp, roles=stamp.roles | ColumnRoles(categorical=categorical)), sheet
 
 
-def _part(sheet: Sheet, wanted: dict[str, str], row: str) -> Part:
-    stamp, sheet = take_stamp(sheet)
-    chosen = {
-        role: columns.find_column(sheet.columns, name, sheet.name) for role, name in wanted.items() if _has(sheet, name)
-    }
-    records = read_records(sheet, chosen)
-    typed, set_aside = dict(records.columns), dict(records.set_aside)
+def _frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(allow_duplicates=True)
+    titles = pd.Index([cell_text(title) or f"Unnamed: {position}" for position, title in enumerate(frame)])
+    if titles.has_duplicates:
+        raise TableError(f"{name} has two columns named {titles[titles.duplicated()][0]!r}. Rename or delete one.")
+    missing = frame.isna().to_numpy(dtype=bool)
+    filled = np.flatnonzero(~missing.all(axis=1))
+    if not len(filled):
+        raise TableError(f"{name} has no rows.")
+    cells = frame.astype(object).to_numpy(copy=True)
+    cells[missing] = None
+    return typed_sheet(name, dict(zip(titles, cells[filled].T.tolist(), strict=True)), (filled + 2).tolist())
+
+
+def table_from_sheets(sources: Sequence[tuple[Stamp, Sheet]], options: ColumnOptions) -> FeatureTable:
+    """Give the columns their roles and types, and merge the sheets."""
+    sheets = [with_patient_rows(sheet, options) for _, sheet in sources]
+    named = {"id_column": options.id_column, "label_column": options.label_column}
+    for title in filter(None, named.values()):
+        if not any(_has(sheet, title) for sheet in sheets):
+            columns.find_column(sheets[0].columns, title, sheets[0].name)  # Its refusal says what there is.
+    tables = []
+    for number, ((stamp, _), sheet) in enumerate(zip(sources, sheets, strict=True), 1):
+        lacking: dict[str, Any] = {key: None for key, title in named.items() if title and not _has(sheet, title)}
+        # Rows without ids never match those of another table.
+        row_name = "row" if len(sheets) == 1 else f"table {number} row"
+        tables.append(_one_table(sheet, stamp, replace(options, **lacking), row_name))
+    return _without_unmeasured(_with_all_roles(merge(tables)))
+
+
+def _has(sheet: Sheet, title: str) -> bool:
+    return title.strip().casefold() in map(str.casefold, sheet.columns)
+
+
+def _one_table(sheet: Sheet, stamp: Stamp, options: ColumnOptions, row_name: str) -> FeatureTable:
+    typed, roles = values.read_columns(sheet, options, stamp.roles)
     notes = []
     if "patient" not in typed:
-        if name := _first_column_of_names(sheet, chosen):
-            typed.pop(name, None)
-            set_aside.pop(name, None)
-            typed["patient"] = sheet.columns[name]
+        if title := _id_in_first_column(sheet, roles):
+            typed.pop(title, None)
+            typed["patient"] = sheet.text(title)
+            set_aside = {other: kind for other, kind in roles.set_aside.items() if other != title}
+            roles = replace(roles, reserved={**roles.reserved, "patient": title}, set_aside=set_aside)
         else:
-            typed["patient"] = [f"{row} {number}" for number in range(1, len(sheet.lines) + 1)]
+            typed["patient"] = [f"{row_name} {number}" for number in range(1, len(sheet.lines) + 1)]
             notes.append(f"{sheet.name} has no patient column, so each row counts as another patient.")
     _check_patients(sheet, typed["patient"], typed.get("reader"))
-    notes += set_aside_notes(set_aside)
-    return Part(sheet.name, pd.DataFrame(typed), stamp, tuple(notes))
+    return FeatureTable(
+        frame=pd.DataFrame(typed),
+        roles=roles,
+        recipe=stamp.recipe,
+        synthetic=stamp.synthetic,
+        left_out=stamp.left_out,
+        notes=(*notes, *roles.notes),
+        name=sheet.name,
+    )
 
 
-def _first_column_of_names(sheet: Sheet, chosen: dict[str, str]) -> str | None:
-    """The first column, where it is named like record_id or holds names, and not merely row numbers."""
-    name, cells = next(iter(sheet.columns.items()), ("", []))
-    if not all(cells) or name in columns.reserved_columns(sheet.columns, sheet.name, chosen).values():
+def _id_in_first_column(sheet: Sheet, roles: ColumnRoles) -> str | None:
+    """Return the first column where it is named like record_id or holds names, and not merely row numbers."""
+    name = next(iter(sheet.columns), None)
+    if name is None or name in roles.reserved.values() or not all(cells := sheet.text(name)):
         return None
     are_names = columns.kind_by_name(name) == "an identifier" or values.is_free_text(cells)
     are_words = all(any(letter.isalpha() and letter not in "eE" for letter in cell) for cell in cells)
@@ -99,39 +127,38 @@ def _check_patients(sheet: Sheet, patients: Sequence[str], readers: Sequence[str
         if first != row:
             raise TableError(
                 f"{sheet.where(row)}: patient {patient} is a duplicate of line {sheet.lines[first]}. Delete one row "
-                "or, if they are readings of one scan, tell them apart in a `reader` column."
+                "or, if they are readings of one scan, tell them apart in a column named reader."
             )
 
 
-def _table(part: Part) -> FeatureTable:
-    frame, (recipe, synthetic, left_out) = part.frame, (part.stamp.recipe, part.stamp.synthetic, part.stamp.left_out)
-    features = [name for name in frame if name not in RESERVED and not columns.is_diagnostic(name)]
+def _with_all_roles(table: FeatureTable) -> FeatureTable:
+    """Make each feature imaging or clinical, inferring those that no stamp has recorded."""
+    frame, recipe, notes = table.frame, table.recipe, table.notes
+    features = list(filter(columns.is_feature, frame))
     numeric = {name: cells.to_numpy() for name, cells in frame[features].items() if cells.dtype.kind == "f"}
-    coded = {name for name, cells in numeric.items() if not columns.is_radiomic(name) and _is_coded(cells)}
-    found = columns.imaging_columns(numeric, coded, ours=recipe is not None)
-    imaging = [name for name in features if name in found]
-    notes = list(part.notes)
-    added = [name for name in imaging if recipe and name.partition("_")[0] not in recipe.sequences]
-    if added:
+    undecided = [name for name in numeric if name not in table.clinical]
+    coded = {name for name in undecided if not columns.is_radiomic(name) and _is_coded(numeric[name])}
+    found = columns.imaging_columns(undecided, coded, ours=recipe is not None).union(table.imaging)
+    imaging = tuple(name for name in features if name in found)
+    if added := [name for name in imaging if recipe and name.partition("_")[0] not in recipe.sequences]:
         recipe = None
-        notes.append(f"The recipe does not measure {listed(added)}, so a model from this table applies to tables only.")
+        notes += (f"The recipe does not measure {listed(added)}, so a model from this table applies to tables only.",)
     frame = _with_one_spelling(frame, {*RESERVED, *features}.intersection(frame).difference(numeric))
-    if any(map(columns.is_radiomic, imaging)):
-        unmeasured = frame[imaging].isna().all(axis=1)
-        left_out = dict.fromkeys(frame["patient"][unmeasured], "The table has no imaging features.") | dict(left_out)
+    order = [*(name for name in RESERVED if name in frame), *(name for name in frame if name not in RESERVED)]
+    roles = replace(table.roles, imaging=imaging, clinical=tuple(name for name in features if name not in found))
+    return replace(table, frame=frame[order], roles=roles, recipe=recipe, notes=notes)
+
+
+def _without_unmeasured(table: FeatureTable) -> FeatureTable:
+    frame, left_out = table.frame, dict(table.left_out)
+    if any(map(columns.is_radiomic, table.imaging)):
+        unmeasured = frame[list(table.imaging)].isna().all(axis=1)
+        left_out = dict.fromkeys(frame["patient"][unmeasured], "The table has no imaging features.") | left_out
         frame = frame[~unmeasured].reset_index(drop=True)
         if frame.empty:
-            raise TableError(f"Every imaging feature in {part.name} is empty.")
+            raise TableError(f"Every imaging feature in {table.name} is empty.")
     present = set(frame["patient"])
-    return FeatureTable(
-        frame=frame[[*(name for name in RESERVED if name in frame), *(name for name in frame if name not in RESERVED)]],
-        imaging=tuple(imaging),
-        clinical=tuple(name for name in features if name not in found),
-        recipe=recipe,
-        synthetic=synthetic,
-        left_out={patient: reason for patient, reason in left_out.items() if patient not in present},
-        notes=tuple(notes),
-    )
+    return replace(table, frame=frame, left_out={name: why for name, why in left_out.items() if name not in present})
 
 
 def _is_coded(cells: np.ndarray) -> bool:

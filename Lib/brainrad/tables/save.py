@@ -1,19 +1,24 @@
-"""Write columns as CSV, TSV or xlsx. Needs only the standard library, and openpyxl for xlsx."""
+"""Write any table as CSV, TSV or xlsx. Needs only what Slicer bundles, and openpyxl for xlsx."""
 
 import csv
 import gzip
 import io
-import os
 import re
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from brainrad.core.case import Value
 from brainrad.core.errors import OutputError
-from brainrad.core.files import PathLike, check_free, new_file
+from brainrad.core.files import PathLike, new_file
+from brainrad.core.measurement import Measurement
 from brainrad.core.packages import explain_missing_packages
+from brainrad.core.recipe import Recipe
 from brainrad.core.text import as_cell
-from brainrad.tables.sheet import SHEET_SUFFIXES, cell_text
+from brainrad.tables.columns import DIAGNOSTICS, ColumnRoles, is_feature, is_radiomic, kind_by_name
+from brainrad.tables.sheet import SHEET_SUFFIXES, cell_text, columns_of
+from brainrad.tables.stamp import Stamp, stamp_columns
+
+WARNINGS = f"{DIAGNOSTICS}warnings"
 
 
 def check_suffix(path: PathLike) -> None:
@@ -21,17 +26,39 @@ def check_suffix(path: PathLike) -> None:
         raise OutputError(f"The name of a table must end in one of {', '.join(SHEET_SUFFIXES)}, unlike {path}.")
 
 
-def check_target(path: PathLike, *, overwrite: bool) -> None:
-    """Refuse, before the work, a table that could not be saved after it."""
-    check_suffix(path)
-    if os.path.isdir(path):
-        raise OutputError(f"{path} is a folder. Give the table's own name.")
-    check_free(path, overwrite=overwrite)
-    try:
-        folder = next(parent for parent in Path(path).absolute().parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
+def patient_row(known: Mapping[str, Value], measurement: Measurement) -> dict[str, Value]:
+    """Return a measured patient's row. `known` holds the reserved columns and the clinical values."""
+    diagnostics = {DIAGNOSTICS + name: value for name, value in measurement.diagnostics.items()}
+    return {**known, **measurement.features, **diagnostics, WARNINGS: " ".join(measurement.warnings)}
+
+
+def row_roles(known: Iterable[str], features: Iterable[str]) -> ColumnRoles:
+    """Return the roles of the columns that `patient_row` makes from these."""
+    clinical = [name for name in known if is_feature(name) and not (is_radiomic(name) or kind_by_name(name))]
+    return ColumnRoles(imaging=tuple(dict.fromkeys(features)), clinical=tuple(dict.fromkeys(clinical)))
+
+
+def save_patient(
+    path: PathLike,
+    patient: str,
+    measurement: Measurement,
+    recipe: Recipe,
+    clinical: Mapping[str, Value] | None = None,
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Save one patient as a feature table, in the form that an extraction writes."""
+    known = {"patient": patient, **(clinical or {})}
+    stamp = Stamp(recipe, measurement.synthetic, roles=row_roles(known, measurement.features))
+    save_stamped(columns_of([patient_row(known, measurement)]), stamp, path, overwrite=overwrite)
+
+
+def save_stamped(
+    columns: Mapping[str, Sequence[object]], stamp: Stamp, path: PathLike, *, overwrite: bool = False
+) -> None:
+    """Save the columns of a feature table, followed by those of its stamp."""
+    stamped = stamp_columns(stamp.with_types_of(columns), len(columns["patient"]))
+    save_sheet({**columns, **stamped}, path, overwrite=overwrite)
 
 
 def save_sheet(columns: Mapping[str, Sequence[object]], path: PathLike, *, overwrite: bool = False) -> None:

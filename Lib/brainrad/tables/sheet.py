@@ -1,4 +1,4 @@
-"""A CSV, TSV or xlsx file as columns of text. Needs only the standard library, and openpyxl for xlsx."""
+"""A CSV, TSV or xlsx file as named columns. Needs only the standard library, and openpyxl for xlsx."""
 
 import csv
 import gzip
@@ -9,8 +9,9 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,20 @@ Line = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Sheet:
-    """Cells by column name. `lines` has each row's line in the file, for messages."""
+    """A table whose columns have no roles yet."""
 
     name: str
-    columns: dict[str, list[str]]
+    # A column is all text, as every column of a file is, or else all numbers with None for those that are missing.
+    columns: dict[str, list[Any]]
+    # Each row's line in the file, for messages.
     lines: list[int]
+
+    def is_text(self, title: str) -> bool:
+        return isinstance(self.columns[title][0], str)
+
+    def text(self, title: str) -> list[str]:
+        """Return a column as text, as ids and labels are even where they are written as numbers."""
+        return self.columns[title] if self.is_text(title) else list(map(cell_text, self.columns[title]))
 
     def where(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
@@ -59,14 +69,31 @@ def read_sheet(path: PathLike) -> Sheet:
 
 
 def cell_text(value: object) -> str:
-    """A typed cell as a CSV file would hold it."""
+    """Return a typed cell as a CSV file would hold it."""
     if value is None or value != value:
         return ""
     return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
+def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """Turn rows into columns, with None where a row lacks one."""
+    return {title: [row.get(title) for row in rows] for title in dict.fromkeys(t for row in rows for t in row)}
+
+
+def typed_sheet(name: str, columns: Mapping[str, Sequence[Any]], lines: Sequence[int] = ()) -> Sheet:
+    """Make a sheet of Python values. Columns of numbers stay numbers, and all others become text."""
+    typed: dict[str, list[Any]] = {}
+    for title, cells in columns.items():
+        kinds = set(map(type, cells)) - {type(None)}
+        if all(issubclass(kind, Real) and kind is not bool for kind in kinds):
+            typed[title] = [cell if cell == cell else None for cell in cells]
+        else:
+            typed[title] = list(map(cell_text, cells))
+    return Sheet(name, typed, list(lines or range(2, 2 + max(map(len, typed.values()), default=0))))
+
+
 def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
-    """The table among numbered rows of cells, without empty rows and what stands above its header."""
+    """Find the table among numbered rows of text, without empty rows and what stands above its header."""
     lines = [line for line in lines if any(line[1])]
     if not lines:
         raise TableError(f"{name} is empty.")
@@ -107,7 +134,7 @@ def _check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0, ce
 
 
 def _header_position(lines: Sequence[Line]) -> int:
-    """The first well-filled row, and by preference one that names the patient column."""
+    """Find the first well-filled row, and by preference one that names the patient column."""
     filled = [sum(map(bool, cells)) for _, cells in lines[:_TOP]]
     full = [position for position, count in enumerate(filled) if count > max(filled) / 2]
     return next((position for position in full[:5] if any(map(is_id, lines[position][1][:_TOP]))), full[0])
@@ -141,7 +168,7 @@ def _text_lines(name: str, data: bytes) -> list[Line]:
 
 
 def _regularity(lines: Iterable[str], separator: str) -> tuple[int, int]:
-    """How many lines have the same number of cells, and that number. csv.Sniffer trips on titles and decimal commas."""
+    """Count the most lines of equal width, and give that width. csv.Sniffer trips on titles and decimal commas."""
     counts = Counter("".join(line.split('"')[::2]).count(separator) for line in lines)
     return max(((rows, width) for width, rows in counts.items() if width), default=(0, 0))
 

@@ -1,31 +1,77 @@
 """A feature table in memory, whatever file it came from."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from brainrad.core.recipe import Recipe
-from brainrad.tables.columns import RESERVED, SPLITS
+from brainrad.core.text import listed
+from brainrad.tables.columns import ColumnRoles
+from brainrad.tables.stamp import Stamp
 
-__all__ = ["RESERVED", "SPLITS", "FeatureTable"]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FeatureTable:
-    """A row a patient, or a reading where there is a `reader` column.
+    """One row per patient, or per reading where there is a `reader` column.
 
-    `frame` always has `patient`. Reserved columns and categories are text, all else is float, and missing is NaN.
-    It may also hold diagnostics_* columns, which are never features.
-    A `reader` of A#2 is A's second reading. A patient's first row is the reading to train on.
+    Attributes
+    ----------
+    frame
+        The DataFrame, which always has `patient`. Reserved columns and categories are text, all else is float, and
+        missing is NaN. Its diagnostics_* columns are never features. A patient's first row is the reading to train
+        on, and a `reader` of A#2 is A's second reading.
+    roles
+        What each column is for.
+    recipe
+        How the features were measured, where that is known.
+    synthetic
+        Whether any patient is a phantom.
+    left_out
+        Why each patient who could not be measured was left out.
+    notes
+        What reading the table decided, such as the columns that it set aside.
+    name
+        What messages call the table.
     """
 
     frame: pd.DataFrame
-    imaging: tuple[str, ...]
-    clinical: tuple[str, ...] = ()
+    roles: ColumnRoles
     recipe: Recipe | None = None
     synthetic: bool = False
-    # Patient to the reason why extraction left them out.
     left_out: Mapping[str, str] = field(default_factory=dict)
-    # What reading the table decided, such as the columns that it set aside.
     notes: tuple[str, ...] = ()
+    name: str = "the table"
+
+    @property
+    def imaging(self) -> tuple[str, ...]:
+        """The names of the imaging features."""
+        return self.roles.imaging
+
+    @property
+    def clinical(self) -> tuple[str, ...]:
+        """The names of the clinical variables."""
+        return self.roles.clinical
+
+    @property
+    def stamp(self) -> Stamp:
+        """What the table records about itself when it is saved."""
+        return Stamp(self.recipe, self.synthetic, self.left_out, self.roles)
+
+    def __repr__(self) -> str:
+        patients = self.frame.drop_duplicates("patient")
+        facts = [f"{len(patients)} patients in {len(self.frame)} rows", f"{len(self.imaging)} imaging features"]
+        if "label" in patients:
+            counts = patients["label"].value_counts()
+            facts.append(f"labels {listed(f'{label} ({count})' for label, count in counts.items()) or 'missing'}")
+        if self.clinical:
+            facts.append(f"clinical {listed(self.clinical)}")
+        if self.left_out:
+            facts.append(f"{len(self.left_out)} left out")
+        if self.synthetic:
+            facts.append("synthetic")
+        return f"<FeatureTable: {'; '.join(facts)}>"

@@ -10,21 +10,20 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
+from brainrad.core.options import ColumnOptions
 from brainrad.stats.outcomes import positive_class
 from brainrad.stats.predictions import Predictions
 from brainrad.stats.roc import youden_threshold
 from brainrad.tables import columns, values
-from brainrad.tables.read import Source, as_sheet
-from brainrad.tables.records import read_records
+from brainrad.tables.read import Source, open_source
 from brainrad.tables.sheet import Sheet
-from brainrad.tables.stamp import take_stamp
 
 
 def evaluate(
     table: Source, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
 ) -> dict[str, Any]:
     """What `brainrad evaluate --json` prints. A higher score speaks for the positive class; undefined is None."""
-    stamp, sheet = take_stamp(as_sheet(table))
+    stamp, sheet = open_source(table)
     labels = _labels(sheet, label)
     event = positive_class(filter(None, labels), None if positive is None else str(positive))
     y, labeled = np.array([one == event for one in labels]), np.array([one is not None for one in labels])
@@ -36,7 +35,7 @@ def evaluate(
         raise InputError("Name at least one column of scores.")
     figures = {name: _figures(name, y, score) for name, score in found.items()}
     notes = [note for name in figures for note in _notes(name, figures[name], len(y), event)]
-    if len({cell.casefold() for cell in sheet.columns.get("split", ())}) > 1:
+    if "split" in sheet.columns and len(set(map(str.casefold, sheet.text("split")))) > 1:
         notes.append("The cohorts of the split column are pooled here.")
     if "fold" in sheet.columns:
         notes.append("Intervals and tests take the model as fixed, so for pooled folds they are too narrow.")
@@ -53,7 +52,7 @@ def _labels(sheet: Sheet, label: str) -> list[str | None]:
     """Each row's label. A patient in two rows would count twice, and make every interval too narrow."""
     label = columns.find_column(sheet.columns, label, sheet.name)
     wanted = {name: cells for name, cells in sheet.columns.items() if name == label or columns.is_id(name)}
-    records = read_records(Sheet(sheet.name, wanted, sheet.lines), {"label": label}).columns
+    records, _ = values.read_columns(Sheet(sheet.name, wanted, sheet.lines), ColumnOptions(label_column=label))
     patients = Counter(patient.casefold() for patient in records.get("patient", ()))
     if repeated := sorted({patient for patient in records.get("patient", ()) if patients[patient.casefold()] > 1}):
         raise TableError(f"{sheet.name} has duplicate rows for {columns.listed(repeated)}. Keep one row a patient.")
@@ -62,7 +61,7 @@ def _labels(sheet: Sheet, label: str) -> list[str | None]:
 
 def _scores(sheet: Sheet, name: str) -> Floats:
     column = columns.find_column(sheet.columns, name, sheet.name)
-    for row, cell in enumerate(sheet.columns[column]):
+    for row, cell in enumerate(sheet.text(column)):
         # Feature tables read these as missing, but they are the most confident scores of all.
         if cell.casefold().lstrip("+-") in ("inf", "infinity"):
             raise TableError(f"{sheet.where(row)}: {column} is infinite. Write a number beyond all the others.")
