@@ -170,7 +170,7 @@ def test_a_saved_matching_reads_back_with_its_problems(tmp_path, suffix):
 
 def test_a_cohort_passes_through_json_unchanged(tmp_path):
     touch(tmp_path, "a/adc.nii", "a/adc_roi.nii", "a/t2.nii", "a/t2w.nii", "a/t2_roi.nii", "b/t2.nii")
-    (tmp_path / "labels.csv").write_text("patient,label,ADC,lesion,left out\na,MB,0.6,2.0,\nb,EP,,,moved\n")
+    (tmp_path / "labels.csv").write_text("patient,label,ADC,lesion,left out\na,MB,0.6,2.0,\nb,EP,,NA,moved\n")
     cohort = find_cohort("posterior-fossa", tmp_path)
     assert from_plain(Cohort, json.loads(json.dumps(to_plain(cohort)))) == cohort
     first, second = cohort.entries

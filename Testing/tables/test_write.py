@@ -70,6 +70,12 @@ def rewrite(path, change, **dialect):
         csv.writer(file, **dialect).writerows(rows)
 
 
+def test_the_stamp_survives_respelled_headers(tmp_path):
+    write_table(TABLE, tmp_path / "t.csv")
+    rewrite(tmp_path / "t.csv", lambda rows: [[title.replace("_", " ").title() for title in rows[0]], *rows[1:]])
+    assert essence(read_table(tmp_path / "t.csv")) == essence(TABLE)
+
+
 def test_the_stamp_survives_sorting_and_saving_with_semicolons(tmp_path):
     write_table(TABLE, tmp_path / "t.csv")
     rewrite(tmp_path / "t.csv", lambda rows: [rows[0], *rows[:0:-1]], delimiter=";")

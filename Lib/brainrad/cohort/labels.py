@@ -1,5 +1,6 @@
 """What a spreadsheet says about each patient: the label, clinical variables and options."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, words
 from brainrad.tables.columns import is_diagnostic, is_radiomic
 from brainrad.tables.sheet import Sheet
-from brainrad.tables.values import read_columns
+from brainrad.tables.values import is_missing, read_columns
 
 LEFT_OUT = "left_out"
 _SETTINGS = {setting.name: setting for setting in settings_of(RegionOptions)}
@@ -51,7 +52,7 @@ def read_label_rows(
                 if known[name] not in (None, cells[row]):
                     raise TableError(f"{sheet.where(row)}: patient {patient} is listed again with another {name}.")
                 known[name] = cells[row]
-        own = {option: cells[row] for option, cells in option_cells.items() if cells[row]}
+        own = {option: cells[row] for option, cells in option_cells.items() if not is_missing(cells[row])}
         left_out = own.pop(LEFT_OUT, None)
         checked = _checked_options(own, sheet.where(row))
         entries.append(
@@ -63,8 +64,8 @@ def read_label_rows(
 def _checked_options(cells: dict[str, str], where: str) -> dict[str, str | int]:
     given: dict[str, str | int] = dict(cells)
     for name, cell in cells.items():
-        if int in _SETTINGS[name].types and cell.removesuffix(".0").isdecimal():
-            given[name] = int(cell.removesuffix(".0"))
+        if int in _SETTINGS[name].types and (whole := re.fullmatch(r"(\d{1,9})([.,]0)?", cell)):
+            given[name] = int(whole[1])
     try:
         options = RegionOptions.from_keywords(given)
     except InputError as error:

@@ -91,7 +91,7 @@ def is_id(name: str) -> bool:
 
 
 def is_diagnostic(name: str) -> bool:
-    return DIAGNOSTICS in name.casefold() or name.startswith("general_info_")
+    return DIAGNOSTICS in name.casefold().replace(" ", "_") or name.startswith("general_info_")
 
 
 def is_feature(name: str) -> bool:

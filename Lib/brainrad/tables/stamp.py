@@ -69,8 +69,9 @@ def _json_parts(whole: Mapping[str, str], count: int) -> list[str]:
 
 def take_stamp(sheet: Sheet) -> tuple[Stamp, Sheet]:
     """Return the stamp, and the sheet without its columns."""
+    found = {title: name for title in sheet.columns if (name := title.casefold().replace(" ", "_")) in _COLUMNS}
     cells = {name: [""] * len(sheet.lines) for name in _COLUMNS}
-    cells |= {title.casefold(): sheet.text(title) for title in sheet.columns if title.casefold() in _COLUMNS}
+    cells |= {name: sheet.text(title) for title, name in found.items()}
     try:
         stored = dict.fromkeys(zip(cells[_FORMAT], cells[_RECIPE], cells[_ROLES], strict=True))
         rows = [_migrated(*row, sheet.name) for row in stored]
@@ -88,7 +89,7 @@ def take_stamp(sheet: Sheet) -> tuple[Stamp, Sheet]:
         clinical=tuple(name for name in roles if roles[name] in ("clinical", "categorical")),
         categorical=tuple(name for name in roles if roles[name] == "categorical"),
     )
-    rest = {title: column for title, column in sheet.columns.items() if title.casefold() not in _COLUMNS}
+    rest = {title: column for title, column in sheet.columns.items() if title not in found}
     return Stamp(recipes[0], synthetic, dict(sorted(left_out.items())), recorded), replace(sheet, columns=rest)
 
 
