@@ -52,7 +52,7 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
 
 def _extract(job: jobs.ExtractJob, emit: Emit, progress: Progress) -> DoneEvent:
     from brainrad.cohort.extract import extract_cohort
-    from brainrad.tables.write import WARNINGS
+    from brainrad.tables.save import WARNINGS
 
     table = extract_cohort(job.study, job.cohort, job.options, progress=progress)
     for note in table.notes:

@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import joblib
 
 from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.cohort import Cohort, CohortEntry
-from brainrad.cohort.find import find_cohort
 from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
 from brainrad.core.case import Role
 from brainrad.core.errors import InputError, TableError
-from brainrad.core.files import PathLike, check_output
+from brainrad.core.files import check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
@@ -24,20 +22,11 @@ from brainrad.studies.catalog import find_study
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.study import Study
 from brainrad.tables.save import check_suffix, patient_row, row_roles
-from brainrad.tables.sheet import Sheet
 from brainrad.tables.stamp import Stamp
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.write import Row, table_from_rows
 
 _Measured = list[tuple[CohortEntry, MeasuredEntry]]
-
-
-def extract(
-    study: str | Study, cohort: PathLike | Sheet, *, progress: Progress = no_progress, **keywords: Any
-) -> FeatureTable:
-    labels = keywords.pop("labels") if isinstance(keywords.get("labels"), Sheet) else None
-    options = ExtractOptions.from_keywords(keywords)
-    return extract_cohort(study, find_cohort(study, cohort, options, labels=labels), options, progress=progress)
 
 
 def extract_cohort(

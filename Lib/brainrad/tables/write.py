@@ -16,7 +16,6 @@ from brainrad.core.recipe import Recipe
 from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.tables.columns import RESERVED, is_diagnostic, is_radiomic, standard_name
 from brainrad.tables.read import open_source, table_from_sheets
-from brainrad.tables.save import WARNINGS as WARNINGS
 from brainrad.tables.save import check_suffix, patient_row, row_roles, save_stamped
 from brainrad.tables.sheet import columns_of, typed_sheet
 from brainrad.tables.stamp import Stamp, check_same_recipe
