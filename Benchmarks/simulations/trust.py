@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 from brainrad.api import train
-from brainrad.models.domain import outside
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.steps import Impute, Select, Standardize
@@ -52,7 +51,7 @@ def trained(x, y, classifiers=("lda", "logistic", "decision-tree"), repeats=3):
 
 
 def share_outside(model, x):
-    return np.mean([outside(model, row) is not None for row in x])
+    return np.mean([model.out_of_range(row) is not None for row in x])
 
 
 def coverage(model, x, y):

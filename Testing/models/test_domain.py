@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from Benchmarks.simulations.trust import SWAPS, draw, share_outside, trained, turned_away
-from brainrad.models.domain import outside
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.steps import Select
@@ -27,13 +26,13 @@ def test_ordinary_patients_are_in_range_and_swapped_ones_are_not(kind):
 
 @pytest.mark.parametrize("swap", ["tumor and parenchyma", "T1 and T2"])
 def test_a_swap_is_named(swap):
-    found = outside(load_model("posterior-fossa"), SWAPS[swap](MEDULLOBLASTOMA)[0])
+    found = load_model("posterior-fossa").out_of_range(SWAPS[swap](MEDULLOBLASTOMA)[0])
     assert found.swapped == swap
     assert "T2_Ratio" in [outlier.name for outlier in found.outliers]
 
 
 def test_one_wild_feature_is_the_one_responsible():
-    found = outside(load_model("posterior-fossa"), MEDULLOBLASTOMA[0] * [1, 1, 4, 1, 1, 1])
+    found = load_model("posterior-fossa").out_of_range(MEDULLOBLASTOMA[0] * [1, 1, 4, 1, 1, 1])
     (outlier,) = found.outliers
     assert (outlier.name, found.swapped) == ("FLAIR_Ratio", None)
     assert outlier.low < 1.14 < outlier.high < outlier.value
@@ -61,11 +60,11 @@ def test_the_range_is_judged_on_what_the_patient_has(selective):
         part = np.where(np.arange(300) < count, x, np.nan)
         assert share_outside(model, part) <= 0.02
         part[:, 0] = 1000
-        assert {outside(model, row).outliers[0].name for row in part} == {"T1_0"}
+        assert {model.out_of_range(row).outliers[0].name for row in part} == {"T1_0"}
 
 
 def test_a_model_without_a_reference_turns_nobody_away(selective):
-    assert outside(replace(selective[0], reference=None), np.full(300, 1e9)) is None
+    assert replace(selective[0], reference=None).out_of_range(np.full(300, 1e9)) is None
 
 
 def test_few_real_patients_are_turned_away(data):

@@ -42,8 +42,6 @@ def assert_holds(found, wanted, where=""):
 
 
 def assert_same_result(prediction, wanted):
-    from brainrad.cli.predict_output import record
-
-    found = record(prediction)
+    found = prediction.to_dict()
     assert_holds(found, {key: wanted[key] for key in (*RESULTS, *EXTRAS) if key in wanted})
     assert_holds(found["model"], wanted["model"])

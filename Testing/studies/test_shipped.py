@@ -42,7 +42,8 @@ def test_the_range_is_hotellings_for_a_new_patient():
         assert reference.ranges[0].limit * count == pytest.approx(limit, abs=0.005)
         away = np.linspace(-0.2, 0.3, count)
         expected = away @ np.linalg.solve(COVARIANCE[:count, :count], away)
-        assert reference.ranges[0].distances((away / reference.sds)[None]) == pytest.approx([expected])
+        z = np.append(away, [np.nan] * (6 - count)) / reference.sds
+        assert reference.ranges[0].distances(z[None]) == pytest.approx([expected])
 
 
 def test_its_provenance_limits_and_region_are_stated():

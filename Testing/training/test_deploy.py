@@ -3,7 +3,6 @@ import pytest
 from scipy.stats import gaussian_kde
 
 from Benchmarks.simulations.trust import coverage, draw, trained
-from brainrad.models.consistency import check_model
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear
@@ -64,5 +63,5 @@ def test_constant_empty_and_nearly_constant_columns_do_no_harm():
     predictor = Linear(np.array([np.zeros(6), np.ones(6)]), np.zeros(2))
     pipeline = Pipeline(inputs=tuple(map(Input, "abcdef")), steps=(Impute(np.zeros(6)),), predictor=predictor)
     model = model_of(pipeline, x, y)
-    check_model(model)
+    model.check()
     assert model.reference.ranges[0].columns.tolist() == [0, 3, 4, 5]

@@ -9,9 +9,9 @@ from brainrad.charts.chart import Nomogram, Ruler
 from brainrad.core.arrays import Floats
 from brainrad.models.model import Model
 from brainrad.models.nomogram import NomogramAxis, Points
-from brainrad.models.prediction import Prediction
+from brainrad.models.prediction import Prediction, percent
 from brainrad.models.predictors import expit
-from brainrad.models.wording import outcome_name, percent, three_digits
+from brainrad.models.wording import outcome_name, three_digits
 
 _RISKS = np.array([0.001, 0.01, 0.05, *np.arange(1, 10) / 10, 0.95, 0.99, 0.999])
 _MIN_RISKS = 5

@@ -65,7 +65,7 @@ def _density(prediction: Prediction, density: Density, value: float) -> Plot:
     return Plot(
         key=f"density-{density.name}",
         title=f"{readable(density.name)}: {three_digits(value)}",
-        caption=f"The patient among the {'lognormal fits' if model.shipped else 'kernel densities'} of each class.",
+        caption="The patient among the training patients of each class, whose values are smoothed into a curve.",
         x_title=readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith(RATIO) else ""),
         y_title="Density",
         series=(*curves, mark),

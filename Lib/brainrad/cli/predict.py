@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 from brainrad.cli.options import add_json, add_model, add_options, assignments, options_from
-from brainrad.cli.predict_output import as_json, patient_text, record, table_text
+from brainrad.cli.predict_output import as_json, patient_text, table_text
 from brainrad.cli.spelling import with_flags
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import InputError
@@ -13,7 +13,7 @@ from brainrad.core.files import check_output
 from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
-from brainrad.studies.patient import predict, recipe_of, with_ranges
+from brainrad.studies.patient import predict, recipe_of
 from brainrad.studies.shipped import load_model
 
 _ONE_PATIENT = (
@@ -49,10 +49,10 @@ def run(args: argparse.Namespace) -> int:
     model = load_model(args.model)
     if args.table:
         predictions = _table(model, args)
-        print(as_json([record(p) for p in predictions]) if args.json else with_flags(table_text(predictions)))
+        print(as_json([p.to_dict() for p in predictions]) if args.json else with_flags(table_text(predictions)))
     else:
         prediction = _patient(model, args)
-        print(as_json(record(prediction)) if args.json else with_flags(patient_text(prediction)))
+        print(as_json(prediction.to_dict()) if args.json else with_flags(patient_text(prediction)))
     return 0
 
 
@@ -92,9 +92,9 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
         clinical=assignments("--set", args.set or []),
         **options_from(args, RegionOptions).given(),
     )
-    prediction = replace(predict(model, case), patient=args.patient)
-    if args.ranges or args.report or not (recipe.radiomics or recipe.directional or recipe.params):
-        prediction = with_ranges(prediction, case)
+    prediction = replace(
+        predict(model, case, ranges=True if args.ranges or args.report else None), patient=args.patient
+    )
     if args.report:
         write_patient_report(prediction, args.report, overwrite=args.overwrite)
         print(f"Wrote {args.report}", file=sys.stderr)

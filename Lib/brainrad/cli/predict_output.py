@@ -1,52 +1,17 @@
 """What `brainrad predict` prints."""
 
 import json
-import math
 import textwrap
-from dataclasses import asdict
 from typing import Any
 
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 from brainrad.models.model import Model
-from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, span, three_digits, uncertainty_sentences
+from brainrad.models.prediction import Prediction, percent
+from brainrad.models.wording import class_name, model_facts, span, three_digits, uncertainty_sentences
 
 
 def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, allow_nan=False)
-
-
-def record(prediction: Prediction) -> dict[str, Any]:
-    model, why = prediction.model, prediction.explanation
-    return {
-        **({} if prediction.patient is None else {"patient": prediction.patient}),
-        "verdict": prediction.verdict,
-        "probabilities": prediction.probabilities,
-        "call": prediction.call,
-        "plausible": prediction.plausible or None,
-        "ranges": prediction.ranges or None,
-        "outliers": [asdict(outlier) for outlier in prediction.outliers],
-        "explanation": why and asdict(why),
-        **({"nomogram": prediction.nomogram and asdict(prediction.nomogram)} if model.nomogram else {}),
-        **({"published_rad_score": prediction.published and asdict(prediction.published)} if model.published else {}),
-        "features": {
-            n: None if isinstance(v, float) and not math.isfinite(v) else v for n, v in prediction.features.items()
-        },
-        "warnings": [*[SYNTHETIC] * prediction.synthetic, *prediction.warnings],
-        "notes": prediction.notes,
-        "synthetic": prediction.synthetic,
-        "model": {
-            "study": model.study,
-            "title": model.title,
-            "classes": model.classes,
-            "threshold": model.threshold,
-            "tumor_includes": model.recipe and model.recipe.tumor_includes,
-            "provenance": model.provenance,
-            "validation": asdict(model.validation),
-            "limits": model.limits,
-            "holds_rows": model.holds_rows,
-        },
-    }
 
 
 def _paragraphs(*blocks: list[str]) -> str:
@@ -57,7 +22,7 @@ def _paragraphs(*blocks: list[str]) -> str:
 
 
 def _facts(*models: Model) -> list[str]:
-    """The shipped model has a validation for each set of sequences."""
+    """List each fact once. A model that takes subsets of its inputs has a validation for each."""
     facts = dict.fromkeys(fact for model in models for fact in model_facts(model).items())
     order = list(model_facts(models[0]))
     return [f"{heading}: {text}" for heading, text in sorted(facts, key=lambda fact: order.index(fact[0]))]
@@ -71,14 +36,14 @@ def patient_text(prediction: Prediction) -> str:
         rows.append(f"  {class_name(model, label):<{width}} {percent(p):>5}{moved}")
     values = [(column.name, prediction.features.get(column.name)) for column in model.used]
     shown = ", ".join(f"{name}={three_digits(v)}" if isinstance(v, float) else f"{name}={v}" for name, v in values)
-    untried = (
-        ["Add --ranges to see how small changes of the outlines move this."] if rows and not prediction.ranges else []
-    )
+    reasons = list(uncertainty_sentences(prediction))
+    if rows and not prediction.ranges:
+        reasons.append("Add --ranges to see how small changes of the outlines move this.")
     return _paragraphs(
-        [SYNTHETIC] * prediction.synthetic,
+        [SYNTHETIC] if prediction.synthetic else [],
         [prediction.verdict, *rows],
         [f"Warning: {warning}" for warning in prediction.warnings],
-        [*uncertainty_sentences(prediction), *untried],
+        reasons,
         [f"Inputs: {shown if len(values) <= 12 else f'{len(values)}, which --json lists'}.", *prediction.notes],
         _facts(model),
         [RESEARCH_ONLY],
@@ -88,10 +53,10 @@ def patient_text(prediction: Prediction) -> str:
 def table_text(predictions: list[Prediction]) -> str:
     model = predictions[0].model
     common = [w for w in predictions[0].warnings if all(w in p.warnings for p in predictions)]
-    rows = [["patient", *model.classes, *["published percentile"] * bool(model.published), "call"]]
+    rows = [["patient", *model.classes, *("published percentile" for _ in model.extras), "call"]]
     for p in predictions:
         cells = [percent(p.probabilities[label]) if p.probabilities else "-" for label in model.classes]
-        cells += [f"{p.published.percentile:.0f}" if p.published else "-"] * bool(model.published)
+        cells += [f"{rank.percentile:.0f}" if rank else "-" for rank in p.extras.values()]
         others = [label for label in p.plausible if label != p.call]
         call = p.call or ("out of range" if p.outliers else "not scored")
         rows.append([str(p.patient), *cells, call + (f" (not ruled out: {', '.join(others)})" if others else "")])
@@ -101,4 +66,5 @@ def table_text(predictions: list[Prediction]) -> str:
     warnings += [f"Warning for {p.patient}: {w}" for p in predictions for w in p.warnings if w not in common]
     scored = [p.model for p in predictions if p.probabilities or p.outliers]
     tail = _paragraphs(warnings, list(predictions[0].notes), _facts(*scored), [RESEARCH_ONLY])
-    return "\n\n".join([*[SYNTHETIC] * predictions[0].synthetic, "\n".join(lines), tail])
+    text = "\n".join([*lines, "", tail])
+    return f"{SYNTHETIC}\n\n{text}" if predictions[0].synthetic else text

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from brainrad.core.arrays import Array
+from brainrad.core.notices import SYNTHETIC
 from brainrad.core.plain import stored
+from brainrad.core.text import listed, screenful
 
 
 @stored("Outline")
@@ -23,7 +25,7 @@ class Outline:
 
 
 @stored("Measurement")
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Measurement:
     """A row of features. `warnings` ask for a second look; `notes` say what was done."""
 
@@ -34,3 +36,9 @@ class Measurement:
     # Facts that are not features, such as tumor_volume_ml. Tables keep them as diagnostics_* columns.
     diagnostics: Mapping[str, float | str] = field(default_factory=dict)
     synthetic: bool = False
+
+    def __repr__(self) -> str:
+        lines = [f"Measurement of {len(self.features)} features: {listed(self.features, 4)}"]
+        if self.synthetic:
+            lines.append(SYNTHETIC)
+        return screenful([*lines, *(f"Warning: {warning}" for warning in self.warnings)])

@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import zlib
+from tokenize import TokenError
 
 import numpy as np
 
@@ -24,7 +25,10 @@ def array_from_bytes(content: bytes) -> Array:
     stream = io.BytesIO(content)
     if np.lib.format.read_magic(stream) != (1, 0):
         raise ValueError("an array has an unknown version")
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    try:
+        shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    except (TokenError, SyntaxError, TypeError) as error:  # NumPy reads the header as Python.
+        raise ValueError("an array has a broken header") from error
     if dtype.kind not in "biuf":
         raise ValueError("an array is not of plain numbers")
     if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():

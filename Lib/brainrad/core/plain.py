@@ -47,6 +47,8 @@ def _array_to_lists(array: Array) -> Any:
 
 
 def _array_from_lists(data: Any) -> Array:
+    if np.dtype(data["dtype"]).kind not in "biuf":
+        raise ValueError("an array is not of plain numbers")
     return np.array(data["values"], dtype=data["dtype"]).reshape(data["shape"])
 
 
@@ -74,7 +76,8 @@ def from_plain(annotation: Any, data: Any, load_array: Callable[[Any], Array] = 
     if origin in (types.UnionType, typing.Union):
         return from_plain(_member(args, data), data, load_array)
     if annotation in (Array, np.ndarray) or origin in (np.ndarray, typing.get_origin(Array)):
-        return load_array(data)
+        # A migration may have put the array itself in place of what stands for it.
+        return data if isinstance(data, np.ndarray) else load_array(data)
     if not _fits(annotation, data):
         raise ValueError(f"expected {getattr(annotation, '__name__', annotation)}, found {str(data)[:60]}")
     if dataclasses.is_dataclass(annotation):

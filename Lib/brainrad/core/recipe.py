@@ -1,9 +1,15 @@
 """What is measured and how. A recipe travels with every table and is frozen into every model."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from brainrad.core.errors import InputError
 from brainrad.core.options import Engine
 from brainrad.core.plain import stored
+
+# The version of the measuring algorithm. A change that alters any feature's value takes a new one, and recipes of
+# earlier versions must go on being measured as they were.
+RECIPE_VERSION = 1
 
 
 @stored("Texture")
@@ -16,6 +22,9 @@ class PreprocessingSettings:
     bin_width: float | None = None
     bin_count: int | None = None
     normalize: bool = False
+
+
+DEFAULT_RADIOMICS = PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True)
 
 
 @stored("Recipe")
@@ -35,3 +44,16 @@ class Recipe:
     engine: Engine = "builtin"
     # The text of a PyRadiomics parameter file, which then replaces the settings in `radiomics`.
     params: str | None = None
+    version: int = RECIPE_VERSION
+
+    def __post_init__(self) -> None:
+        if self.version > RECIPE_VERSION:
+            raise InputError(
+                f"These features were measured by a newer release, with version {self.version} of the recipe. This one "
+                f"measures up to version {RECIPE_VERSION}. Update BrainTumorRadiomics to use them."
+            )
+
+
+def recipe_from_format_1(plain: Any) -> Any:
+    """Migrate the JSON of a recipe, or None, from a model, table or scene of format 1."""
+    return None if plain is None else {**plain, "version": 1}

@@ -1,6 +1,7 @@
 """Small helpers for sentences, and for keeping users' text as text."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -16,6 +17,13 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun, as in "1 patient" and "2 patients"."""
     return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def screenful(lines: Sequence[str], most: int = 7) -> str:
+    """Lay out a repr as its first line with the others indented, cut short so that it fits a screen."""
+    first, *others = lines if len(lines) <= most else [*lines[: most - 1], f"{len(lines) - most + 1} more lines."]
+    shown = [first, *(f"  {line}" for line in others)]
+    return "\n".join(textwrap.fill(line, 110, subsequent_indent="    ", max_lines=3) for line in shown)
 
 
 def as_cell(text: str) -> str:

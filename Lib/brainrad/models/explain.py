@@ -12,10 +12,9 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Calibration
-from brainrad.models.rows import completed
 
 # Up to this many features every subset is tried. Past it, seeded orders are, which add up just as exactly.
-_EXACT = 10
+_MAX_EXACT = 10
 _EVALUATIONS = 1500
 _BATCH = 256
 
@@ -40,11 +39,11 @@ class Explanation:
 
 
 def explain(model: Model, row: Floats, first: str, second: str) -> Explanation | None:
-    """The contribution of each input that the model uses; None for a model without a reference."""
+    """Give the contribution of each input that the model uses, or None for a model without a reference."""
     if model.reference is None:
         return None
     a, b = (list(model.classes).index(label) for label in (first, second))
-    used, patient = model.reference.used, completed(model, row)
+    used, patient = model.reference.used, model.completed(row)
     midway = model.reference.typical([a, b])[used]
 
     def outcome(taken: Array) -> Floats:
@@ -55,7 +54,7 @@ def explain(model: Model, row: Floats, first: str, second: str) -> Explanation |
         return np.column_stack([p[:, a], logs[:, a] - logs[:, b]])
 
     start = outcome(np.zeros((1, len(used)), dtype=bool))[0]
-    shares = _exact(outcome, len(used)) if len(used) <= _EXACT else _sampled(outcome, len(used))
+    shares = _exact(outcome, len(used)) if len(used) <= _MAX_EXACT else _sampled(outcome, len(used))
     names = ["start", *(column.name for column in model.used)]
     head, *parts = (
         Contribution(name=name, probability=probability, log_odds=log_odds)

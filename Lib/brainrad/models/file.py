@@ -5,22 +5,21 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
-
-import numpy as np
 
 from brainrad.core.arrays import Array
 from brainrad.core.errors import LimitError, ModelError
 from brainrad.core.files import PathLike, new_file
+from brainrad.core.formats import StoredFormat
+from brainrad.core.packed import array_from_bytes, array_to_bytes
 from brainrad.core.plain import from_plain, to_plain
-from brainrad.models.consistency import check_model
+from brainrad.models.migrations import from_format_1
 from brainrad.models.model import Model
 from brainrad.models.shapes import require
 
-FORMAT = "brainrad-model"
-VERSION = 1
+MODEL_FORMAT = StoredFormat(name="model", error=ModelError, migrations=(from_format_1,))
 MAX_FILE_MB = 64
 MAX_UNPACKED_MB = 256
 MAX_INDEX_MB = 16
@@ -30,72 +29,81 @@ _INDEX = "model.json"
 _DTYPES = {"f": "<f8", "i": "<i8", "u": "<i8", "b": "|b1"}
 # How zipfile, json and NumPy say that their input is broken.
 _BROKEN = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, SyntaxError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, OverflowError),
 )
 
 
 def save_model(model: Model, path: PathLike, *, overwrite: bool = False) -> None:
-    """Write `model`. The same model gives the same bytes."""
-    try:
-        check_model(model)
-    except ValueError as error:
-        raise ModelError(f"The model cannot be saved: {error}.") from error
-    arrays: dict[str, bytes] = {}
-
-    def store(array: Array) -> str:
-        name, buffer = f"arrays/{len(arrays)}.npy", io.BytesIO()
-        np.lib.format.write_array(buffer, array.astype(_DTYPES[array.dtype.kind], order="C"), version=(1, 0))
-        arrays[name] = buffer.getvalue()
-        return name
-
-    index = json.dumps({"format": FORMAT, "version": VERSION, "model": to_plain(model, store)}, indent=1)
-    with new_file(path, overwrite=overwrite) as staged, zipfile.ZipFile(staged, "w") as archive:
-        for name, content in {_INDEX: index.encode(), **arrays}.items():
-            # No date and no system, which would differ from one run to the next.
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-        _check_size(staged.name, sum(entry.compress_size for entry in archive.infolist()), MAX_FILE_MB)
-        _check_contents(staged.name, archive)
+    """Write a model's file, whole or not at all."""
+    content = model_to_bytes(model)
+    with new_file(path, overwrite=overwrite) as staged:
+        staged.write_bytes(content)
 
 
 def read_model(path: PathLike) -> Model:
-    """The model in a file, or an error that says whether the file is damaged, foreign or too new."""
+    """Read the model in a file. A refusal says whether the file is damaged, foreign or too new."""
     path = Path(path)
     try:
         _check_size(path, path.stat().st_size, MAX_FILE_MB)
         content = path.read_bytes()
     except OSError as error:
         raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+    return model_from_bytes(content, path)
+
+
+def model_to_bytes(model: Model) -> bytes:
+    """Give the contents of a model's file. The same model gives the same bytes."""
+    try:
+        model.check()
+    except ValueError as error:
+        raise ModelError(f"The model cannot be saved: {error}.") from error
+    arrays: dict[str, bytes] = {}
+
+    def store(array: Array) -> str:
+        name = f"arrays/{len(arrays)}.npy"
+        arrays[name] = array_to_bytes(array.astype(_DTYPES[array.dtype.kind], order="C"))
+        return name
+
+    index, stream = json.dumps(MODEL_FORMAT.wrap(to_plain(model, store)), indent=1), io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in {_INDEX: index.encode(), **arrays}.items():
+            # No date and no system, which would differ from one run to the next.
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+        _check_contents("the model", archive)
+    _check_size("The model", stream.tell(), MAX_FILE_MB)
+    return stream.getvalue()
+
+
+def model_from_bytes(content: bytes, source: object) -> Model:
+    """Read a model from the contents of its file. `source` is what messages call it."""
     if not content.startswith(b"PK\x03\x04"):
-        raise _foreign(path)
+        raise _foreign(source)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return _unpack(path, archive)
+            return _read_archive(archive, source)
     except _BROKEN as error:
-        raise ModelError(f"The model {path} is damaged ({error}). Copy it again from its source.") from error
+        raise ModelError(f"The model {source} is damaged ({error}). Copy it again from its source.") from error
 
 
-def _foreign(path: Path) -> ModelError:
-    return ModelError(f"{path} is not a brainrad model. Training writes one as model.brainrad.")
+def model_from_format_1(plain: Any, load_array: Callable[[Any], Array]) -> Model:
+    """Read the JSON of a model that a scene of format 1 holds. Raises ValueError where it is damaged."""
+    return _checked_model(MODEL_FORMAT.migrate(plain, 1, "The model"), load_array)
 
 
-def _check_size(name: object, size: int, megabytes: int) -> None:
-    if size > megabytes * 2**20:
-        raise LimitError(f"{name} takes {size / 2**20:.0f} MB, and a model's limit for that is {megabytes} MB.")
+def _checked_model(plain: Any, load_array: Callable[[Any], Array]) -> Model:
+    model: Model = from_plain(Model, plain, load_array)
+    model.check()
+    return model
 
 
-def _check_contents(name: object, archive: zipfile.ZipFile) -> None:
-    _check_size(f"Unpacked, {name}", sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_MB)
-    _check_size(f"The {_INDEX} of {name}", archive.getinfo(_INDEX).file_size, MAX_INDEX_MB)
-
-
-def _unpack(path: Path, archive: zipfile.ZipFile) -> Model:
+def _read_archive(archive: zipfile.ZipFile, source: object) -> Model:
     unread = {entry.filename: entry for entry in archive.infolist()}
     if _INDEX not in unread:
-        raise _foreign(path)
-    _check_contents(path, archive)
+        raise _foreign(source)
+    _check_contents(source, archive)
 
     def read(name: Any) -> bytes:
         # Each entry is read once and only up to its stated size, so the limits hold whatever the file claims.
@@ -105,23 +113,27 @@ def _unpack(path: Path, archive: zipfile.ZipFile) -> Model:
         with archive.open(entry) as stream:
             return stream.read(entry.file_size)
 
-    index = json.loads(read(_INDEX))
-    if not isinstance(index, dict) or index.get("format") != FORMAT:
-        raise _foreign(path)
-    version = index.get("version")
-    require(type(version) is int and version >= 1, "it has no format version")
-    if version != VERSION:
-        raise ModelError(f"{path} has model format {version}, newer than this release's {VERSION}. Update brainrad.")
-    model: Model = from_plain(Model, index.get("model"), lambda name: _array(read(name)))
-    check_model(model)
-    return model
+    def load_array(name: Any) -> Array:
+        array = array_from_bytes(read(name))
+        require(array.dtype.str in _DTYPES.values(), "an array is not of plain numbers")
+        return array
+
+    envelope = json.loads(read(_INDEX))
+    if not isinstance(envelope, dict) or envelope.get("format") != "brainrad-model":
+        raise _foreign(source)
+    return _checked_model(MODEL_FORMAT.unwrap(envelope, source), load_array)
 
 
-def _array(content: bytes) -> Array:
-    """Unlike numpy.load, this takes no memory on the word of the header."""
-    stream = io.BytesIO(content)
-    require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown version")
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    require(dtype.str in _DTYPES.values() and not fortran, "an array is not of plain numbers")
-    require(math.prod(shape) * dtype.itemsize == len(content) - stream.tell(), "an array has the wrong length")
-    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
+def _foreign(source: object) -> ModelError:
+    return ModelError(f"{source} is not a brainrad model. Training writes one as model.brainrad.")
+
+
+def _check_size(name: object, size: int, megabytes: int) -> None:
+    if size > megabytes * 2**20:
+        # Rounded up, so that it never reads as the limit itself.
+        raise LimitError(f"{name} takes {math.ceil(size / 2**20)} MB, and a model's limit for that is {megabytes} MB.")
+
+
+def _check_contents(name: object, archive: zipfile.ZipFile) -> None:
+    _check_size(f"Unpacked, {name}", sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_MB)
+    _check_size(f"The {_INDEX} of {name}", archive.getinfo(_INDEX).file_size, MAX_INDEX_MB)

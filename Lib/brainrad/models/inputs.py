@@ -34,7 +34,7 @@ class Input:
         return prefix if prefix in SEQUENCES and not self.clinical else None
 
     def code(self, value: Value) -> float:
-        """The value's number; NaN where it is missing."""
+        """Give the value's number, or NaN where it is missing."""
         if value is None or value != value or value == "":
             return np.nan
         with suppress(ValueError):
@@ -49,6 +49,6 @@ class Input:
 
 
 def encode(inputs: Sequence[Input], rows: Iterable[Mapping[str, Value]]) -> Floats:
-    """Rows by inputs."""
+    """Code the rows as a matrix of patients by inputs."""
     codes = [[column.code(row.get(column.name)) for column in inputs] for row in rows]
     return np.array(codes, dtype=float).reshape(len(codes), len(inputs))

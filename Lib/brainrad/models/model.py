@@ -1,17 +1,34 @@
 """A model is data. It holds no patient ids or paths, and no rows unless it says so."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
+import numpy as np
+
+from brainrad.core.arrays import Floats
+from brainrad.core.case import Value
+from brainrad.core.errors import ModelError
+from brainrad.core.files import PathLike
 from brainrad.core.plain import stored
 from brainrad.core.recipe import Recipe
-from brainrad.models.inputs import Input
-from brainrad.models.nomogram import NomogramAxis
+from brainrad.core.text import listed, screenful
+from brainrad.models.inputs import SITE, Input
+from brainrad.models.nomogram import NomogramAxis, Points
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.predictors import NearestNeighbors, PairwiseSVM
+from brainrad.models.predictors import GaussianDiscriminant, NearestNeighbors, PairwiseSVM
 from brainrad.models.published import PublishedScore
-from brainrad.models.reference import TrainingReference
+from brainrad.models.reference import MIN_SHARE_PRESENT, OutOfRange, TrainingReference
+from brainrad.models.shapes import require
+from brainrad.models.steps import Impute, Log, Standardize
+
+SYNTHETIC_MODEL = "This model was trained on phantoms. What it says of a real patient means nothing."
+MAX_CLASSES = 100
+# The share of its imaging features that a model may fill in, as it did for the gaps in its training table.
+_MAX_FILLED = 0.25
 
 
 @stored("Validation")
@@ -24,37 +41,145 @@ class Validation:
     figures: Mapping[str, float] = field(default_factory=dict)
 
 
+@stored("InputSubset")
+@dataclass(frozen=True, kw_only=True)
+class InputSubset:
+    """What holds for a patient who has just these of a model's inputs."""
+
+    inputs: tuple[str, ...]
+    validation: Validation
+    # The squared distance per input past which such a patient is out of range.
+    range_limit: float
+    # Says so where the model is much weaker with these inputs.
+    warning: str = ""
+
+
 @stored("Model")
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model:
-    """Everything that one `.brainrad` file holds."""
+    """Everything that one `.brainrad` file holds. `brainrad.load_model` and `brainrad.train` give one.
+
+    Attributes
+    ----------
+    classes : mapping
+        Each label with its full name, in the order of the probabilities. Of two classes, the positive one is last.
+    counts : tuple of int
+        The number of training patients in each class.
+    used : tuple of Input
+        The columns that can change the probabilities.
+    recipe : Recipe or None
+        How the features are measured. A model without one applies to tables only.
+    validation : Validation
+        How well it did on unseen patients, as a `summary` and as `figures`.
+    provenance : str
+        What it was trained on, and how.
+    limits : tuple of str
+        What a reader must know before relying on it.
+    threshold : float or None
+        With two classes, the probability from which the positive one is called.
+    synthetic : bool
+        Whether it was trained on phantoms.
+
+    Examples
+    --------
+    >>> import brainrad
+    >>> list(brainrad.load_model("posterior-fossa").classes)
+    ['MB', 'EP', 'PA', 'BG']
+    """
 
     study: str
     title: str
-    # Label to full name, in the order of the pipeline's probabilities.
     classes: Mapping[str, str]
-    # Training patients in each class.
     counts: tuple[int, ...]
     pipeline: Pipeline
-    # None where it was trained on a table of unknown recipe; it then applies to tables only.
     recipe: Recipe | None
     validation: Validation
-    # What it was trained on and how, in a few sentences.
     provenance: str
     limits: tuple[str, ...] = ()
-    # With two classes the positive one is last, and is called where its probability reaches `threshold`.
     threshold: float | None = None
     # Seed, package versions and other settings of the run.
     settings: Mapping[str, str] = field(default_factory=dict)
     synthetic: bool = False
     # Every trained model has one. Without it a prediction has no range check, explanation or densities.
     reference: TrainingReference | None = None
-    # The shipped model is rebuilt from group statistics for the sequences that each patient has.
-    shipped: bool = False
-    # Of a logistic model on a rad-score and clinical values.
+    # The sets of inputs that it takes, where its predictor can do without some.
+    subsets: tuple[InputSubset, ...] = ()
+    # Of a two-class logistic model.
     nomogram: tuple[NomogramAxis, ...] = ()
-    # The CSF paper's own rad-score, on this cohort's scale. It plays no part in the probabilities.
-    published: PublishedScore | None = None
+    # Scores that a study shows beside the prediction, by their key in its JSON. They play no part in the probabilities.
+    extras: Mapping[str, PublishedScore] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        counts = (f"{label} ({count})" for label, count in zip(self.classes, self.counts, strict=False))
+        lines = [
+            f"Model: {self.title}" + (" (synthetic)" if self.synthetic else ""),
+            f"Classes: {listed(counts)}",
+            f"Inputs: {listed(column.name for column in self.used)}",
+            f"Validation: {self.validation.summary}",
+        ]
+        return screenful(lines)
+
+    def predict_proba(self, frame: Any) -> Floats:
+        """Give the probability of each class for each row of features, as a scikit-learn classifier does.
+
+        A DataFrame does not say how its features were measured. `brainrad.predict_table` checks that for a table's
+        file, and says why a patient is out of range.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame
+            One row per patient, with a column for each of `used`. Other columns are ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            Rows by `classes`. A patient outside the model's range gets NaN, with a warning.
+
+        Examples
+        --------
+        >>> import brainrad, pandas
+        >>> frame = pandas.DataFrame({"T2_Ratio": [1.3], "T1CE_Ratio": [1.2], "ADC_Ratio": [0.9]})
+        >>> brainrad.load_model("posterior-fossa").predict_proba(frame).round(2).tolist()
+        [[0.89, 0.11, 0.0, 0.0]]
+        """
+        probabilities = np.full((len(frame), len(self.classes)), np.nan)
+        said, outside = [], []
+        for position, (label, values) in enumerate(zip(frame.index, self.rows_of(frame), strict=True)):
+            try:
+                model = self.for_patient(values)
+                row = model.encode(values)
+                said += model.check_gaps(row)
+                if model.out_of_range(row):
+                    outside.append(str(label))
+                else:
+                    probabilities[position] = model.row_probabilities(row)
+            except ModelError as error:
+                raise ModelError(f"Row {label} cannot be scored. {error}") from error
+        if outside:
+            said.append(f"These rows are outside this model's range, and have no probabilities: {listed(outside)}.")
+        if self.synthetic:
+            said.append(SYNTHETIC_MODEL)
+        for warning in dict.fromkeys(said):
+            warnings.warn(warning, stacklevel=2)
+        return probabilities
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model to a file that `brainrad.load_model` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, such as "model.brainrad".
+        overwrite : bool
+            Whether an existing file may be replaced.
+
+        Examples
+        --------
+        >>> model.save("copy.brainrad")  # doctest: +SKIP
+        """
+        from brainrad.models.file import save_model  # The file's reader builds this class.
+
+        save_model(self, path, overwrite=overwrite)
 
     @cached_property
     def used(self) -> tuple[Input, ...]:
@@ -63,13 +188,24 @@ class Model:
         return tuple(inputs[i] for i in self.reference.used) if self.reference else inputs
 
     @cached_property
+    def needed(self) -> tuple[Input, ...]:
+        """The inputs that every patient must have."""
+        if not self.subsets:
+            return self.used
+        return tuple(c for c in self.pipeline.inputs if all(c.name in subset.inputs for subset in self.subsets))
+
+    @cached_property
     def needed_sequences(self) -> tuple[str, ...]:
-        """The sequences that a patient must have. The shipped model takes any."""
-        return () if self.shipped else tuple(dict.fromkeys(c.sequence for c in self.used if c.sequence))
+        return tuple(dict.fromkeys(column.sequence for column in self.needed if column.sequence))
 
     @property
     def needed_clinical(self) -> tuple[Input, ...]:
-        return tuple(column for column in self.used if column.clinical)
+        return tuple(column for column in self.needed if column.clinical)
+
+    @property
+    def shipped(self) -> bool:
+        """Goes once it has no callers."""
+        return bool(self.subsets)
 
     @property
     def holds_rows(self) -> bool:
@@ -78,3 +214,140 @@ class Model:
         return isinstance(predictor, NearestNeighbors) or (
             isinstance(predictor, PairwiseSVM) and predictor.vectors is not None
         )
+
+    def columns_in(self, frame: Any) -> dict[str, str]:
+        """Find a DataFrame's column for each input, in any letter case. Refuse it where a needed one is missing."""
+        folded = {str(name).casefold(): name for name in frame}
+        found = {name: name if name in frame else folded.get(name.casefold()) for name in self.pipeline.names}
+        if lacking := [column.name for column in self.needed if not found[column.name]]:
+            raise ModelError(f"The table has no column for {listed(lacking)}, which this model needs.")
+        if repeated := [name for name in frame.columns[frame.columns.duplicated()] if name in found.values()]:
+            raise ModelError(f"The table has more than one column for {listed(repeated)}.")
+        return {name: column for name, column in found.items() if column}
+
+    def rows_of(self, frame: Any) -> list[dict[str, Value]]:
+        """Give the values of each row of a DataFrame by input, with None where one is missing."""
+        columns = self.columns_in(frame)
+        cells = frame[list(columns.values())].astype(object)
+        return [dict(zip(columns, row, strict=True)) for row in cells.where(cells.notna(), None).to_numpy().tolist()]
+
+    def require_inputs(self, *, sequences: Collection[str | None], clinical: Collection[str]) -> None:
+        """Refuse unless the sequences and clinical values that the model needs are among those given."""
+        lacking = [sequence for sequence in self.needed_sequences if sequence not in sequences]
+        for column in self.needed_clinical:
+            if column.name not in clinical and column.name != SITE:
+                lacking.append(f"{column.name} ({' or '.join(column.levels)})" if column.levels else column.name)
+        if lacking:
+            verb = "is" if len(lacking) == 1 else "are"
+            raise ModelError(f"This model needs {listed(lacking)}, which {verb} missing.")
+
+    def for_patient(self, values: Mapping[str, Value]) -> "Model":
+        """Give the model with the `used` inputs, validation and range that hold for a patient with these values."""
+        if not (self.subsets and self.reference):
+            return self
+        names = self.pipeline.names
+        used = np.flatnonzero([not math.isnan(column.code(values.get(column.name))) for column in self.pipeline.inputs])
+        if not len(used):
+            raise ModelError(f"This model needs at least one of {listed(names)}.")
+        subset = self._subset([names[i] for i in used])
+        ranges = tuple(replace(limits, limit=subset.range_limit) for limits in self.reference.ranges)
+        return replace(self, validation=subset.validation, reference=replace(self.reference, used=used, ranges=ranges))
+
+    def _subset(self, names: Collection[str]) -> InputSubset:
+        wanted = set(names)
+        for subset in self.subsets:
+            if wanted == set(subset.inputs):
+                return subset
+        raise ModelError(f"This model was not validated with just {listed(names)}.")
+
+    def encode(self, values: Mapping[str, Value]) -> Floats:
+        """Code one patient as a row, with NaN where a value is missing. Only a value that is used can be refused."""
+        used = {column.name for column in self.used} - {SITE}
+        row = np.full(len(self.pipeline.inputs), np.nan)
+        for i, column in enumerate(self.pipeline.inputs):
+            try:
+                row[i] = column.code(values.get(column.name))
+            except ModelError:
+                if column.name in used:
+                    raise
+        return row
+
+    def check_gaps(self, row: Floats) -> tuple[str, ...]:
+        """Warn of the gaps in a coded row that the model can bear, and refuse the others."""
+        given = [column for column, value in zip(self.pipeline.inputs, row, strict=True) if not np.isnan(value)]
+        names = [column.name for column in given]
+        if self.subsets:
+            warning = self._subset(names).warning
+            return (warning,) if warning else ()
+        present = set(names)
+        self.require_inputs(sequences={column.sequence for column in given}, clinical=present)
+        imaging = [column.name for column in self.used if not column.clinical and column.name != SITE]
+        gaps = [name for name in imaging if name not in present]
+        fills = any(isinstance(step, Impute) for step in self.pipeline.steps)
+        if len(gaps) > (_MAX_FILLED * len(imaging) if fills else 0):
+            raise ModelError(f"This model needs a value for {listed(gaps)}.")
+        said = [f"There is no value for {listed(gaps)}. A typical training value stands in."] if gaps else []
+        for column in self.pipeline.inputs:
+            if column.name == SITE and SITE not in present:
+                said.append(
+                    f"The model corrects for the sites {listed(column.levels)}. This patient's site is not given as"
+                    " one of them, so the features are uncorrected and the validation may not hold."
+                )
+        return tuple(said)
+
+    def out_of_range(self, row: Floats) -> OutOfRange | None:
+        """Say why a coded row is unlike the training patients of every class, or give None where it is like some."""
+        if self.reference is None:
+            return None
+        return self.reference.out_of_range(row, self.pipeline.names, 0 if self.subsets else MIN_SHARE_PRESENT)
+
+    def completed(self, row: Floats) -> Floats:
+        """Put a harmless value in a coded row for each input that cannot change the probabilities."""
+        if self.reference is None or self.subsets:
+            return row
+        keep = [*self.reference.used, *(i for i, name in enumerate(self.pipeline.names) if name == SITE)]
+        full = self.reference.typical([0])
+        full[keep] = row[keep]
+        return full
+
+    def row_probabilities(self, row: Floats) -> Floats:
+        """Give the probabilities of a coded row, whether or not it is in range."""
+        x = self.completed(row)[None]
+        with np.errstate(all="ignore"):
+            probabilities, columns = self.pipeline.probabilities(x)[0], self.pipeline.transform(x)
+        # A tree would send a NaN down one side and give an answer, and a discriminant would take it as missing.
+        if not (
+            np.isfinite(probabilities).all() and np.isfinite(columns[~np.isnan(x)] if self.subsets else columns).all()
+        ):
+            raise ModelError("The model cannot take these values: one is too large, or must be positive and is not.")
+        return probabilities
+
+    def check(self) -> None:
+        """Raise ValueError, naming the fault, unless the model's parts fit together and give probabilities."""
+        pipeline, classes = self.pipeline, len(self.classes)
+        require(2 <= classes <= MAX_CLASSES and len(self.counts) == classes, "its classes and their counts differ")
+        require(self.threshold is None or (classes == 2 and 0 <= self.threshold <= 1), "its threshold is impossible")
+        for validation in (self.validation, *(subset.validation for subset in self.subsets)):
+            require(not any(map(math.isinf, validation.figures.values())), "a figure of its validation is infinite")
+        pipeline.check(classes)
+        if self.reference:
+            self.reference.check(pipeline.names, classes)
+        if self.subsets:
+            self._check_subsets()
+        if self.nomogram:
+            Points(self.nomogram, pipeline).check()
+        for score in self.extras.values():
+            score.check()
+        with np.errstate(all="ignore"):
+            probe = self.reference.typical(range(classes)) if self.reference else np.full(len(pipeline.inputs), 0.5)
+            probabilities = pipeline.probabilities(probe[None])
+        require((probabilities >= 0).all() and abs(probabilities.sum() - 1) < 1e-6, "it does not give probabilities")
+
+    def _check_subsets(self) -> None:
+        """A missing input must reach the predictor as missing, and the predictor must be able to do without it."""
+        keeps_gaps = all(isinstance(step, Log | Standardize) for step in self.pipeline.steps)
+        marginalizes = keeps_gaps and isinstance(self.pipeline.predictor, GaussianDiscriminant)
+        require(marginalizes and self.reference, "it has subsets of inputs, and cannot do without any")
+        for subset in self.subsets:
+            fits = set(subset.inputs) <= set(self.pipeline.names) and 0 < subset.range_limit < math.inf
+            require(fits, "a subset does not fit its inputs")

@@ -11,6 +11,8 @@ from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear
 from brainrad.models.shapes import require, require_numbers
 
+_MAX_LEVELS = 1000
+
 
 @stored("Axis")
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,7 @@ class NomogramReading:
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Each axis starts at 0 points where its risk is lowest, and the longest ends at 100."""
+    """The points of a nomogram. Each axis starts at 0 points where its risk is lowest, and the longest ends at 100."""
 
     axes: tuple[NomogramAxis, ...]
     pipeline: Pipeline
@@ -79,7 +81,7 @@ class Points:
         return (self._effect(axis, terms) - self._effect(axis, axis.stops).min()) / self.per_point
 
     def read(self, row: Floats) -> NomogramReading:
-        """For one patient's complete row of inputs."""
+        """Read the points of one patient's complete row of inputs."""
         columns = self.pipeline.transform(row[None])[0]
         values: dict[str, float | str] = {}
         points = {}
@@ -90,10 +92,12 @@ class Points:
         return NomogramReading(values=values, points=points, total=sum(points.values()))
 
     def check(self) -> None:
+        """Raise ValueError, naming the fault, unless the axes describe the pipeline's predictor."""
         terms = sorted(term for axis in self.axes for term in axis.terms)
         distinct = len({axis.name for axis in self.axes}) == len(self.axes)
         require(distinct and terms == list(range(len(self._line[0]))), "its nomogram and its predictor differ")
         for axis in self.axes:
+            require(len(axis.levels) <= _MAX_LEVELS, "a ruler of its nomogram has too many levels")
             require_numbers(axis.stops, max(len(axis.stops), 2), len(axis.terms))
             require(np.ptp(axis.stops) > 0, "a ruler of its nomogram has no length")
         require(self.per_point > 0, "its nomogram has no length")

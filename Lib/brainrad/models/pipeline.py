@@ -1,14 +1,16 @@
 """From a matrix of inputs to calibrated probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from brainrad.core.arrays import Floats
 from brainrad.core.plain import stored
-from brainrad.models.inputs import Input
+from brainrad.models.inputs import SITE, Input
 from brainrad.models.predictors import Predictor, softmax
-from brainrad.models.steps import Step
+from brainrad.models.shapes import require, require_numbers
+from brainrad.models.steps import Harmonize, Step
 
 
 @stored("Calibration")
@@ -35,11 +37,36 @@ class Pipeline:
     predictor: Predictor
     calibration: Calibration | None = None
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.inputs)
+
     def transform(self, x: Floats) -> Floats:
+        """Apply the steps to patients by inputs."""
         for step in self.steps:
             x = step.apply(x)
         return x
 
     def probabilities(self, x: Floats) -> Floats:
+        """Give patients by classes, whether or not the patients are in range."""
         raw = self.predictor.probabilities(self.transform(x))
         return self.calibration.apply(raw) if self.calibration else raw
+
+    def check(self, classes: int) -> None:
+        """Raise ValueError, naming the fault, unless the parts fit together."""
+        width = len(self.inputs)
+        require(width and len(set(self.names)) == width, "its inputs are not distinct")
+        for position, step in enumerate(self.steps):
+            width = step.check(width)
+            if isinstance(step, Harmonize):
+                replace(self, steps=self.steps[:position])._check_site(len(step.scale))
+        self.predictor.check(width, classes)
+        if calibration := self.calibration:
+            require_numbers(calibration.intercepts, classes)
+            require(np.isfinite(calibration.slope) and 0 < calibration.floor < 1, "its calibration is faulty")
+
+    def _check_site(self, sites: int) -> None:
+        """The last input must be the site, and come through the steps unchanged."""
+        site, marked = self.inputs[-1], np.arange(len(self.inputs), dtype=float)[None] + 2.5
+        require(site.name == SITE and len(site.levels) == sites, "its sites and their corrections differ")
+        require(self.transform(marked)[0, -1] == marked[0, -1], "its site does not reach its correction")

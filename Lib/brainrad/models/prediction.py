@@ -1,44 +1,76 @@
 """What a model says of one patient."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from functools import cached_property
+from typing import Any
 
 from brainrad.core.case import Value
 from brainrad.core.measurement import Outline
-from brainrad.core.plain import stored
-from brainrad.models.domain import Outlier
+from brainrad.core.notices import SYNTHETIC
+from brainrad.core.text import screenful
 from brainrad.models.explain import Explanation, explain
 from brainrad.models.model import Model
 from brainrad.models.nomogram import NomogramReading, Points
-from brainrad.models.published import RadScoreRank
-from brainrad.models.rows import completed, encode_row
+from brainrad.models.published import ScoreRank
+from brainrad.models.reference import Outlier
 
 
-@stored("Prediction")
-@dataclass(frozen=True, eq=False, kw_only=True)
+def percent(probability: float) -> str:
+    """Write a probability as a percentage, but never as 0% or 100%, which no model knows."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Prediction:
-    """`probabilities` is None where the patient is outside the model's range, or a table's row could not be scored."""
+    """What a model says of one patient. `brainrad.predict` and `brainrad.predict_table` give these.
 
-    # The model as it was applied, with the validation of the sequences that were given.
+    Attributes
+    ----------
+    verdict : str
+        The result in a sentence or two.
+    probabilities : mapping or None
+        By class. None where the patient is outside the model's range, or a table's row could not be scored.
+    call : str or None
+        The likeliest class or, where the model has a threshold, the one that it calls.
+    plausible : tuple of str
+        The conformal set of a trained model: the classes that cannot be ruled out at 90% coverage.
+    ranges : mapping
+        The lowest and highest probability of each class under small changes of the outlines.
+    outliers : tuple of Outlier
+        The features that put the patient out of range.
+    features : mapping
+        The measured and clinical values.
+    warnings, notes : tuple of str
+        What needs a second look, and what was done.
+    model : Model
+        The model as it was applied, with the validation that holds for the inputs that were given.
+    synthetic : bool
+        Whether the model or the patient comes from phantoms.
+    """
+
     model: Model
     probabilities: Mapping[str, float] | None
     features: Mapping[str, Value]
-    # One sentence for the top of a panel, a terminal or a report.
     verdict: str
-    # The likeliest class or, where the model has a threshold, the one that it calls.
     call: str | None = None
-    # The features that put the patient out of range.
     outliers: tuple[Outlier, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     outlines: tuple[Outline, ...] = ()
-    # The diagnoses that cannot be ruled out at 90%, for trained models.
     plausible: tuple[str, ...] = ()
-    # The lowest and highest probability of each class under small changes of the outlines.
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     patient: str | None = None
     synthetic: bool = False
+
+    def __repr__(self) -> str:
+        lines = [f"Prediction for {self.patient}: {self.verdict}" if self.patient else f"Prediction: {self.verdict}"]
+        if self.probabilities:
+            lines.append("Probabilities: " + ", ".join(f"{c} {percent(p)}" for c, p in self.probabilities.items()))
+        if self.synthetic:
+            lines.append(SYNTHETIC)
+        return screenful([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
 
     @cached_property
     def nomogram(self) -> NomogramReading | None:
@@ -46,13 +78,18 @@ class Prediction:
         model = self.model
         if self.probabilities is None or not model.nomogram:
             return None
-        return Points(model.nomogram, model.pipeline).read(completed(model, encode_row(model, self.features)))
+        return Points(model.nomogram, model.pipeline).read(model.completed(model.encode(self.features)))
 
     @cached_property
-    def published(self) -> RadScoreRank | None:
-        """The patient's published rad-score, where the model has a scale for it and the patient is in range."""
-        scale = self.model.published
-        return scale.standing(self.features) if scale and self.probabilities else None
+    def extras(self) -> dict[str, ScoreRank | None]:
+        """The patient's rank on each of the model's extras, or None where they are out of range or lack a feature."""
+        scores = self.model.extras.items()
+        return {key: score.rank(self.features) if self.probabilities else None for key, score in scores}
+
+    @property
+    def published(self) -> ScoreRank | None:
+        """The patient's rank on the study's published score, where the model has one."""
+        return next(iter(self.extras.values()), None)
 
     @cached_property
     def explanation(self) -> Explanation | None:
@@ -60,4 +97,56 @@ class Prediction:
         if self.probabilities is None or self.call is None:
             return None
         _, second = max((p, label) for label, p in self.probabilities.items() if label != self.call)
-        return explain(self.model, encode_row(self.model, self.features), self.call, second)
+        return explain(self.model, self.model.encode(self.features), self.call, second)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give what `brainrad predict --json` prints.
+
+        Returns
+        -------
+        dict
+            Plain dicts, lists, strings and numbers. What is missing or not finite is None.
+
+        Examples
+        --------
+        >>> json.dump(prediction.to_dict(), file)  # doctest: +SKIP
+        """
+        model = self.model
+        record = {
+            **({} if self.patient is None else {"patient": self.patient}),
+            "verdict": self.verdict,
+            "probabilities": self.probabilities,
+            "call": self.call,
+            "plausible": self.plausible or None,
+            "ranges": self.ranges or None,
+            "outliers": self.outliers,
+            "explanation": self.explanation,
+            **({"nomogram": self.nomogram} if model.nomogram else {}),
+            "features": self.features,
+            "warnings": (SYNTHETIC, *self.warnings) if self.synthetic else self.warnings,
+            "notes": self.notes,
+            "synthetic": self.synthetic,
+            "model": {
+                "study": model.study,
+                "title": model.title,
+                "classes": model.classes,
+                "threshold": model.threshold,
+                "tumor_includes": model.recipe and model.recipe.tumor_includes,
+                "provenance": model.provenance,
+                "validation": model.validation,
+                "limits": model.limits,
+                "holds_rows": model.holds_rows,
+            },
+        }
+        # An extra never takes the place of one of the keys above.
+        return _strict_json(record | {key: rank for key, rank in self.extras.items() if key not in record})
+
+
+def _strict_json(value: Any) -> Any:
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: _strict_json(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_strict_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

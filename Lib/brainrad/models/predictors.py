@@ -12,15 +12,21 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.plain import stored
-from brainrad.models.shapes import indices, positive, require, require_numbers
+from brainrad.models.shapes import require, require_indices, require_numbers, require_positive
+
+# Far more than any search fits. An explanation walks them all for a thousand made-up patients at once.
+MAX_TREES = 20_000
 
 
+# SciPy has softmax and expit, but importing scipy.special takes longer than a whole prediction.
 def softmax(scores: Floats) -> Floats:
+    """Turn each row of scores into probabilities."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def expit(log_odds: Floats) -> Floats:
+    """Turn log odds into probabilities."""
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
@@ -28,7 +34,7 @@ def _squared_distances(x: Floats, rows: Floats) -> Floats:
     return np.array([((rows - row) ** 2).sum(axis=1) for row in x]).reshape(len(x), len(rows))
 
 
-def _single(x: Floats) -> Array:
+def _as_float32(x: Floats) -> Array:
     """Tree libraries round their inputs to float32, which decides the side of a value that lies on a threshold."""
     limit = np.finfo(np.float32).max
     return np.clip(x, -limit, limit).astype(np.float32)
@@ -48,6 +54,32 @@ class Linear:
     def check(self, width: int, classes: int) -> None:
         require_numbers(self.weights, classes, width)
         require_numbers(self.intercepts, classes)
+
+
+@stored("GaussianDiscriminant")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GaussianDiscriminant:
+    """A normal distribution for each class, with one covariance for all. Missing inputs are marginalized out."""
+
+    means: Floats  # classes by inputs
+    covariance: Floats
+    priors: Floats
+
+    def probabilities(self, x: Floats) -> Floats:
+        scores = np.empty((len(x), len(self.priors)))
+        present = ~np.isnan(x)
+        for kept in {row.tobytes(): row for row in present}.values():
+            rows, means = (present == kept).all(axis=1), self.means[:, kept]
+            weights = np.linalg.solve(self.covariance[np.ix_(kept, kept)], means.T)
+            scores[rows] = x[rows][:, kept] @ weights - (weights.T * means).sum(axis=1) / 2
+        return softmax(scores + np.log(self.priors))
+
+    def check(self, width: int, classes: int) -> None:
+        require_numbers(self.means, classes, width)
+        require_numbers(self.covariance, width, width)
+        require_positive(self.priors, classes)
+        symmetric = np.allclose(self.covariance, self.covariance.T)
+        require(symmetric and np.linalg.eigvalsh(self.covariance)[0] > 0, "its covariance is not positive definite")
 
 
 @stored("PairwiseSVM")
@@ -76,7 +108,7 @@ class PairwiseSVM:
         return softmax(votes + sums / (3 * (np.abs(sums) + 1)))
 
     def check(self, width: int, classes: int) -> None:
-        require(self.classes == classes and self.gamma >= 0, "the SVM does not fit the classes")
+        require(self.classes == classes and 0 <= self.gamma < np.inf, "the SVM does not fit the classes")
         if self.vectors is not None:
             require_numbers(self.vectors, None, width)
         require_numbers(
@@ -100,8 +132,8 @@ class NaiveBayes:
 
     def check(self, width: int, classes: int) -> None:
         require_numbers(self.means, classes, width)
-        positive(self.variances, classes, width)
-        positive(self.priors, classes)
+        require_positive(self.variances, classes, width)
+        require_positive(self.priors, classes)
 
 
 @stored("Network")
@@ -162,7 +194,7 @@ class Trees:
     link: Literal["identity", "softmax"]
 
     def probabilities(self, x: Floats) -> Floats:
-        x, rows = _single(x), np.arange(len(x))
+        x, rows = _as_float32(x), np.arange(len(x))
         nodes = np.repeat(self.roots[:, None], len(x), axis=1)
         while True:
             above = x[rows, self.columns[nodes]] > self.thresholds[nodes]
@@ -174,9 +206,10 @@ class Trees:
 
     def check(self, width: int, classes: int) -> None:
         count = len(self.columns)
-        indices(self.roots, count, None)
-        indices(self.columns, width, count)
-        indices(self.children, count, count, 2)
+        require_indices(self.roots, count, None)
+        require(len(self.roots) <= MAX_TREES, "it has too many trees")
+        require_indices(self.columns, width, count)
+        require_indices(self.children, count, count, 2)
         require_numbers(self.thresholds, count)
         require_numbers(self.values, count, classes)
         require_numbers(self.base, classes)
@@ -197,17 +230,27 @@ class ObliviousTrees:
 
     def probabilities(self, x: Floats) -> Floats:
         trees, depth = self.columns.shape
-        x = _single(x).T
+        x = _as_float32(x).T
         leaves = sum((x[self.columns[:, bit]] > self.thresholds[:, bit, None]) << bit for bit in range(depth))
         return softmax(self.base + self.values[np.arange(trees)[:, None], leaves].sum(axis=0))
 
     def check(self, width: int, classes: int) -> None:
-        indices(self.columns, width, None, None)
+        require_indices(self.columns, width, None, None)
         trees, depth = self.columns.shape
+        require(trees <= MAX_TREES, "it has too many trees")
         require(0 < depth <= 16, "a tree has an impossible depth")
         require_numbers(self.thresholds, trees, depth)
         require_numbers(self.values, trees, 2**depth, classes)
         require_numbers(self.base, classes)
 
 
-Predictor = Linear | PairwiseSVM | NaiveBayes | MultilayerPerceptron | NearestNeighbors | Trees | ObliviousTrees
+Predictor = (
+    Linear
+    | GaussianDiscriminant
+    | PairwiseSVM
+    | NaiveBayes
+    | MultilayerPerceptron
+    | NearestNeighbors
+    | Trees
+    | ObliviousTrees
+)

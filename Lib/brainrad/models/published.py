@@ -1,7 +1,6 @@
-"""The rad-score that Zheng et al. published, standardized on the user's cohort since their own scale is not given."""
+"""A paper's published linear score, which a model shows beside its own prediction and does not use."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,42 +10,14 @@ from brainrad.core.case import Value
 from brainrad.core.plain import stored
 from brainrad.models.inputs import Input, encode
 from brainrad.models.predictors import expit
-from brainrad.models.shapes import positive, require, require_numbers
+from brainrad.models.shapes import require, require_numbers, require_positive
 
-# On z-scored features. A higher score speaks for dissemination.
-WEIGHTS = {
-    "Kurtosis": -0.557,
-    "ShortRunHighGreyLevelEmphasis_AllDirection_offset7_SD": -0.502,
-    "ClusterShade_AllDirection_offset7_SD": -0.538,
-    "RunLengthNonuniformity_angle0_offset1": -0.444,
-    "Inertia_angle45_offset1": -0.909,
-    "Inertia_angle0_offset4": -0.248,
-    "RunLengthNonuniformity_AllDirection_offset1": -0.026,
-    "GLCMEntropy_angle135_offset7": -0.204,
-    "Intensity/Variability": -0.17,
-}
-INTERCEPT = -0.735
 PERCENTILES = (1, *range(5, 100, 5), 99)
 
 
-def rad_scores(z: Floats) -> Floats:
-    return z @ np.array(list(WEIGHTS.values())) + INTERCEPT
-
-
-def find_columns(names: Iterable[str]) -> dict[str, str]:
-    """The column for each of the nine features that has one, under our name or that of an Analysis Kit export."""
-
-    def squeezed(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
-    known = {squeezed(name): name for name in names}
-    found = {name: known.get("t1ce" + squeezed(name)) or known.get(squeezed(name)) for name in WEIGHTS}
-    return {name: column for name, column in found.items() if column}
-
-
 @dataclass(frozen=True, kw_only=True)
-class RadScoreRank:
-    """One patient's published rad-score, and where it lies among the model's training patients."""
+class ScoreRank:
+    """One patient's published score, and where it lies among the model's training patients."""
 
     score: float
     percentile: float
@@ -57,9 +28,13 @@ class RadScoreRank:
 @stored("PublishedScore")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PublishedScore:
-    """A cohort's scale for the published formula. Columns, means and SDs are in the order of WEIGHTS."""
+    """A weighted sum of z-scores, with one cohort's means and SDs. A higher score speaks for the positive class."""
 
+    # What sentences call it, such as "Published rad-score".
+    title: str
     columns: tuple[str, ...]
+    weights: Floats
+    intercept: float
     means: Floats
     sds: Floats
     # The cohort's scores at PERCENTILES.
@@ -71,26 +46,28 @@ class PublishedScore:
     auc_ci: tuple[float, float] | None = None
 
     def scores(self, x: Floats) -> Floats:
-        """From patients by `columns`. A missing value gives NaN."""
-        return rad_scores((x - self.means) / self.sds)
+        """Score patients by `columns`. A missing value gives NaN."""
+        return (x - self.means) / self.sds @ self.weights + self.intercept
 
     def risks(self, scores: Floats) -> Floats | None:
+        """Turn scores into risks, where there is a recalibration."""
         return None if self.recalibration is None else expit(self.recalibration[0] + self.recalibration[1] * scores)
 
-    def standing(self, values: Mapping[str, Value]) -> RadScoreRank | None:
-        """None unless the patient has all nine features."""
+    def rank(self, values: Mapping[str, Value]) -> ScoreRank | None:
+        """Score and rank one patient, or give None where they lack one of the features."""
         score = self.scores(encode([Input(name) for name in self.columns], [values]))
         if not np.isfinite(score[0]):
             return None
         risk, percentile = self.risks(score), np.interp(score[0], self.quantiles, PERCENTILES)
-        return RadScoreRank(
+        return ScoreRank(
             score=float(score[0]), percentile=float(percentile), risk=None if risk is None else float(risk[0])
         )
 
     def check(self) -> None:
-        require(len(self.columns) == len(WEIGHTS), "the published rad-score lacks a feature")
-        require_numbers(self.means, len(WEIGHTS))
-        positive(self.sds, len(WEIGHTS))
+        """Raise ValueError, naming the fault, unless the figures fit the columns."""
+        require_numbers(self.weights, len(self.columns))
+        require_numbers(self.means, len(self.columns))
+        require_positive(self.sds, len(self.columns))
         require_numbers(self.quantiles, len(PERCENTILES))
-        require((np.diff(self.quantiles) >= 0).all(), "the published rad-score's quantiles are out of order")
-        require_numbers(np.array(self.recalibration or ()), None)
+        require((np.diff(self.quantiles) >= 0).all(), "a published score's quantiles are out of order")
+        require_numbers(np.array([self.intercept, *(self.recalibration or ())]), None)

@@ -6,6 +6,7 @@ from brainrad.core.arrays import Array
 
 
 def require(condition: object, what: str) -> None:
+    """Raise ValueError, saying `what` is wrong, unless the condition holds."""
     if not condition:
         raise ValueError(what)
 
@@ -17,12 +18,13 @@ def require_numbers(array: Array, *shape: int | None) -> None:
     require(np.isfinite(array).all(), "an array holds NaN or infinity")
 
 
-def positive(array: Array, *shape: int | None) -> None:
+def require_positive(array: Array, *shape: int | None) -> None:
+    """Require finite numbers above zero in this shape."""
     require_numbers(array, *shape)
     require((array > 0).all(), "a spread is not positive")
 
 
-def indices(array: Array, count: int, *shape: int | None) -> None:
+def require_indices(array: Array, count: int, *shape: int | None) -> None:
     """Require positions among `count` things."""
     require_numbers(array, *shape)
     require(array.dtype.kind in "iu" and ((array >= 0) & (array < count)).all(), "an index is out of bounds")

@@ -1,4 +1,8 @@
-"""Preprocessing as data. Training fits these steps and applies the very same code as prediction."""
+"""Preprocessing as data. Training fits these steps and applies the very same code as prediction.
+
+Each has `apply`, and `check(width)`, which returns the width of its output, or raises ValueError unless its arrays
+fit a matrix of that width.
+"""
 
 from dataclasses import dataclass
 
@@ -6,6 +10,9 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.plain import stored
+from brainrad.models.shapes import require, require_indices, require_numbers, require_positive
+
+_MAX_FILTER_LENGTH = 128
 
 
 @stored("Expand")
@@ -20,6 +27,11 @@ class Expand:
         x = x[:, self.columns]
         return np.where((self.levels < 0) | np.isnan(x), x, x == self.levels)
 
+    def check(self, width: int) -> int:
+        require_indices(self.columns, width, None)
+        require_numbers(self.levels, len(self.columns))
+        return len(self.columns)
+
 
 @stored("Impute")
 @dataclass(frozen=True, eq=False)
@@ -30,6 +42,10 @@ class Impute:
 
     def apply(self, x: Floats) -> Floats:
         return np.where(np.isnan(x), self.fill, x)
+
+    def check(self, width: int) -> int:
+        require_numbers(self.fill, width)
+        return width
 
 
 @stored("Log")
@@ -44,11 +60,15 @@ class Log:
         x[:, self.columns] = np.log(x[:, self.columns])
         return x
 
+    def check(self, width: int) -> int:
+        require_indices(self.columns, width, None)
+        return width
+
 
 @stored("Harmonize")
 @dataclass(frozen=True, eq=False)
 class Harmonize:
-    """ComBat's shift and scale, a row a site. The last column, which is consumed, holds the site.
+    """ComBat's shift and scale, with one row per site. The last column, which is consumed, holds the site.
 
     A missing value stays missing, and a patient of unknown site stays as measured.
     """
@@ -60,17 +80,27 @@ class Harmonize:
         site = np.nan_to_num(x[:, -1]).astype(int)
         return np.where(np.isnan(x[:, -1:]), x[:, :-1], x[:, :-1] * self.scale[site] + self.shift[site])
 
+    def check(self, width: int) -> int:
+        require_numbers(self.scale, None, width - 1)
+        require_numbers(self.shift, *self.scale.shape)
+        return width - 1
+
 
 @stored("Scale")
 @dataclass(frozen=True, eq=False)
 class Standardize:
-    """Z-score."""
+    """Turn each column into z-scores."""
 
     mean: Floats
     sd: Floats
 
     def apply(self, x: Floats) -> Floats:
         return (x - self.mean) / self.sd
+
+    def check(self, width: int) -> int:
+        require_numbers(self.mean, width)
+        require_positive(self.sd, width)
+        return width
 
 
 @stored("Select")
@@ -83,11 +113,15 @@ class Select:
     def apply(self, x: Floats) -> Floats:
         return x[:, self.columns]
 
+    def check(self, width: int) -> int:
+        require_indices(self.columns, width, None)
+        return len(self.columns)
+
 
 @stored("Project")
 @dataclass(frozen=True, eq=False)
 class LinearProjection:
-    """Named weighted sums of the columns, a row of weights each, such as a rad-score beside the clinical values."""
+    """Replace the columns by named weighted sums of them, such as a rad-score beside the clinical values."""
 
     names: tuple[str, ...]
     weights: Floats
@@ -96,13 +130,18 @@ class LinearProjection:
     def apply(self, x: Floats) -> Floats:
         return x @ self.weights.T + self.offsets
 
+    def check(self, width: int) -> int:
+        require_numbers(self.weights, len(self.names), width)
+        require_numbers(self.offsets, len(self.names))
+        return len(self.names)
+
 
 @stored("Wavelet")
 @dataclass(frozen=True, eq=False)
 class Wavelet:
     """The 36 summaries of one level of a 2D wavelet transform of the features, in the order of WAVELET_OUTPUTS.
 
-    `layout` has a row a sequence and a column a feature name; it holds column numbers, or -1 for a value of zero.
+    `layout` has one row per sequence and one column per feature name. It holds column numbers, or -1 for a zero.
     `down` and `across` are each a low-pass and a high-pass matrix, with the boundary rule folded in.
     """
 
@@ -119,9 +158,16 @@ class Wavelet:
         whole = [(flat**2).sum(axis=1), np.abs(np.diff(flat)).sum(axis=1)]
         return np.column_stack([_band_statistics(bands), _regressions(bands), *whole])
 
+    def check(self, width: int) -> int:
+        require_indices(self.layout + 1, width + 1, None, None)
+        for filters, length in zip((self.down, self.across), self.layout.shape, strict=True):
+            require_numbers(filters, 2, None, length)
+            require(0 < filters.shape[1] <= length + _MAX_FILTER_LENGTH, "a wavelet band has an impossible size")
+        return len(WAVELET_OUTPUTS)
+
 
 def _ratio(a: Floats, b: Floats) -> Floats:
-    """Zero where `b`, a sum of squares of z-scores, is only rounding."""
+    """Divide, and give zero where `b`, a sum of squares of z-scores, is only rounding."""
     return np.divide(a, b, out=np.zeros_like(a), where=b > 1e-18)
 
 

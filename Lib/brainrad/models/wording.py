@@ -1,56 +1,46 @@
 """Plain sentences about a model and a prediction, the same in the panel, the terminal and the report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from brainrad.core.text import listed
-from brainrad.models.domain import Outlier, OutOfRange
 from brainrad.models.inputs import RATIO
 from brainrad.models.model import Model
-from brainrad.models.reference import COVERAGE
-
-if TYPE_CHECKING:
-    from brainrad.models.prediction import Prediction
+from brainrad.models.prediction import Prediction, percent
+from brainrad.models.reference import COVERAGE, Outlier, OutOfRange
 
 # The log odds from which a feature is said to speak for a class.
 MIN_LOG_ODDS_SHOWN = 0.1
 # The probability from which the verdict names the runner-up too.
-_RIVAL = 0.2
+_MIN_RUNNER_UP = 0.2
 HOLDS_ROWS = "This model keeps the feature values of training patients. Share it only as you would share their data."
 
 
-def percent(probability: float) -> str:
-    """Never 0% or 100%, which no model knows."""
-    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
-
-
 def three_digits(value: float) -> str:
-    """Three significant digits, with an exponent only for the very large and small."""
+    """Write three significant digits, with an exponent only for the very large and small."""
     return f"{float(f'{value:.3g}'):g}"
 
 
 def readable(name: str) -> str:
-    """A column's name in words that can wrap."""
+    """Write a column's name in words that can wrap."""
     return name.replace("_original_", " ").replace(RATIO, " ratio").replace("_", " ")
 
 
 def class_name(model: Model, label: str) -> str:
-    """The full name with its label, such as `medulloblastoma (MB)`."""
+    """Give the full name with its label, such as "medulloblastoma (MB)"."""
     name = model.classes[label]
     return name if name.casefold() == label.casefold() else f"{name} ({label})"
 
 
 def outcome_name(model: Model) -> str:
-    """The positive class, for a sentence in which a bare code such as 1 would not read."""
+    """Name the positive class, for a sentence in which a bare code such as 1 would not read."""
     name = list(model.classes.values())[-1]
     return f"label {name}" if name.isdigit() or name.casefold() in ("yes", "true", "positive", "present") else name
 
 
 def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> str:
+    """Word the verdict for a patient who is in range."""
     if model.threshold is None:
-        rivals = [label for label, p in probabilities.items() if label != call and p >= _RIVAL]
+        rivals = [label for label, p in probabilities.items() if label != call and p >= _MIN_RUNNER_UP]
         labels = [call, *sorted(rivals, key=lambda label: -probabilities[label])[:1]]
         parts = [f"{class_name(model, label)}, at {percent(probabilities[label])}" for label in labels]
         return f"Most likely {'; then '.join(parts)}."
@@ -63,16 +53,19 @@ def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> st
     )
 
 
-def out_of_range(why: OutOfRange) -> str:
+def out_of_range_verdict(why: OutOfRange) -> str:
+    """Word the verdict for a patient who is out of range."""
     names = [readable(outlier.name) for outlier in why.outliers]
     return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names, 3)}."
 
 
 def expected(outlier: Outlier) -> str:
+    """Write the values that the nearest class of training patients would have had."""
     return f"{three_digits(outlier.low)} to {three_digits(outlier.high)}"
 
 
 def range_advice(model: Model, why: OutOfRange) -> str:
+    """Say which values are out of range, and what to check."""
     values = "; ".join(f"{o.name} is {three_digits(o.value)} (expected {expected(o)})" for o in why.outliers)
     clinical = {column.name for column in model.needed_clinical}
     if why.swapped:
@@ -85,21 +78,25 @@ def range_advice(model: Model, why: OutOfRange) -> str:
 
 
 def span(low: float, high: float) -> str:
+    """Write a range of probabilities, such as "40% to 55%"."""
     return " to ".join(dict.fromkeys([percent(low), percent(high)]))
 
 
 def uncertainty_sentences(prediction: Prediction) -> tuple[str, ...]:
-    """How sure a prediction is, and why it was made."""
-    lines = [plausible_line(prediction), _range_line(prediction)]
+    """Say how sure a prediction is, why it was made, and what a published score says."""
+    return tuple(filter(None, [plausible_line(prediction), *reason_sentences(prediction), published_line(prediction)]))
+
+
+def reason_sentences(prediction: Prediction) -> tuple[str, ...]:
+    """Say how far the outlines move a prediction, and which features speak for and against it."""
+    lines = [_range_line(prediction)]
     if why := prediction.explanation:
         for label, other, sign in ((why.first, why.second, 1), (why.second, why.first, -1)):
-            names = [readable(part.name) for part in why.contributions if sign * part.log_odds >= MIN_LOG_ODDS_SHOWN][
-                :3
-            ]
-            lines.append(f"For {label} against {other}: {listed(names)}." if names else "")
+            if names := [part.name for part in why.contributions if sign * part.log_odds >= MIN_LOG_ODDS_SHOWN]:
+                lines.append(f"For {label} against {other}: {listed(map(readable, names[:3]))}.")
         if why.start.log_odds > 0 > sum(part.log_odds for part in why.contributions):
             lines.append(f"Together the features lean toward {why.second}. The starting odds tip it to {why.first}.")
-    return tuple(filter(None, [*lines, _points_line(prediction), published_line(prediction)]))
+    return tuple(filter(None, [*lines, _points_line(prediction)]))
 
 
 def _points_line(prediction: Prediction) -> str:
@@ -110,23 +107,24 @@ def _points_line(prediction: Prediction) -> str:
 
 
 def published_line(prediction: Prediction) -> str:
-    """A rank, and a risk only where local outcomes gave the score one."""
-    model, standing = prediction.model, prediction.published
-    if standing is None or model.published is None:
-        return ""
-    rank = f"higher than about {standing.percentile:.0f}% of the {sum(model.counts)} training patients"
-    risk = "It gives no risk, since it did not rise with dissemination in them"
-    if standing.risk is not None:
+    """Give the patient's rank on each published score, and a risk only where local outcomes gave the score one."""
+    model, sentences = prediction.model, []
+    for score, rank in zip(model.extras.values(), prediction.extras.values(), strict=True):
+        if rank is None:
+            continue
         outcome = outcome_name(model)
-        risk = f"Recalibrated on them, it alone would put the probability of {outcome} at {percent(standing.risk)}"
-    if model.published.auc is not None and model.published.auc_ci:
-        low, high = model.published.auc_ci
-        risk += f" (cross-validated AUC {model.published.auc:.2f}, 95% CI {low:.2f} to {high:.2f})"
-    return f"Published rad-score, which this model does not use: {standing.score:z.2f}, {rank}. {risk}."
+        place = f"higher than about {rank.percentile:.0f}% of the {sum(model.counts)} training patients"
+        risk = f"It gives no risk, since it did not rise with {outcome} in them"
+        if rank.risk is not None:
+            risk = f"Recalibrated on them, it alone would put the probability of {outcome} at {percent(rank.risk)}"
+        if score.auc is not None and score.auc_ci:
+            risk += f" (cross-validated AUC {score.auc:.2f}, 95% CI {score.auc_ci[0]:.2f} to {score.auc_ci[1]:.2f})"
+        sentences.append(f"{score.title}, which this model does not use: {rank.score:z.2f}, {place}. {risk}.")
+    return " ".join(sentences)
 
 
 def plausible_line(prediction: Prediction) -> str:
-    """The conformal set, where the model has one."""
+    """Word the conformal set, where the model has one."""
     names = [f"“{prediction.model.classes[label]}”" for label in prediction.plausible]
     if len(names) == 1:
         return f"At {COVERAGE:.0%} coverage, only {names[0]} cannot be ruled out."
@@ -134,7 +132,7 @@ def plausible_line(prediction: Prediction) -> str:
 
 
 def _range_line(prediction: Prediction) -> str:
-    """Of the probability that the verdict gives."""
+    """Give the range of the probability that the verdict names."""
     if not (prediction.ranges and prediction.call):
         return ""
     model = prediction.model
@@ -144,7 +142,7 @@ def _range_line(prediction: Prediction) -> str:
 
 
 def model_facts(model: Model) -> dict[str, str]:
-    """What a reader must know wherever a model is applied, by heading."""
+    """List what a reader must know wherever a model is applied, by heading."""
     limits = dict.fromkeys([*model.limits, HOLDS_ROWS] if model.holds_rows else model.limits)
     facts = {
         "Model": model.title,

@@ -9,8 +9,8 @@ from brainrad.charts.nomogram import patient_nomogram
 from brainrad.charts.patient import density_plots, feature_table, outline_slices
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
-from brainrad.models.prediction import Prediction
-from brainrad.models.wording import class_name, model_facts, percent, plausible_line, published_line, span
+from brainrad.models.prediction import Prediction, percent
+from brainrad.models.wording import class_name, model_facts, plausible_line, published_line, span
 from brainrad.report.page import render
 
 _MAX_FEATURES = 6

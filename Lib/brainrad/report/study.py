@@ -108,7 +108,7 @@ def _evidence(result: Result) -> dict[str, str]:
     if not result.trained:
         # Only the authors can know that none of these patients was trained on.
         own["predictions"] = "predictions.csv has each patient's prediction."
-    if result.model.reference or result.model.shipped:
+    if result.model.reference:
         own["applicability"] = "A patient far outside the training data gets no diagnosis, and the features are named."
     return own | dict(result.evidence)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,32 +13,40 @@ from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
-from brainrad.models.domain import outside
 from brainrad.models.inputs import SITE, Input
-from brainrad.models.model import Model
+from brainrad.models.model import SYNTHETIC_MODEL, Model
 from brainrad.models.prediction import Prediction
-from brainrad.models.rows import check_gaps, encode_row, require_inputs, row_probabilities
-from brainrad.models.wording import diagnosis, out_of_range, range_advice
+from brainrad.models.wording import diagnosis, out_of_range_verdict, range_advice
 from brainrad.studies.catalog import STUDIES
-from brainrad.studies.shipped import as_applied, load_model, subset_warnings
+from brainrad.studies.shipped import load_model
 
-_SYNTHETIC_MODEL = "This model was trained on phantoms. What it says of a real patient means nothing."
+# The features under each small change of the outlines.
+PerturbedRows = Iterable[Mapping[str, float]]
 
 
-def predict(model: Model | PathLike, case: Case) -> Prediction:
-    """Measure `case` by the model's recipe and apply the model."""
-    model = model if isinstance(model, Model) else load_model(model)
+def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) -> Prediction:
+    """Measure a case by the model's recipe, and apply the model.
+
+    `ranges` says whether to measure again with small changes of the outlines. By default that is done for a model
+    of ratios alone, where it takes next to no time.
+    """
+    model = load_model(model)
     check_case(model, case)
-    return predict_measured(model, measure_for(model, case), case.clinical)
+    prediction = predict_measured(model, measure_for(model, case), case.clinical)
+    if ranges is None:
+        recipe = recipe_of(model)
+        ranges = not (recipe.radiomics or recipe.directional or recipe.params)
+    return with_ranges(prediction, case) if ranges else prediction
 
 
 def check_case(model: Model, case: Case) -> None:
     """Refuse a case that lacks what the model needs, before any time goes into measuring it."""
     recipe_of(model)
-    require_inputs(model, sequences=case.scans, clinical=_clinical(model, case.clinical))
+    model.require_inputs(sequences=case.scans, clinical=_clinical(model, case.clinical))
 
 
 def recipe_of(model: Model) -> Recipe:
+    """Give the model's recipe, or refuse a model that has none."""
     if model.recipe is None:
         raise ModelError(
             "This model was trained on a table that does not say how its features were measured,"
@@ -47,62 +56,65 @@ def recipe_of(model: Model) -> Recipe:
 
 
 def measure_for(model: Model, case: Case) -> Measurement:
-    """The features of `case`, measured as those of the model's training patients were."""
+    """Measure a case as the model's training patients were measured."""
     # Tables and stored predictions need no SimpleITK.
     from brainrad.features.row import measure
 
-    require_inputs(model, sequences=case.scans, clinical=[column.name for column in model.needed_clinical])
+    model.require_inputs(sequences=case.scans, clinical=[column.name for column in model.needed_clinical])
     return measure(case, recipe_of(model))
 
 
-def predict_measured(model: Model, measurement: Measurement, clinical: Mapping[str, Value] | None = None) -> Prediction:
+def predict_measured(
+    model: Model,
+    measurement: Measurement,
+    clinical: Mapping[str, Value] | None = None,
+    perturbed: PerturbedRows | None = None,
+) -> Prediction:
     """Apply the model to features that are already measured, which is quick enough to follow a change of age."""
-    taken = _clinical(model, clinical or {})
-    _check_plausible(model, clinical or {})
+    clinical = clinical or {}
+    taken = _clinical(model, clinical)
+    _check_clinical_limits(model, clinical)
     prediction = predict_values(model, {**measurement.features, **taken}, synthetic=measurement.synthetic)
-    names = {name.casefold() for name in taken}
-    unused = [name for name, value in (clinical or {}).items() if value is not None and name.casefold() not in names]
-    return replace(
-        prediction,
-        warnings=(*prediction.warnings, *measurement.warnings),
-        notes=(*measurement.notes, *([f"This model does not use {listed(unused)}."] if unused else [])),
-        outlines=measurement.outlines,
-    )
+    names, notes = {name.casefold() for name in taken}, measurement.notes
+    if unused := [name for name, value in clinical.items() if value is not None and name.casefold() not in names]:
+        notes = (*notes, f"This model does not use {listed(unused)}.")
+    warnings = (*prediction.warnings, *measurement.warnings)
+    prediction = replace(prediction, warnings=warnings, notes=notes, outlines=measurement.outlines)
+    return prediction if perturbed is None else with_rows(prediction, perturbed)
 
 
 def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool = False) -> Prediction:
     """Apply the model to one row of features and clinical values."""
-    model = as_applied(model, values)
-    row = encode_row(model, values)
-    warnings = (*[_SYNTHETIC_MODEL] * (model.synthetic and not synthetic), *check_gaps(model, row))
-    _check_plausible(model, values)
-    known = Prediction(
-        model=model, probabilities=None, features=values, verdict="", synthetic=synthetic or model.synthetic
-    )
-    if why := outside(model, row):
+    model = model.for_patient(values)
+    row = model.encode(values)
+    warnings = model.check_gaps(row)
+    if model.synthetic and not synthetic:
+        warnings = (SYNTHETIC_MODEL, *warnings)
+    _check_clinical_limits(model, values)
+    known = partial(Prediction, model=model, features=values, synthetic=synthetic or model.synthetic)
+    if why := model.out_of_range(row):
         warnings = (range_advice(model, why), *warnings)
-        return replace(known, verdict=out_of_range(why), outliers=why.outliers, warnings=warnings)
+        return known(probabilities=None, verdict=out_of_range_verdict(why), outliers=why.outliers, warnings=warnings)
     probabilities = _by_class(model, row)
     call = _call(model, probabilities)
-    return replace(
-        known,
+    return known(
         probabilities=probabilities,
         call=call,
         verdict=diagnosis(model, probabilities, call),
-        plausible=_plausible(model, probabilities, call),
-        warnings=(*warnings, *subset_warnings(model)),
+        plausible=_conformal_set(model, probabilities, call),
+        warnings=warnings,
     )
 
 
 def with_ranges(prediction: Prediction, case: Case) -> Prediction:
-    """`prediction` with the span of each probability when the outlines of `case` change by about a millimeter."""
+    """Add the span of each probability when the outlines of the case change by about a millimeter."""
     if prediction.probabilities is None:
         return prediction
     return with_rows(prediction, perturbed_rows(prediction.model, case))
 
 
 def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
-    """The features that the model uses, measured with each small change of the outlines."""
+    """Measure the features that the model uses with each small change of the outlines."""
     from brainrad.features.row import perturbed
 
     recipe, sequences = recipe_of(model), {column.sequence for column in model.used}
@@ -112,23 +124,22 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
     return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe))
 
 
-def with_rows(prediction: Prediction, rows: Iterable[Mapping[str, float]]) -> Prediction:
-    """`with_ranges` for rows that are already measured, so that a change of age costs nothing."""
+def with_rows(prediction: Prediction, rows: PerturbedRows) -> Prediction:
     if prediction.probabilities is None:
         return prediction
-    model = prediction.model
-    encoded = (encode_row(model, {**prediction.features, **row}) for row in rows)
-    tried = [prediction.probabilities, *(_by_class(model, row) for row in encoded)]
+    model, warnings, ranges = prediction.model, list(prediction.warnings), {}
+    tried = [prediction.probabilities, *(_by_class(model, model.encode({**prediction.features, **r})) for r in rows)]
     if len(tried) == 1:
-        return replace(prediction, warnings=(*prediction.warnings, "The outlines are too small to try changes on."))
-    ranges = {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in model.classes}
-    others = [model.classes[call] for call in sorted({_call(model, p) for p in tried}) if call != prediction.call]
-    fragile = [f"A small change of the outlines turns the call into {' or '.join(others)}."] if others else []
-    return replace(prediction, ranges=ranges, warnings=tuple(dict.fromkeys([*prediction.warnings, *fragile])))
+        warnings.append("The outlines are too small to try changes on.")
+    else:
+        ranges = {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in model.classes}
+    if others := [model.classes[call] for call in sorted({_call(model, p) for p in tried}) if call != prediction.call]:
+        warnings.append(f"A small change of the outlines turns the call into {' or '.join(others)}.")
+    return replace(prediction, ranges=ranges, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _by_class(model: Model, row: Floats) -> dict[str, float]:
-    return dict(zip(model.classes, row_probabilities(model, row).tolist(), strict=True))
+    return dict(zip(model.classes, model.row_probabilities(row).tolist(), strict=True))
 
 
 def _call(model: Model, probabilities: Mapping[str, float]) -> str:
@@ -138,8 +149,8 @@ def _call(model: Model, probabilities: Mapping[str, float]) -> str:
     return positive if probabilities[positive] >= model.threshold else negative
 
 
-def _plausible(model: Model, probabilities: Mapping[str, float], call: str) -> tuple[str, ...]:
-    """The conformal set, likeliest first. It always holds the call, which can only raise its coverage."""
+def _conformal_set(model: Model, probabilities: Mapping[str, float], call: str) -> tuple[str, ...]:
+    """List the classes that cannot be ruled out, likeliest first. The call is always among them."""
     if model.reference is None or model.reference.cutoffs is None:
         return ()
     cutoffs = dict(zip(model.classes, model.reference.cutoffs, strict=True))
@@ -148,7 +159,7 @@ def _plausible(model: Model, probabilities: Mapping[str, float], call: str) -> t
 
 
 def _clinical(model: Model, given: Mapping[str, Value]) -> dict[str, Value]:
-    """The given values that the model takes, under its own spelling of their names and levels."""
+    """Pick the given values that the model takes, under its own spelling of their names and levels."""
     values = {name.casefold(): value for name, value in given.items()}
     taken: dict[str, Value] = {}
     for column in (*model.needed_clinical, *(c for c in model.pipeline.inputs if c.name == SITE)):
@@ -160,8 +171,8 @@ def _clinical(model: Model, given: Mapping[str, Value]) -> dict[str, Value]:
     return taken
 
 
-def _check_plausible(model: Model, values: Mapping[str, Value]) -> None:
-    """Also a value that the model does not use, since it may be a sign of another patient's record."""
+def _check_clinical_limits(model: Model, values: Mapping[str, Value]) -> None:
+    """Refuse an impossible value even where the model does not use it, since it may be from another's record."""
     known = {limits.name: limits for limits in STUDIES[model.study].clinical} if model.study in STUDIES else {}
     for name, given in values.items():
         limits = known.get(name.casefold())

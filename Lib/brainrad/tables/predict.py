@@ -2,11 +2,13 @@
 
 from dataclasses import asdict, replace
 
-from brainrad.core.case import Value
+import pandas as pd
+
 from brainrad.core.errors import BrainradError, ModelError, TableError
 from brainrad.core.files import PathLike
 from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
+from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.studies.patient import predict_values
@@ -19,14 +21,15 @@ _MEANS = ("_Tumor", "_Parenchyma", "_Ratio")
 
 
 def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
-    """A prediction for each row, in order. A row that cannot be scored says why, and the rest go on."""
-    model = model if isinstance(model, Model) else load_model(model)
+    """Predict each patient's first reading, in order. A row that cannot be scored says why, and the rest go on."""
+    model = load_model(model)
     table = read_table(table)
     if table.frame.empty:
         raise TableError("The table has no patients.")
     warnings = check_table(model, table)
     predictions, failures = [], []
-    for patient, values in zip(table.frame["patient"], table_rows(model, table), strict=True):
+    frame = _first_reader(table)
+    for patient, values in zip(frame["patient"], model.rows_of(frame), strict=True):
         try:
             prediction = predict_values(model, values, synthetic=table.synthetic)
         except BrainradError as error:
@@ -48,23 +51,28 @@ def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
     return predictions
 
 
-def table_rows(model: Model, table: FeatureTable) -> list[dict[str, Value]]:
-    """Each row's values for the model's inputs, with None where one is missing."""
-    columns = _columns(model, table)
-    frame = table.frame[list(columns.values())].astype(object)
-    return [dict(zip(columns, row, strict=True)) for row in frame.where(frame.notna(), None).to_numpy().tolist()]
+def _first_reader(table: FeatureTable) -> pd.DataFrame:
+    """Keep the rows of each patient's first reader. As in training, a clinical value may stand in any of their rows."""
+    frame = table.frame
+    if "reader" not in frame:
+        return frame
+    readers, shared = frame["reader"].fillna(""), [name for name in (SITE, *table.clinical) if name in frame]
+    filled = frame.fillna(frame.groupby("patient")[shared].transform("first")) if shared else frame
+    return filled[readers == readers.groupby(frame["patient"]).transform("first")]
 
 
 def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:
     """Refuse a table that lacks the model's columns or was measured otherwise; warn of what cannot be checked."""
-    columns = _columns(model, table)
-    lacking = [column.name for column in model.used if column.name not in columns]
-    if lacking and not model.shipped:
-        raise ModelError(f"The table has no column for {listed(lacking)}, which this model needs.")
+    model.columns_in(table.frame)
     ours, theirs = model.recipe, table.recipe
     if ours is None or theirs is None:
         unknown = "this table's" if theirs is None else "the model's training"
         return (f"It is not recorded how {unknown} features were measured. The model holds only if both were alike.",)
+    if ours.version != theirs.version:
+        raise ModelError(
+            f"The table was measured with version {theirs.version} of the recipe, and the model needs version"
+            f" {ours.version}. Apply the model to the images, or train it again on tables like this one."
+        )
     if any(c.sequence and not c.name.endswith(_MEANS) for c in model.used):
         _check_settings(ours, theirs)
     if ours.tumor_includes != theirs.tumor_includes:
@@ -81,10 +89,3 @@ def _check_settings(ours: Recipe, theirs: Recipe) -> None:
             pairs = [(name, value, getattr(found, name)) for name, value in asdict(wanted).items()]
             changes = [f"{name.replace('_', ' ')} {b} in place of {a}" for name, a, b in pairs if a != b]
             raise ModelError(f"The table was measured otherwise than the model's: {listed(changes)}. {again}")
-
-
-def _columns(model: Model, table: FeatureTable) -> dict[str, str]:
-    """The table's column for each input, in whatever letter case."""
-    folded = {name.casefold(): name for name in table.frame}
-    found = {c.name: c.name if c.name in table.frame else folded.get(c.name.casefold()) for c in model.pipeline.inputs}
-    return {name: column for name, column in found.items() if column}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import brainrad
-from brainrad.models.published import WEIGHTS
+from brainrad.studies.published_rad_score import WEIGHTS
 
 NINE = [f"T1CE_{name.replace('/', '')}" for name in WEIGHTS]
 SPLITS = ["train"] * 90 + ["internal"] * 40 + ["external"] * 50

@@ -70,7 +70,9 @@ def test_held_out_patients_change_nothing_that_is_fitted(result, frame):
     assert other.metrics["paper"]["logistic"] == result.metrics["paper"]["logistic"]
     assert other.metrics["published"]["recalibration"] == result.metrics["published"]["recalibration"]
     assert other.model.nomogram == result.model.nomogram
-    assert (other.model.published.quantiles == result.model.published.quantiles).all()
+    assert (
+        other.model.extras["published_rad_score"].quantiles == result.model.extras["published_rad_score"].quantiles
+    ).all()
 
 
 def test_the_papers_order_splits_seven_to_three_and_leaves_the_model_alone():

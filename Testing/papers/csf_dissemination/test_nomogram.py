@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from brainrad.charts.draw import svg
 from brainrad.charts.nomogram import nomogram_chart, round_ticks
 from brainrad.charts.patient import patient_charts
-from brainrad.cli.predict_output import as_json, patient_text, record
+from brainrad.cli.predict_output import as_json, patient_text
 from brainrad.core.errors import InputError, ModelError
 from brainrad.core.measurement import Measurement
 from brainrad.models.file import read_model, save_model
@@ -106,7 +106,7 @@ def test_a_patient_out_of_range_gets_no_points_and_no_rank(result, frame):
 def test_the_terminal_the_json_and_the_report_show_the_points_and_the_rank(result, frame):
     prediction = predict_values(result.model, values(frame))
     total, rank = f"{prediction.nomogram.total:.1f} points", f"about {prediction.published.percentile:.0f}% of the 90"
-    text, found = " ".join(patient_text(prediction).split()), json.loads(as_json(record(prediction)))
+    text, found = " ".join(patient_text(prediction).split()), json.loads(as_json(prediction.to_dict()))
     assert total in text
     assert rank in text
     assert found["nomogram"]["total"] == pytest.approx(sum(found["nomogram"]["points"].values()))
@@ -164,7 +164,7 @@ def test_odd_columns_and_labels_keep_a_readable_nomogram():
 def test_another_classifier_has_no_nomogram_but_keeps_the_published_score():
     model = train(children(50), classifier="lda").model
     assert not model.nomogram
-    assert model.published
+    assert model.extras
 
 
 @pytest.mark.parametrize("age", [-1, 150])

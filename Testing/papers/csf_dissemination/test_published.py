@@ -8,11 +8,11 @@ from scipy.special import expit
 import brainrad
 from brainrad.cli.main import main
 from brainrad.core.errors import TableError
-from brainrad.models.published import find_columns
 from brainrad.models.wording import published_line
 from brainrad.papers.csf_dissemination.ranks import rank_table
 from brainrad.stats.logistic import fit_logistic
 from brainrad.studies.patient import predict_values
+from brainrad.studies.published_rad_score import KEY, find_columns
 from Testing.papers.csf_dissemination.children import NINE, charts, children, train, values, words
 
 
@@ -72,7 +72,7 @@ def test_a_patient_gets_the_rank_and_the_recalibrated_risk_of_the_training_cohor
 
 def test_the_model_holds_no_patients_score_and_the_report_only_links_to_them(result):
     table = charts(result)["published-scores"]
-    assert np.abs(result.model.published.quantiles[:, None] - scores(table)).min() > 1e-6
+    assert np.abs(result.model.extras[KEY].quantiles[:, None] - scores(table)).min() > 1e-6
     assert table.appendix
 
 
@@ -96,7 +96,7 @@ def test_naming_the_other_class_positive_keeps_the_scores_meaning():
 
 def test_a_table_without_one_of_the_nine_trains_and_names_it():
     result = train(children(50).drop(columns=NINE[4]))
-    assert result.model.published is None
+    assert not result.model.extras
     assert "needs Inertia_angle45_offset1, which the table lacks" in words(result)
 
 

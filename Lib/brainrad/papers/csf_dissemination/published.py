@@ -15,7 +15,7 @@ from brainrad.core.errors import TableError
 from brainrad.core.text import listed
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
-from brainrad.models.published import INTERCEPT, WEIGHTS, PublishedScore
+from brainrad.models.published import PublishedScore
 from brainrad.papers.csf_dissemination.cohorts import CROSS_VALIDATED
 from brainrad.papers.csf_dissemination.formulas import formula
 from brainrad.papers.csf_dissemination.ranks import published_features, ranks_table, standardize
@@ -26,6 +26,7 @@ from brainrad.report.result import Section
 from brainrad.stats.calibration import brier
 from brainrad.stats.roc import delong_test, mean_curve
 from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
+from brainrad.studies.published_rad_score import INTERCEPT, KEY, WEIGHTS
 from brainrad.training.estimate import Auc, cross_validated_auc, held_out_auc
 from brainrad.training.fit import regress
 from brainrad.training.run import TrainingRun
@@ -185,13 +186,13 @@ def describe_published(run: TrainingRun, model: Model) -> Findings:
         methods=(paragraphs[0],),
         answers=(answer,),
         evidence={"updating": f"{paragraphs[0]} {paragraphs[2]}"},
-        model=replace(model, published=scale),
+        model=replace(model, extras={KEY: scale}),
     )
 
 
 def validate_published(model: Model, predictions: list[Prediction], scored: Scored) -> Findings:
     """On the new patients that `scored` holds, with the scale and recalibration that the model stored."""
-    if (scale := model.published) is None:
+    if (scale := model.extras.get(KEY)) is None:
         return Findings()
     features = pd.DataFrame([one.features for one in predictions]).reindex(columns=list(scale.columns))
     if lacking := list(features.columns[features.isna().any()]):

@@ -11,7 +11,8 @@ from brainrad.charts.chart import Table
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import TableError
 from brainrad.core.text import listed
-from brainrad.models.published import PERCENTILES, WEIGHTS, PublishedScore, find_columns, rad_scores
+from brainrad.models.published import PERCENTILES, PublishedScore
+from brainrad.studies.published_rad_score import WEIGHTS, find_columns, rad_score_scale, rad_scores
 from brainrad.tables.read import Source, read_table
 from brainrad.training.readings import first_readings
 
@@ -37,7 +38,7 @@ def standardize(features: pd.DataFrame, *, fewest: int = MIN_PATIENTS) -> Publis
     means, sds = x.mean(axis=0), x.std(axis=0, ddof=1)
     # Harrell and Davis's quantiles are means over all patients, and so no patient's own score.
     quantiles = np.asarray(hdquantiles(rad_scores((x - means) / sds), np.array(PERCENTILES) / 100)).round(2)
-    return PublishedScore(columns=tuple(features.columns), means=means, sds=sds, quantiles=quantiles)
+    return rad_score_scale(columns=tuple(features.columns), means=means, sds=sds, quantiles=quantiles)
 
 
 def ranks_table(features: pd.DataFrame, scale: PublishedScore, among: Floats) -> Table:
