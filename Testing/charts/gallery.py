@@ -74,6 +74,20 @@ def contact_sheet(patients=100):
     return Slices(key="outlines", title="Outlines", outlines=tuple(outlines), labels=labels, columns=8)
 
 
+def intervals():
+    x, blue, orange = np.geomspace(0.001, 1, 7), *PALETTE[:2]
+    y = expit(np.log10(x) + 1.5)
+    labels = ("first", "", "a close pair", "its neighbor", "", "", "at the edge")
+    points = {"x": x * [1, 1, 3, 1, 1, 1, 1], "y": y[[0, 1, 3, 3, 4, 5, 6]] / 2, "color": orange, "style": "points"}
+    series = (
+        Series(name="Curve", x=x, y=y, y_interval=(y - 0.1, y + 0.1), color=blue),
+        Series(name="Points", **points, y_interval=(points["y"] - 0.05, points["y"] + 0.05), labels=labels),
+        Series(name="", x=x[4:5], y=y[:1], x_interval=(x[3:4], x[5:6]), style="points"),
+        Series(name="Patients", x=np.geomspace(0.002, 0.9, 30), y=np.arange(30.0) % 2, style="rug"),
+    )
+    return Plot(key="intervals", title="Intervals", x_title="Penalty", y_title="Share", series=series, x_log=True)
+
+
 def gallery(patients=100):
     rng = np.random.default_rng(0)
     models = [scores("Clinical", 1, strength=0.6), scores("Radiomic", 2), scores("Combined", 3, strength=2)]
@@ -131,6 +145,7 @@ def gallery(patients=100):
         Panels(key="densities", title="Densities", plots=matrix.plots[::7], columns=3),
         nomogram(),
         contact_sheet(patients),
+        intervals(),
         baseline_table(
             {"Age": age, "Sex": rng.choice(["F", "M"], 124), "Subtype": rng.choice(["Classic", "Large cell"], 124)},
             np.where(outcome, "Dissemination", "None"),

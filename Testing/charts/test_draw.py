@@ -9,12 +9,12 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from brainrad.charts import draw
 from brainrad.charts.chart import Bars, Heatmap, Nomogram, Panels, Plot, Series, Slices, Table
-from brainrad.charts.drawing.scale import scale_for
+from brainrad.charts.drawing import text as drawing_text
 from brainrad.core.measurement import Outline
 from Testing.charts.gallery import gallery, nomogram, ruler
 
@@ -32,15 +32,80 @@ def pixels(chart, **options):
     return imread(io.BytesIO(draw.png(chart, **options)))[..., :3]
 
 
+def drawn_text(figure, monkeypatch):
+    """Each text that is really drawn, with its box. Axes also keep labels for ticks that are out of view."""
+    boxes, real = [], matplotlib.text.Text.draw
+
+    def record(text, renderer):
+        real(text, renderer)
+        if text.get_visible() and text.get_text():
+            boxes.append((text.get_text(), text.get_window_extent(renderer).padded(-1)))
+
+    monkeypatch.setattr(matplotlib.text.Text, "draw", record)
+    figure.canvas.draw()
+    return boxes
+
+
 @every_chart
-def test_text_stays_on_the_page_and_never_collides(chart):
-    with draw._laid_out(replace(chart, synthetic=True), dark=False) as figure:
-        renderer = FigureCanvasAgg(figure).get_renderer()
-        labels = [text for text in figure.findobj(matplotlib.text.Text) if text.get_text()]
-        boxes = [(text.get_text(), text.get_window_extent(renderer).padded(-1)) for text in labels]
+def test_text_stays_on_the_page_and_never_collides(chart, monkeypatch):
+    figure = draw.draw(replace(chart, synthetic=True))
+    boxes = drawn_text(figure, monkeypatch)
     assert any(text.startswith("Synthetic") for text, _ in boxes)
     assert [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4] == []
     assert [(a, b) for (a, one), (b, other) in combinations(boxes, 2) if one.overlaps(other)] == []
+
+
+def test_a_figure_has_ordinary_axes_that_hold_the_data():
+    chart = CHARTS["intervals"]
+    (ax,) = draw.draw(chart).axes
+    assert (ax.get_xlabel(), ax.get_xscale(), ax.get_title("left")) == ("Penalty", "log", "Intervals")
+    assert ax.lines[0].get_ydata() == pytest.approx(chart.series[0].y)
+    band, error_bars, _ = ax.collections
+    assert set(band.get_paths()[0].vertices[:, 1]) == set(np.concatenate(chart.series[0].y_interval))
+    assert pytest.approx(np.array(chart.series[1].y_interval)) == np.array(error_bars.get_segments())[:, :, 1].T
+    assert [text.get_text() for text in ax.texts] == list(filter(None, chart.series[1].labels))
+    # The rug's 0 and 1 stand for edges, so they do not stretch the axis.
+    assert ax.get_ylim()[1] < 1
+
+
+@pytest.mark.parametrize("key", ["roc", "weights", "confusion", "densities", "nomogram", "outlines"])
+def test_a_chart_goes_on_a_users_axes_and_leaves_the_rest_alone(key):
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    assert draw.draw(CHARTS[key], right) is figure
+    figure.draw_without_rendering()
+    assert figure.get_size_inches().tolist() == [12, 5]
+    assert not left.has_data()
+    assert not left.bbox.overlaps(right.get_tightbbox())
+
+
+def test_without_its_title_a_synthetic_chart_still_says_so():
+    picture = draw.svg(replace(CHARTS["roc"], synthetic=True), title=False)
+    assert "Synthetic" in picture
+    assert CHARTS["roc"].title not in picture
+
+
+def test_the_same_chart_gives_the_same_pdf():
+    first = draw.pdf(CHARTS["roc"])
+    assert first.startswith(b"%PDF")
+    assert first == draw.pdf(CHARTS["roc"])
+
+
+def named_bar(name):
+    return Bars(key="", title="\x07", value_title="", names=(name,), values=np.ones(1))
+
+
+def test_japanese_words_are_drawn_in_a_font_that_has_them():
+    if drawing_text._fallback_fonts(frozenset("転移播種"))[1]:
+        pytest.skip("No Japanese font is installed.")
+    assert draw.png(named_bar("転移"), dpi=50) != draw.png(named_bar("播種"), dpi=50)
+
+
+def test_a_character_that_no_font_has_gets_one_warning_and_stays_in_the_svg(monkeypatch):
+    monkeypatch.setattr(matplotlib.font_manager, "findSystemFonts", list)
+    with pytest.warns(UserWarning, match="No installed font has 患者") as caught:
+        assert "患者 7" in draw.svg(named_bar("患者 7"))
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("key", ["roc", "outlines"])
@@ -51,9 +116,9 @@ def test_the_same_chart_gives_the_same_svg_whatever_the_users_matplotlib_setting
         assert matplotlib.rcParams["text.usetex"]
 
 
-@pytest.mark.parametrize("name", ["$x_$ costs $5", "<script>&", "=1+1", "患者 7"])
+@pytest.mark.parametrize("name", ["$x_$ costs $5", "<script>&", "=1+1"])
 def test_users_text_is_drawn_as_it_is(name):
-    chart = Bars(key="", title="\x07", value_title="", names=(name,), values=np.ones(1))
+    chart = named_bar(name)
     assert name in [text.text for text in texts(chart)]
     assert pixels(chart, dpi=50).min() < 0.5
 
@@ -69,8 +134,8 @@ def test_a_slice_keeps_anterior_up_and_its_outline_lies_on_its_lesion():
     outline = Outline(sequence="T2", region="tumor", gray=np.uint8(mask) * 128, mask=mask, center=(0, 0, 0))
     picture = pixels(Slices(key="", title="", outlines=(outline,), labels=("",)), dpi=150)
     lesion = np.median(np.argwhere((np.abs(picture - 128 / 255) < 0.002).all(axis=2)), axis=0)
-    line = np.argwhere(picture[..., 0] - picture[..., 2] > 0.5).mean(axis=0)
-    assert lesion == pytest.approx(line, abs=2)
+    line = np.argwhere(picture[..., 0] - picture[..., 2] > 0.3)
+    assert lesion == pytest.approx((line.min(axis=0) + line.max(axis=0)) / 2, abs=1)
     assert (lesion < np.array(picture.shape[:2]) / 2).all()
 
 
@@ -89,10 +154,11 @@ def test_a_crowded_nomogram_keeps_every_category():
 
 @pytest.mark.parametrize("ends", [(0, 1), (1e-9, 3e-9), (1e7, 1e7 + 4), (-5e12, 5e12), (1000.001, 1000.002), (3, 3)])
 def test_tick_labels_give_their_ticks_values_at_any_magnitude(ends):
-    scale = scale_for([ends], None, 230)
-    assert len(scale.ticks) > 1
-    shown = [float(label.replace("−", "-")) for label in scale.labels]
-    assert shown == pytest.approx(scale.ticks, rel=0, abs=(scale.high - scale.low) / 1e4)
+    series = Series(name="", x=np.array(ends, dtype=float), y=np.zeros(2))
+    (ax,) = draw.draw(Plot(key="", title="", x_title="", y_title="", series=(series,))).axes
+    shown = [float(label.get_text().replace("−", "-")) for label in ax.get_xticklabels()]
+    assert len(shown) > 1
+    assert shown == pytest.approx(ax.get_xticks(), rel=0, abs=np.ptp(ax.get_xlim()) / 1e4)
 
 
 BLANK = {"key": "", "title": "Nothing"}

@@ -1,6 +1,7 @@
-"""Any chart as PNG or SVG, without pyplot or a GUI backend."""
+"""Draw any chart as a matplotlib Figure, or as PNG, SVG or PDF, without pyplot or a GUI backend."""
 
 import io
+import json
 import math
 import threading
 import warnings
@@ -9,85 +10,156 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from brainrad.charts.chart import Bars, Chart, Heatmap, Nomogram, Panels, Plot, Slices, Table
-from brainrad.charts.drawing import named, nomogram, plots, slices
-from brainrad.charts.drawing.sheet import DARK, LIGHT, Sheet
-from brainrad.charts.drawing.words import LARGE, SMALL, height, wrap
+from brainrad.charts.drawing import grids, nomogram, plots
+from brainrad.charts.drawing.canvas import DARK, LIGHT, Canvas
+from brainrad.charts.drawing.text import LARGE, NORMAL, SMALL, font_families, text_height, wrap
 from brainrad.core.notices import SYNTHETIC
+from brainrad.core.plain import to_plain
 
 PRINT_DPI = 300
-_MAX_PIXELS, _LONGEST_SIDE = 40e6, 32_000
+_MAX_PIXELS, _MAX_SIDE = 40e6, 32_000
+_MARGIN_INCHES = 0.12
 # matplotlib's settings and fonts are shared by the whole process, and a Dask worker has several threads.
 _ONE_AT_A_TIME = threading.RLock()
 
-_DRAW: dict[type, Callable[[Sheet, Any], None]] = {
+_DRAW: dict[type, Callable[[Canvas, Any], None]] = {
     Plot: plots.draw_plot,
     Panels: plots.draw_panels,
-    Bars: named.draw_bars,
-    Heatmap: named.draw_heatmap,
-    Table: named.draw_table,
+    Bars: plots.draw_bars,
+    Heatmap: grids.draw_heatmap,
+    Table: grids.draw_table,
+    Slices: grids.draw_slices,
     Nomogram: nomogram.draw_nomogram,
-    Slices: slices.draw_slices,
 }
 _STYLE: Any = {
     # DejaVu Sans comes with matplotlib. A viewer without it falls back on a narrower font, so nothing collides.
-    "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
+    "font.sans-serif": ["Arial", "Helvetica", "DejaVu Sans"],
+    "font.size": NORMAL,
+    "lines.linewidth": 0.6,
+    "text.hinting": "none",
+    "text.parse_math": False,
+    # Text stays editable, and the same chart gives the same bytes.
+    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "brainrad",
-    "text.hinting": "none",
 }
 
 
 @contextmanager
-def _laid_out(chart: Chart, *, dark: bool) -> Iterator[Figure]:
+def _own_settings() -> Iterator[None]:
     with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        sheet = Sheet(DARK if dark else LIGHT)
-        _DRAW[type(chart)](sheet, chart)
-        sheet.width, sheet.headroom = max(sheet.width, 180), 8
-        stamp = wrap(SYNTHETIC if chart.synthetic else "", sheet.width, SMALL)
-        sheet.text(0, -sheet.headroom - height(stamp, SMALL) / 2, stamp, size=SMALL, color=sheet.theme.accent)
-        sheet.headroom += height(stamp, SMALL)
-        title = wrap(chart.title, sheet.width, LARGE, bold=True)
-        sheet.text(0, -sheet.headroom - height(title, LARGE) / 2, title, size=LARGE, bold=True)
-        sheet.headroom += height(title, LARGE)
-        yield sheet.finished()
+        # `font_families` warns once, and names the remedy.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
 
 
-def _png(figure: Figure, dpi: float) -> bytes:
-    wide, tall = figure.get_size_inches()
-    figure.set_dpi(min(dpi, math.sqrt(_MAX_PIXELS / (wide * tall)), _LONGEST_SIDE / max(wide, tall)))
+def draw(chart: Chart, ax: Axes | None = None, *, dark: bool = False, title: bool = True) -> Figure:
+    """Draw a chart on ordinary matplotlib Axes, which you can restyle and save.
+
+    Parameters
+    ----------
+    chart
+        One of a result's charts, or of those that `load_charts` reads.
+    ax
+        The Axes to draw on. By default the chart gets a new Figure, at its printed size.
+    dark
+        Whether to draw light on dark.
+    title
+        Whether to show the title. A chart made from phantoms says so in either case.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the chart. A new one is unknown to pyplot, so it need not be closed. The plots of a grid
+        are in `figure.axes[0].child_axes`.
+
+    Examples
+    --------
+    >>> figure = brainrad.draw(chart, title=False)
+    >>> figure.axes[0].grid(False)
+    >>> figure.savefig("roc.tiff", dpi=600, bbox_inches="tight")
+    """
+    theme, resizable = DARK if dark else LIGHT, ax is None
+    with _own_settings():
+        all_text = json.dumps(to_plain(chart, lambda _: None), ensure_ascii=False)
+        matplotlib.rcParams.update({"font.family": font_families(all_text), "text.color": theme.ink})
+        if ax is None:
+            figure = FigureCanvasAgg(Figure(facecolor=theme.paper)).figure
+            ax = figure.add_subplot()
+            figure.subplots_adjust(0, 0, 1, 1)
+        canvas = Canvas(ax, theme, resizable)
+        _DRAW[type(chart)](canvas, chart)
+        _add_heading(canvas, chart.title if title else "", SYNTHETIC if chart.synthetic else "")
+        if resizable:
+            _grow_to_fit(canvas)
+        return canvas.figure
+
+
+def _add_heading(canvas: Canvas, title: str, stamp: str) -> None:
+    box = canvas.extent()
+    left = box.x0 if canvas.resizable else 0.0
+    room, pad = max(box.x1 - left, 180), max(box.y1 - canvas.height, 0) + 8
+    if stamp:
+        stamp = wrap(stamp, room, SMALL)
+        canvas.ax.annotate(
+            stamp, (0, 1), (left, pad), "axes fraction", "offset points", size=SMALL, color=canvas.theme.accent
+        )
+        pad += text_height(stamp, SMALL) + 2
+    if title:
+        style: Any = {**canvas.label_style(LARGE), "weight": "bold", "x": left / canvas.width}
+        canvas.ax.set_title(wrap(title, room, LARGE, bold=True), loc="left", y=1, pad=pad + 1, **style)
+
+
+def _grow_to_fit(canvas: Canvas) -> None:
+    """Enlarge the figure around its axes, which keep their size, until it holds every label.
+
+    matplotlib's layout engines do the opposite, so long names squeeze the data, and their results vary between runs.
+    """
+    figure = canvas.figure
+    (width, height), box = figure.get_size_inches(), figure.get_tightbbox().padded(_MARGIN_INCHES)
+    left, bottom = -box.x0 / box.width, -box.y0 / box.height
+    figure.set_size_inches(box.width, box.height)
+    figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)
+
+
+def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI) -> bytes:
+    width, height = figure.get_size_inches()
+    dpi = min(dpi, math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))
+    # Without a date, the same chart gives the same bytes.
+    options: Any = {
+        "png": {"pil_kwargs": {"compress_level": 1}},
+        "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
+        "pdf": {"metadata": {"CreationDate": None}},
+    }
     file = io.BytesIO()
-    FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 1})
+    with _own_settings():
+        figure.savefig(file, format=file_format, dpi=dpi, **options[file_format])
     return file.getvalue()
 
 
-def _svg(figure: Figure) -> str:
-    file = io.StringIO()
-    # The resolution is that of embedded slices. Without a date, the same chart gives the same bytes.
-    figure.set_dpi(200)
-    FigureCanvasSVG(figure).print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return file.getvalue()
+def png(chart: Chart, *, dark: bool = False, title: bool = True, dpi: float = PRINT_DPI) -> bytes:
+    """Return the chart as a PNG file. A picture that would pass 40 megapixels gets a lower resolution."""
+    return _saved(draw(chart, dark=dark, title=title), "png", dpi)
 
 
-def png(chart: Chart, *, dark: bool = False, dpi: float = PRINT_DPI) -> bytes:
-    """A picture that would pass 40 megapixels gets a lower resolution."""
-    with _laid_out(chart, dark=dark) as figure:
-        return _png(figure, dpi)
+def svg(chart: Chart, *, dark: bool = False, title: bool = True) -> str:
+    """Return the chart as an SVG file with editable text."""
+    return _saved(draw(chart, dark=dark, title=title), "svg").decode()
 
 
-def svg(chart: Chart, *, dark: bool = False) -> str:
-    with _laid_out(chart, dark=dark) as figure:
-        return _svg(figure)
+def pdf(chart: Chart, *, dark: bool = False, title: bool = True) -> bytes:
+    """Return the chart as a PDF file with its fonts embedded."""
+    return _saved(draw(chart, dark=dark, title=title), "pdf")
 
 
 def svg_and_png(chart: Chart) -> tuple[str, bytes]:
-    """Both, for print, from one layout."""
-    with _laid_out(chart, dark=False) as figure:
-        return _svg(figure), _png(figure, PRINT_DPI)
+    """Return both files, for print, from one layout."""
+    figure = draw(chart)
+    return _saved(figure, "svg").decode(), _saved(figure, "png")

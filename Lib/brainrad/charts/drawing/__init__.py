@@ -1,1 +1,1 @@
-"""How each kind of chart is laid out for matplotlib. Use it through charts.draw."""
+"""How each kind of chart is drawn on matplotlib Axes. Use it through charts.draw."""

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Literal
 
 import numpy as np
 
 from brainrad.charts.chart import Nomogram, Ruler
-from brainrad.charts.drawing.sheet import FULL_WIDTH, Sheet
-from brainrad.charts.drawing.words import SMALL, height, width, wrap
+from brainrad.charts.drawing.canvas import FULL_WIDTH, Canvas
+from brainrad.charts.drawing.text import SMALL, printable, text_height, text_width, wrap
 
 _NAME_ROOM = 110
 _TIER = 9.0
@@ -24,7 +23,7 @@ class _Tick:
 
     @property
     def span(self) -> tuple[float, float]:
-        size = width(self.label, SMALL)
+        size = text_width(self.label, SMALL)
         return (self.x, self.x + size + 4) if self.flag else (self.x - size / 2 - 2, self.x + size / 2 + 2)
 
     def collides(self, others: list["_Tick"]) -> bool:
@@ -38,7 +37,7 @@ def _is_number(label: str) -> bool:
 
 
 def _thinned(ticks: list[_Tick]) -> list[_Tick]:
-    """Even steps keep every second or third label, and so on. The others become minor ticks."""
+    """Keep every second or third label of even steps, and so on. The others become minor ticks."""
     for stride in count(1):
         kept = ticks[::stride]
         if not any(tick.collides(kept[:index]) for index, tick in enumerate(kept)):
@@ -47,17 +46,18 @@ def _thinned(ticks: list[_Tick]) -> list[_Tick]:
 
 
 def _on_both_sides(ticks: list[_Tick]) -> list[_Tick]:
-    """The ticks whose labels find room above or below: the ends first, then outward from the middle."""
+    """Keep the ticks whose labels find room above or below: the ends first, then outward from the middle."""
     placed: list[_Tick] = []
     last = len(ticks) - 1
     for index in sorted(range(len(ticks)), key=lambda index: (0 < index < last, abs(index - last / 2))):
         tick = ticks[index]
-        placed += [side for side in (tick, replace(tick, tier=-1)) if not side.collides(placed)][:1]
+        if free := [side for side in (tick, replace(tick, tier=-1)) if not side.collides(placed)]:
+            placed.append(free[0])
     return placed
 
 
 def _staircase(ticks: list[_Tick]) -> list[_Tick]:
-    """Flags that each clear those to their right, so that no pole crosses a label."""
+    """Make flags that each clear those to their right, so that no pole crosses a label."""
     placed: list[_Tick] = []
     for tick in reversed(ticks):
         flag = replace(tick, flag=True)
@@ -68,8 +68,9 @@ def _staircase(ticks: list[_Tick]) -> list[_Tick]:
 
 
 def _ticks(ruler: Ruler, left: float, length: float) -> list[_Tick]:
-    """Labels never collide. A crowded number may be left out, and a category never is."""
-    ticks = [_Tick(left + at * length, label) for at, label in sorted(zip(ruler.positions, ruler.labels, strict=True))]
+    """Place labels so that none collide. A crowded number may be left out, and a category never is."""
+    pairs = sorted(zip(ruler.positions, ruler.labels, strict=True))
+    ticks = [_Tick(left + position * length, printable(label)) for position, label in pairs]
     numeric = len(ticks) > 2 and all(_is_number(label) for label in ruler.labels if label)
     if numeric and all(ruler.labels) and np.ptp(np.diff([tick.x for tick in ticks])) < 0.01:
         return _thinned(ticks)
@@ -77,33 +78,34 @@ def _ticks(ruler: Ruler, left: float, length: float) -> list[_Tick]:
     return placed if numeric or len(placed) == len(ticks) else _staircase(ticks)
 
 
-def _draw_ruler(sheet: Sheet, ruler: Ruler, left: float, length: float) -> None:
-    ticks = _ticks(ruler, left, length)
+def _draw_ruler(canvas: Canvas, ruler: Ruler, left: float, length: float, top: float) -> float:
+    """Draw the ruler under `top`, and return where it ends."""
+    ax, theme, ticks = canvas.ax, canvas.theme, _ticks(ruler, left, length)
     name, mark = wrap(ruler.name, _NAME_ROOM), wrap(ruler.mark_label, _NAME_ROOM, bold=True)
-    y = sheet.height + max(8 + _TIER * max((tick.tier for tick in ticks), default=1), height(name) / 2 + 4)
-    sheet.text(0, y, name)
-    sheet.text(0, y + (height(name) + height(mark)) / 2, mark, color=sheet.theme.accent, bold=True)
+    half = text_height(name) / 2
+    y = top + max(8 + _TIER * max((tick.tier for tick in ticks), default=1), half + 4)
+    ax.text(0, y, name, va="center")
+    ax.text(0, y + half + 1, mark, va="top", color=theme.accent, weight="bold")
     if ticks:
         x = [tick.x for tick in ticks]
-        reach = [tick.tier * (_TIER if tick.flag else 4 if tick.label else 2) + 3 * tick.flag for tick in ticks]
-        sheet.line([min(x), max(x)], [y, y], weight=0.8)
-        sheet.strokes(x, y, x, y - np.array(reach))
+        reach = [tick.tier * _TIER + 3 if tick.flag else tick.tier * (4 if tick.label else 2) for tick in ticks]
+        ax.plot([min(x), max(x)], [y, y], color=theme.ink, linewidth=0.8)
+        ax.vlines(x, y, y - np.array(reach), color=theme.ink)
     for tick in ticks:
-        align: Literal["left", "center"] = "left" if tick.flag else "center"
-        sheet.text(tick.x + 2 * tick.flag, y - _TIER * tick.tier, tick.label, size=SMALL, align=align)
-        sheet.width = max(sheet.width, tick.span[1])
+        start, side = (tick.x + 2, "left") if tick.flag else (tick.x, "center")
+        ax.text(start, y - _TIER * tick.tier + 0.36 * SMALL, tick.label, size=SMALL, ha=side)
     if ruler.mark is not None:
         shape = "<" if ruler.mark < -1e-9 else ">" if ruler.mark > 1 + 1e-9 else "o"
-        sheet.dots(
-            [left + np.clip(ruler.mark, -0.02, 1.02) * length], [y], color=sheet.theme.accent, size=7, shape=shape
-        )
-    sheet.height = y + max(_TIER + 6, height(name) / 2 + height(mark) + 4)
+        position = left + np.clip(ruler.mark, -0.02, 1.02) * length
+        ax.plot(position, y, shape, color=theme.accent, markersize=7, mec=theme.paper, mew=0.6, zorder=3)
+    return y + max(_TIER + 6, half + text_height(mark) + 4)
 
 
-def draw_nomogram(sheet: Sheet, nomogram: Nomogram) -> None:
-    overhang = max((width(label, SMALL) for ruler in nomogram.rulers for label in ruler.labels), default=0) / 2
-    left = _NAME_ROOM + overhang + 6
-    length = max(FULL_WIDTH - left - 12, 250)
-    sheet.width = left + length + 12
+def draw_nomogram(canvas: Canvas, nomogram: Nomogram) -> None:
+    overhang = max((text_width(label, SMALL) for ruler in nomogram.rulers for label in ruler.labels), default=0) / 2
+    left, bottom = _NAME_ROOM + overhang + 6, 0.0
+    canvas.resize(max(FULL_WIDTH, left + 262))
+    length = max(canvas.width - left - 12, 50)
     for ruler in nomogram.rulers:
-        _draw_ruler(sheet, ruler, left, length)
+        bottom = _draw_ruler(canvas, ruler, left, length, bottom)
+    canvas.use_points(left + length + 12, bottom)
