@@ -9,14 +9,14 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_va
 from Benchmarks.simulations.cohorts import as_table
 from brainrad.api import train
 from brainrad.core.parallel import workers
-from brainrad.papers.gbm_vs_met import protocol
+from brainrad.papers.gbm_vs_met import replication
+from brainrad.papers.gbm_vs_met.charts import grid_charts
 from brainrad.papers.gbm_vs_met.grid import WaveletGrid, nested_grid, paper_cells
-from brainrad.papers.gbm_vs_met.tables import grid_charts
 from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
+from brainrad.stats.predictions import Predictions
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import LASSO, WAVELET_BANKS, Candidate, Search, grid
 from brainrad.training.candidates import fit_candidate
-from brainrad.training.estimate import fold_test
 from brainrad.training.folds import assign_folds
 from Testing.models.bundled_only import run_bundled
 from Testing.training.cohorts import changed, search, study, table
@@ -68,16 +68,17 @@ def test_a_cell_that_was_dropped_early_stays_empty(monkeypatch):
 
 
 def test_the_best_banks_p_value_allows_for_the_number_of_banks():
-    rng = np.random.default_rng(0)
-    folds = {cell: rng.normal(0.7, 0.02, (15, 3)) for cell in grid(("selected", *WAVELET_BANKS), ("logistic",))}
-    best, plain = folds[Candidate("db7", "logistic")], folds[Candidate("selected", "logistic")]
-    best[:, 1] += 0.06
-    charts = grid_charts(WaveletGrid(y=np.empty(0), folds=folds, scores={}, assigned=np.empty(0)))
-    (row,) = next(chart for chart in charts if chart.key == "table-6").rows
-    after, before = best[:, 1].mean(), plain[:, 1].mean()
+    rng, y, folds = np.random.default_rng(0), np.arange(100) % 2, np.arange(100)[None] // 20
+    cells = {
+        cell: Predictions.from_scores(y, rng.normal(size=100) + y * (4 if cell.features == "db7" else 0.3), folds=folds)
+        for cell in grid(("selected", *WAVELET_BANKS), ("logistic",))
+    }
+    best, plain = cells[Candidate("db7", "logistic")], cells[Candidate("selected", "logistic")]
+    (row,) = next(chart for chart in grid_charts(WaveletGrid(cells)) if chart.key == "table-6").rows
+    after, before = best.auc().value, plain.auc().value
     assert row[1] == "db7"
     assert row[2:5] == pytest.approx((after, before, round(100 * (after / before - 1))))
-    assert row[5] == pytest.approx(31 * fold_test((best - plain)[:, 1]))
+    assert row[5] == pytest.approx(31 * best.compare(plain).corrected_t_p)
 
 
 def test_wavelets_are_credited_where_only_they_can_see_the_difference():
@@ -89,7 +90,7 @@ def test_wavelets_are_credited_where_only_they_can_see_the_difference():
 def test_on_noise_the_best_of_many_banks_earns_wavelets_no_credit():
     which = study(*grid(("selected", *WAVELET_BANKS[::3]), ("naive-bayes",)))
     runs = [search(table(seed, auc=0.5), which) for seed in range(4)]
-    assert sum(found.best(found.folds).features != "selected" for found in map(nested_grid, runs)) >= 3
+    assert sum(found.best(found.cells).features != "selected" for found in map(nested_grid, runs)) >= 3
     verdicts = list(map(wavelet_verdict, runs))
     assert [one["helped"] for one in verdicts] == [False] * 4
     assert all(("AUC was" in one["sentence"]) == (one["folds_that_chose_a_wavelet"] > 0) for one in verdicts)
@@ -135,30 +136,30 @@ def test_on_noise_the_papers_figure_is_inflated_beside_an_estimate_near_chance()
     assert paper["auc"] > estimate["auc_ci"][1] > 0.5 > estimate["auc_ci"][0]
     assert paper["split"]["test_patients"] == 28
     assert f"{paper['auc']:.2f}, which is optimistic" in result.warnings[-1]
-    assert f"honest estimate is {estimate['auc']:.2f}" in result.warnings[-1]
-    assert all(chart.title.endswith("(optimistic)") for chart in result.sections[-1].charts[1:])
+    assert f"nested estimate is {estimate['auc']:.2f}" in result.warnings[-1]
+    assert all(chart.title.endswith("(optimistic)") for chart in result.sections[-1].charts)
     assert (estimate, result.model.validation) == (plain.metrics["estimate"], plain.model.validation)
 
 
-def replicated(run, cache=None, progress=lambda *_: None):
+def replicated(run, checkpoints=None, progress=lambda *_: None):
     with workers(1):
-        return protocol.replicate(run, cache=cache, progress=progress)
+        return replication.replicate(run, checkpoints=checkpoints, progress=progress)[0]
 
 
 def test_the_papers_folds_equal_scikit_learns_on_features_selected_beforehand():
     run = search(table(auc=0.75), small(), repeats=2)
-    found, cell = replicated(run).grid, Candidate("coif1", "logistic")
+    found, cell = replicated(run), Candidate("coif1", "logistic")
     x, y = run.fitter.view("coif1").apply(run.fitter.z), run.data.y
     folds, scoring = [PredefinedSplit(assign_folds(y, 5, (0, r))) for r in range(2)], ("accuracy", "roc_auc", "f1")
     results = [cross_validate(LogisticRegression(), x, y, cv=cv, scoring=scoring) for cv in folds]
     expected = [np.concatenate([result[f"test_{name}"] for result in results]) for name in scoring]
-    np.testing.assert_allclose(found.folds[cell].T, expected)
+    np.testing.assert_allclose(found.measures[cell].T, expected)
     first = cross_val_predict(LogisticRegression(), x, y, cv=folds[0], method="predict_proba")
-    np.testing.assert_allclose(found.scores[cell][0], first, atol=1e-6)
+    np.testing.assert_allclose(found.cells[cell].probabilities[0], first, atol=1e-6)
 
 
 def test_the_papers_100_repeats_are_timed_before_they_start_and_resume_after_a_stop(tmp_path):
-    run, steps = search(table(), small(), repeats=None), []
+    folder, run, steps = tmp_path / "cache" / "folds", search(table(), small(), repeats=None), []
 
     def stop_in_the_third_repeat(*step):
         steps.append(step)
@@ -166,24 +167,32 @@ def test_the_papers_100_repeats_are_timed_before_they_start_and_resume_after_a_s
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        replicated(run, tmp_path, stop_in_the_third_repeat)
+        replicated(run, folder, stop_in_the_third_repeat)
     assert next(step for step in steps if "about" in step[0])[1:] == (0, 100 * 5 * 8)
-    _, damaged = sorted(tmp_path.iterdir())
+    _, damaged = sorted(folder.iterdir())
     damaged.write_bytes(damaged.read_bytes()[:-40])
     run = replace(run, options=replace(run.options, repeats=3))
-    resumed, whole = replicated(run, tmp_path, lambda *step: steps.append(step)).grid, replicated(run).grid
+    resumed, whole = replicated(run, folder, lambda *step: steps.append(step)), replicated(run)
     assert "1 of 3 repeats resumed" in steps[-1][0]
     assert steps[-1][1:] == (2 * 5 * 8, 2 * 5 * 8)
-    np.testing.assert_equal((resumed.folds, resumed.scores), (whole.folds, whole.scores))
+    np.testing.assert_equal(resumed.measures, whole.measures)
 
 
 @pytest.mark.parametrize("other", [{"source": table(1)}, {"seed": 1}])
-def test_another_table_or_seed_never_resumes_from_the_cache(tmp_path, other):
+def test_another_table_or_seed_never_resumes_a_stopped_run_and_clears_what_it_left(tmp_path, other):
     def run(source=None, seed=0):
-        return search(source or table(), small(), seed=seed)
+        return search(source or table(), small(), seed=seed, repeats=2)
 
-    replicated(run(), tmp_path)
-    np.testing.assert_equal(replicated(run(**other), tmp_path).grid.folds, replicated(run(**other)).grid.folds)
+    def stop_in_the_second_repeat(stage, done, total):
+        if done > 5 * 8:
+            raise KeyboardInterrupt
+
+    folder, second = tmp_path / "cache" / "folds", run(**other)
+    with pytest.raises(KeyboardInterrupt):
+        replicated(run(), folder, stop_in_the_second_repeat)
+    assert any(folder.iterdir())
+    np.testing.assert_equal(replicated(second, folder).measures, replicated(second).measures)
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_same_seed_gives_the_same_result_on_any_number_of_processes():
@@ -213,4 +222,4 @@ def test_a_saved_wavelet_model_gives_its_fits_probabilities_without_pywavelets(t
     fitted = choice.probabilities(fit_candidate(run.fitter, choice.candidate).probabilities(run.fitter.z))
     np.testing.assert_allclose(json.loads(done.stdout), fitted, atol=1e-6)
     assert json.loads((tmp_path / "run/metrics.json").read_text())["paper"]["repeats"] == 1
-    assert len(list((tmp_path / ".brainrad-cache").iterdir())) == 1
+    assert not (tmp_path / ".brainrad-cache").exists()

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance as sklearn_importance
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -98,7 +98,8 @@ def test_table_2_holds_each_tasks_highest_f1(paper):
 
 def test_the_written_splits_and_mistakes_give_back_the_scores_and_matrices(paper, folder):
     def rows(name, **wanted):
-        with open(folder / "tables" / f"{name}-optimistic.csv", encoding="utf-8-sig") as file:
+        place = "tables" if name == "all-confusion-matrices" else "patients"
+        with open(folder / place / f"{name}-optimistic.csv", encoding="utf-8-sig") as file:
             return [row for row in csv.DictReader(file) if wanted.items() <= row.items()]
 
     labels, task = TABLE.frame.set_index("patient")["label"], "MB-EP-PA-BG"
@@ -112,6 +113,22 @@ def test_the_written_splits_and_mistakes_give_back_the_scores_and_matrices(paper
         assert f1_score(truth, called, average="macro") == pytest.approx(score)
         (ependymomas,) = rows("all-confusion-matrices", **fit, Class="EP")
         assert int(ependymomas["Called MB"]) == ((truth == "EP") & (called == "MB")).sum()
+
+
+def test_no_file_that_is_meant_for_sharing_names_a_patient(paper, folder):
+    patient = charts(paper)["misclassified-optimistic"].rows[0][1].encode()
+    naming = {file.relative_to(folder).parts[0] for file in folder.rglob("*.*") if patient in file.read_bytes()}
+    assert naming == {"predictions.csv", "patients"}
+
+
+def test_the_papers_auc_is_the_best_classifiers_mean_over_the_splits():
+    result = trained(classifiers=("logistic",), paper=True)
+    z, y, areas = StandardScaler().fit_transform(TABLE.frame[list(TABLE.imaging)]), TABLE.frame["label"], []
+    for state in range(1, 6):
+        z_train, z_test, y_train, y_test = train_test_split(z, y, test_size=0.45, stratify=y, random_state=state)
+        probabilities = LogisticRegression().fit(z_train, y_train).predict_proba(z_test)
+        areas.append(roc_auc_score(y_test, probabilities, multi_class="ovo"))
+    assert result.metrics["paper"]["auc"] == pytest.approx(np.mean(areas))
 
 
 def test_overlap_and_correlation_equal_scipys(paper):

@@ -5,8 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from brainrad.papers.posterior_fossa.features import correlation_charts
 from brainrad.stats import compare, roc
 from brainrad.stats.agreement import icc
 from brainrad.stats.intervals import wilson
@@ -69,27 +71,26 @@ def test_icc_equals_psych():
 
 def test_t_test_and_anova_equal_base_r():
     groups = R["means"]["groups"]
-    assert compare.compare_means(groups[:2]) == compare.Comparison("Welch t", close(R["means"]["welch"]))
-    assert compare.compare_means(groups) == compare.Comparison("ANOVA", close(R["means"]["anova"]))
+    assert compare.compare_means(groups[:2]) == compare.GroupTest("Welch t", close(R["means"]["welch"]))
+    assert compare.compare_means(groups) == compare.GroupTest("ANOVA", close(R["means"]["anova"]))
 
 
 @pytest.mark.parametrize("r", R["counts"], ids=lambda r: str(r["table"]))
 def test_chi_squared_and_fisher_equal_base_r(r):
-    assert compare.compare_counts(r["table"]) == compare.Comparison(r["test"], close(r["p"]))
+    assert compare.compare_counts(r["table"]) == compare.GroupTest(r["test"], close(r["p"]))
 
 
 def test_a_simulated_fisher_test_says_so_and_is_near_the_exact_one(monkeypatch):
     monkeypatch.setattr(compare, "_MAX_FILLINGS", 10)
     r = R["counts"][4]
-    assert compare.compare_counts(r["table"]) == compare.Comparison(
-        "Fisher, simulated", pytest.approx(r["p"], abs=2e-3)
-    )
+    assert compare.compare_counts(r["table"]) == compare.GroupTest("Fisher, simulated", pytest.approx(r["p"], abs=2e-3))
 
 
 def test_pearson_with_missing_values_equals_psych():
-    r, p = compare.pearson(np.array(R["pearson"]["x"], dtype=float))
-    assert r == close(np.array(R["pearson"]["r"]))
-    assert p == close(np.array(R["pearson"]["p"]))
+    _, table = correlation_charts(pd.DataFrame(R["pearson"]["x"], dtype=float))
+    assert len(table.rows) > 1
+    for a, b, _, r, p in table.rows:
+        assert [r, p] == close([R["pearson"]["r"][a][b], R["pearson"]["p"][a][b]])
 
 
 def test_wilsons_interval_equals_base_r():

@@ -1,9 +1,11 @@
 """What has no answer gives an error or None, and never a number."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from brainrad.core.errors import InputError
+from brainrad.papers.posterior_fossa.features import correlation_charts
 from brainrad.stats import calibration, compare, roc
 from brainrad.stats.agreement import icc
 from brainrad.stats.density import kde, overlap
@@ -83,7 +85,7 @@ def test_constants_have_no_test_agreement_correlation_or_density():
     assert compare.compare_counts([[3, 4], [0, 0]]) is None
     assert Predictions.from_scores(Y, MIXED, folds=np.arange(6)[None] % 3).fold_test(np.array(CONSTANT)) is None
     assert np.isnan(icc(np.full((7, 3, 1), 0.1))).all()
-    assert np.isnan([matrix[0, 1] for matrix in compare.pearson(np.column_stack([CONSTANT, MIXED]))]).all()
+    assert np.isnan(correlation_charts(pd.DataFrame({"a": CONSTANT, "b": MIXED}))[1].rows[0][3:]).all()
     assert kde(CONSTANT, MIXED) is None
     assert np.isnan(overlap(CONSTANT, MIXED))
 
@@ -110,8 +112,8 @@ def test_a_study_supplies_its_usual_positive_class():
 @pytest.mark.parametrize(
     ("labels", "named", "cause"),
     [
-        (("GBM", "MET"), None, "--positive"),
-        (("1", "2"), None, "--positive"),
+        (("GBM", "MET"), None, "`positive`"),
+        (("1", "2"), None, "`positive`"),
         (("0", "1"), "yes", "not one of"),
         (("a", "b", "c"), "a", "found 3"),
     ],

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brainrad.charts.cells import UNDEFINED
-from brainrad.charts.chart import Cell, Table
+from brainrad.charts.chart import Cell, Heading, Table
 from brainrad.core.arrays import Array, Floats
-from brainrad.stats.compare import Comparison, compare_counts, compare_means
+from brainrad.stats.compare import GroupTest, compare_counts, compare_means
 
 # A column that is free text would otherwise list, and so identify, every patient.
 _MAX_LEVELS = 12
@@ -50,12 +50,14 @@ def _variable_rows(
     if len(levels) > _MAX_LEVELS:
         name, levels = f"{name} ({len(levels)} categories, not compared)", []
 
-    def compare(groups: list[Array]) -> Comparison | None:
+    def compare(groups: list[Array]) -> GroupTest | None:
         if numeric:
             return compare_means([values[group] for group in groups])
         return compare_counts([[np.sum(values[g] == level) for g in groups] for level in levels]) if levels else None
 
-    tests = [compare(groups) for groups in (*blocks, *([cohorts] if len(cohorts) > 1 else []))]
+    tests = [compare(groups) for groups in blocks]
+    if len(cohorts) > 1:
+        tests.append(compare(cohorts))
     head: list[Cell] = [name]
     for groups, test in zip(blocks, tests, strict=False):
         head += [*(_mean_and_sd(values[g & known]) if numeric else "" for g in groups), test.p if test else None]
@@ -90,9 +92,12 @@ def baseline_table(
 
     columns, sizes = ["Characteristic"], list[Cell](["Patients"])
     for name, groups in zip(names, blocks, strict=True):
-        columns += [f"{name.capitalize()}: {heading}" if len(names) > 1 else heading for heading in (*classes, "p")]
-        sizes += [*(int(group.sum()) for group in groups), ""]
-    columns += ["Between cohorts: p", "Test"] if len(names) > 1 else ["Test"]
+        group = name.capitalize() if len(names) > 1 else ""
+        columns += [*(Heading(label, group=group) for label in classes), Heading("p", "p-value", group)]
+        sizes += [*(int(rows.sum()) for rows in groups), ""]
+    if len(names) > 1:
+        columns.append(Heading("p", "p-value", "Between cohorts"))
+    columns.append("Test")
     rows = [sizes + [""] * (len(columns) - len(sizes))]
     for name, column in variables.items():
         rows += _variable_rows(name, column, blocks, members)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from brainrad.charts.cells import UNDEFINED, number, p_value
+from brainrad.charts.cells import number, p_value
 from brainrad.cli import options
 from brainrad.core.notices import SYNTHETIC
 
@@ -23,7 +23,7 @@ _LINES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a table with a row a patient")
+    parser.add_argument("table", metavar="TABLE", help="a table with one row per patient")
     parser.add_argument("--label", metavar="COL", required=True, help="the column of true classes")
     parser.add_argument(
         "--score", metavar="COL", action="append", required=True, help="a column of scores; repeat to compare"
@@ -38,7 +38,7 @@ def _column(name: str, figures: dict[str, Any]) -> dict[str, str]:
         "": name,
         "Patients (positive)": f"{figures['patients']} ({figures['positives']})",
         "AUC": number(figures["auc"]),
-        "95% interval": " to ".join(map(number, figures["auc_ci"] or ())) or UNDEFINED,
+        "95% interval": " to ".join(map(number, figures["auc_ci"])),
         **{title: number(figures[key]) for key, title in _LINES.items()},
         "Hosmer-Lemeshow p": p_value(test.get("p")),
         "  if patients were held out": p_value(test.get("p_held_out")),

@@ -17,8 +17,8 @@ from brainrad.training.screening import MIN_PATIENTS_FOR_ICC
 
 _UNTESTED = (
     f"No feature was tested for reproducibility, which takes several readings of at least {MIN_PATIENTS_FOR_ICC} "
-    "training patients. Add a second reader's masks or, with one reader, extract with --stability to test mask "
-    "stability."
+    "training patients. Add a second reader's masks or, with one reader, test the features' stability under "
+    "small changes of the mask when you extract them."
 )
 
 
@@ -45,6 +45,7 @@ def _summary(title: str, readings: Floats, values: Floats, limit: float) -> tupl
 
 
 def describe_stability(run: TrainingRun) -> Findings:
+    """The section on the ICC filter, with each feature's ICC on all training patients."""
     data, limit = run.data, run.settings.search.icc
     if not data.readings:
         return Findings(sections=(Section(title="Reproducibility of the features", paragraphs=(_UNTESTED,)),))

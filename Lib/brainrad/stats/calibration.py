@@ -31,6 +31,8 @@ class CalibrationCurve:
 
 @dataclass(frozen=True, kw_only=True)
 class HosmerLemeshow:
+    """The chi-squared statistic over the groups of risk, and its p-values."""
+
     statistic: float
     groups: int
     # On groups - 2 degrees of freedom, as is usual. It holds for the patients that the model was fitted on.
@@ -40,7 +42,7 @@ class HosmerLemeshow:
 
 
 def calibration_line(y: ArrayLike, probability: ArrayLike) -> CalibrationLine | None:
-    """As in rms::val.prob. None for separated classes, constant scores, or a wrong probability of exactly 0 or 1."""
+    """The line of R's rms::val.prob. It is None for separated classes, constant scores, or a wrong 0 or 1."""
     outcomes, risks = checked_probabilities(y, probability)
     # A certain and right patient adds nothing to the likelihood. Dropping a certain and wrong one would flatter.
     unsure = (risks > 0) & (risks < 1)
@@ -62,7 +64,7 @@ def calibration_curve(y: ArrayLike, probability: ArrayLike, *, groups: int = 10)
 
 
 def hosmer_lemeshow(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -> HosmerLemeshow | None:
-    """None with fewer than three groups, or where a whole group has a probability of exactly 0 or 1."""
+    """The test of fit. It is None with under three groups, or where a whole group's probability is exactly 0 or 1."""
     curve = calibration_curve(y, probability, groups=groups)
     variance, found = curve.predicted * (1 - curve.predicted), len(curve.sizes)
     if found < 3 or not variance.all():

@@ -1,44 +1,31 @@
-"""How often the calls are right."""
+"""Confusion matrices and their macro scores.
 
-from dataclasses import dataclass
+Scikit-learn's take 15 times as long, and the papers' analyses call these for each of thousands of folds and shuffles.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from brainrad.core.arrays import Array
-from brainrad.core.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
-class MacroScores:
+class MacroScores(NamedTuple):
+    """Plain means over the classes."""
+
     precision: float
     recall: float
     f1: float
-    accuracy: float
 
 
-def confusion_matrix(y: ArrayLike, called: ArrayLike, classes: int) -> Array:
+def confusion_matrix(y: Array, calls: Array, classes: int) -> Array:
     """Counts with a row for each true class and a column for each call. Classes are numbered from 0."""
-    truth, calls = np.asarray(y), np.asarray(called)
-    if truth.shape != calls.shape or not np.isin([truth, calls], range(classes)).all():
-        raise InputError(f"Expected a class and a call for each patient, both from 0 to {classes - 1}.")
-    return np.bincount(truth.astype(int) * classes + calls.astype(int), minlength=classes**2).reshape(classes, classes)
+    return np.bincount(y * classes + calls, minlength=classes**2).reshape(classes, classes)
 
 
-def macro_scores(matrix: ArrayLike) -> MacroScores:
-    """Means over the classes that occur or are called. A share of nobody counts as 0, as in scikit-learn."""
-    counts = np.asarray(matrix, dtype=float)
-    if not counts.any():
-        raise InputError("The confusion matrix holds no patients.")
-    right, present, called = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
-
-    def mean(totals: Array) -> float:
-        shares = np.divide(right, totals, out=np.zeros_like(right), where=totals > 0)
-        return float(shares[present + called > 0].mean())
-
-    return MacroScores(
-        precision=mean(called),
-        recall=mean(present),
-        f1=mean((present + called) / 2),
-        accuracy=float(right.sum() / counts.sum()),
-    )
+def macro_scores(matrix: Array) -> MacroScores:
+    """The means over the classes that occur or are called. A share of nobody counts as 0, as in scikit-learn."""
+    right, present, called = np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0)
+    totals = np.array([called, present, (present + called) / 2])
+    shares = np.divide(right, totals, out=np.zeros(totals.shape), where=totals > 0)
+    return MacroScores(*shares[:, present + called > 0].mean(axis=1).tolist())

@@ -1,4 +1,4 @@
-"""Tests of differences between groups, and of correlation. Slow to import, so prediction never does."""
+"""Tests of differences between groups. Slow to import, so prediction never does."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from scipy.special import betainc, gammaln
+from scipy.special import gammaln
 
 from brainrad.core.arrays import Array, Floats
 
@@ -15,37 +15,45 @@ _SIMULATED_TABLES = 100_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupTest:
+    """The name of the test that was used, and its two-sided p-value."""
+
     test: str
     p: float
 
 
-def compare_means(groups: Iterable[ArrayLike]) -> Comparison | None:
-    """Welch's t-test for two groups and one-way ANOVA for more. NaN is skipped. None where there is too little."""
+def compare_means(groups: Iterable[ArrayLike]) -> GroupTest | None:
+    """Welch's t-test for two groups and one-way ANOVA for more. NaN is skipped. It is None without spread."""
     arrays = (np.asarray(group, dtype=float) for group in groups)
     samples = [known for array in arrays if len(known := array[np.isfinite(array)])]
     if len(samples) < 2 or not any(np.ptp(sample) for sample in samples):
         return None
     if len(samples) > 2:
-        return Comparison("ANOVA", float(stats.f_oneway(*samples).pvalue))
+        return GroupTest("ANOVA", float(stats.f_oneway(*samples).pvalue))
     if min(map(len, samples)) < 2:
         return None
     summaries = [figure for sample in samples for figure in (sample.mean(), sample.std(ddof=1), len(sample))]
-    return Comparison("Welch t", float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue))
+    return GroupTest("Welch t", float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue))
 
 
-def compare_counts(table: ArrayLike) -> Comparison | None:
-    """Chi-squared (Yates's for 2 x 2), or Fisher's test where an expected count is under 5. None for one row."""
+def compare_counts(table: ArrayLike) -> GroupTest | None:
+    """Chi-squared (Yates's for 2 x 2), or Fisher's test where an expected count is under 5.
+
+    It is None where fewer than two rows or columns hold patients.
+    """
     counts = np.asarray(table, dtype=int)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return None
     result = stats.chi2_contingency(counts)
-    return _fisher(counts) if result.expected_freq.min() < 5 else Comparison("Chi-squared", float(result.pvalue))
+    return _fisher(counts) if result.expected_freq.min() < 5 else GroupTest("Chi-squared", float(result.pvalue))
 
 
-def _fisher(counts: Array) -> Comparison:
-    """The chance of a table with these margins that is no likelier than this one. SciPy's is exact only for 2 x 2."""
+def _fisher(counts: Array) -> GroupTest:
+    """The chance of a table with these margins that is no likelier than this one.
+
+    SciPy's is exact only for 2 x 2. Simulating a larger one takes 15 times as long, and screening tests in every fold.
+    """
     rows, columns = sorted((np.sort(counts.sum(axis=1)), counts.sum(axis=0)), key=len, reverse=True)
     # A table's probability is exp(scale - rarity), its rarity the sum of its log factorials. The tolerance is R's.
     scale = gammaln(rows + 1).sum() + gammaln(columns + 1).sum() - gammaln(rows.sum() + 1)
@@ -55,13 +63,13 @@ def _fisher(counts: Array) -> Comparison:
     if tops is None or bottoms is None:
         tables = stats.random_table(rows, columns, seed=0).rvs(_SIMULATED_TABLES)
         rarer = np.sum(gammaln(tables + 1).sum(axis=(1, 2)) >= observed)
-        return Comparison("Fisher, simulated", float((rarer + 1) / (_SIMULATED_TABLES + 1)))
+        return GroupTest("Fisher, simulated", float((rarer + 1) / (_SIMULATED_TABLES + 1)))
     p = 0.0
     for room, top in tops.items():
         bottom = bottoms[tuple(columns - room)]
         tails = np.append(np.cumsum(np.exp(bottom[0] - bottom)[::-1])[::-1], 0)
         p += np.exp(scale - top - bottom[0]) @ tails[np.searchsorted(bottom, observed - top)]
-    return Comparison("Fisher", min(float(p), 1.0))
+    return GroupTest("Fisher", min(float(p), 1.0))
 
 
 def _fillings(rows: Array, columns: Array) -> dict[tuple[int, ...], Floats] | None:
@@ -81,17 +89,3 @@ def _fillings(rows: Array, columns: Array) -> dict[tuple[int, ...], Floats] | No
     order = np.lexsort((rarity, *room.T))
     starts = np.flatnonzero(np.diff(room[order], axis=0, prepend=-1).any(axis=1))
     return dict(zip(map(tuple, room[order[starts]]), np.split(rarity[order], starts[1:]), strict=True))
-
-
-def pearson(x: ArrayLike) -> tuple[Floats, Floats]:
-    """r and its two-sided p-value for each pair of columns, on the rows that have both. NaN where one is constant."""
-    values = np.asarray(x, dtype=float)
-    known = np.isfinite(values).astype(float)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = np.where(known, values, 0)
-        values = known * (values - values.sum(axis=0) / np.maximum(known.sum(axis=0), 1))
-        n, sums, squares = known.T @ known, values.T @ known, (values**2).T @ known
-        spread = squares - sums**2 / n
-        spread[(spread <= 1e-12 * squares) | (n < 3)] = np.nan
-        r = np.clip((values.T @ values - sums * sums.T / n) / np.sqrt(spread * spread.T), -1, 1)
-    return r, betainc((n - 2) / 2, 0.5, 1 - r**2)

@@ -1,13 +1,14 @@
-"""Gaussian kernel densities with Scott's bandwidth, as scipy.stats.gaussian_kde gives them. NaN is skipped."""
+"""Gaussian kernel densities with Scott's bandwidth, which skip NaN. Slow to import, so prediction never does."""
 
 import math
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.integrate import trapezoid
+from scipy.stats import gaussian_kde
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import InputError
 
 
 def _known(values: ArrayLike) -> Floats:
@@ -15,33 +16,30 @@ def _known(values: ArrayLike) -> Floats:
     return array[np.isfinite(array)]
 
 
-def scott_bandwidth(values: ArrayLike) -> float:
-    """The kernel's SD, or 0 where the values have no spread."""
+def _estimator(values: ArrayLike) -> gaussian_kde | None:
     known = _known(values)
-    return float(known.std(ddof=1) * len(known) ** -0.2) if len(known) > 1 and np.ptp(known) else 0.0
+    return gaussian_kde(known) if len(known) > 1 and np.ptp(known) else None
 
 
 def density_grid(samples: Iterable[ArrayLike], points: int = 256, *, reach: float = 3) -> Floats:
     """Even steps that pass every sample's ends by `reach` of its bandwidths."""
-    spans = [(known, reach * scott_bandwidth(known)) for known in map(_known, samples) if len(known)]
-    if not spans:
-        raise InputError("A density needs values, and all are missing.")
-    return np.linspace(min(v.min() - pad for v, pad in spans), max(v.max() + pad for v, pad in spans), points)
+    ends = []
+    for known in filter(len, map(_known, samples)):
+        bandwidth = math.sqrt(estimator.covariance.item()) if (estimator := _estimator(known)) else 0.0
+        ends += [known.min() - reach * bandwidth, known.max() + reach * bandwidth]
+    return np.linspace(min(ends), max(ends), points)
 
 
 def kde(values: ArrayLike, grid: ArrayLike) -> Floats | None:
-    """The density at each point of `grid`. None where the values have no spread."""
-    known, width = _known(values), scott_bandwidth(values)
-    if not width:
-        return None
-    z = np.subtract.outer(np.asarray(grid, dtype=float), known) / width
-    return np.exp(-0.5 * z**2).mean(axis=-1) / (width * math.sqrt(2 * math.pi))
+    """The density at each point of `grid`, or None where the values have no spread."""
+    return estimator(grid) if (estimator := _estimator(values)) else None
 
 
 def overlap(a: ArrayLike, b: ArrayLike) -> float:
-    """The area under both samples' densities, from 0 to 1. NaN where either has no spread."""
-    if not scott_bandwidth(a) or not scott_bandwidth(b):
+    """The area under both samples' densities, from 0 to 1. It is NaN where either has no spread."""
+    first, second = _estimator(a), _estimator(b)
+    if first is None or second is None:
         return math.nan
-    # A grid of its own for each, since one may be far narrower than the other.
+    # Each gets a grid of its own, since one may be far narrower than the other.
     grid = np.union1d(density_grid([a], 512, reach=5), density_grid([b], 512, reach=5))
-    return min(float(np.trapezoid(np.min(np.array([kde(a, grid), kde(b, grid)]), axis=0), grid)), 1.0)
+    return min(float(trapezoid(np.minimum(first(grid), second(grid)), grid)), 1.0)

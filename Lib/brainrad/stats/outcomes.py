@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError
+from brainrad.core.text import listed
 
 _YES = {"1", "+", "yes", "y", "true", "positive", "pos", "present"}
 _NO = {"0", "-1", "-", "no", "n", "false", "negative", "neg", "absent", "none"}
@@ -30,8 +31,7 @@ def positive_class(labels: Iterable[str], positive: str | None = None, *, usual:
     """
     classes = sorted(set(labels))
     if len(classes) != 2:
-        listed = ", ".join(classes[:8]) + (", ..." if len(classes) > 8 else "")
-        raise InputError(f"Expected two classes, found {len(classes)}: {listed or 'no labels'}.")
+        raise InputError(f"Expected two classes, found {len(classes)}: {listed(classes, 8) or 'no labels'}.")
     if positive in classes:
         return str(positive)
     named = {_spelling(str(name)) for name in (usual if positive is None else [positive])}
@@ -42,12 +42,12 @@ def positive_class(labels: Iterable[str], positive: str | None = None, *, usual:
         return matches[0]
     first, second = classes
     if positive is None:
-        raise InputError(f"Cannot tell whether {first!r} or {second!r} is the positive class. Name it with --positive.")
+        raise InputError(f"Cannot tell whether {first!r} or {second!r} is the positive class. Name it with `positive`.")
     raise InputError(f"The positive class {positive!r} is not one of the labels, {first!r} and {second!r}.")
 
 
 def checked(y: ArrayLike, score: ArrayLike) -> tuple[Array, Floats]:
-    """The outcomes as booleans and the scores as floats, one of each a patient."""
+    """The outcomes as booleans and the scores as floats, one of each per patient."""
     outcomes, scores = np.asarray(y), np.asarray(score, dtype=float)
     if outcomes.ndim != 1 or outcomes.shape != scores.shape or not len(outcomes):
         raise InputError(f"Expected one score for each outcome, found {scores.size} for {outcomes.size}.")

@@ -94,6 +94,7 @@ def delong_test(y: Array, a: Floats, b: Floats) -> float | None:
 
 
 def roc_curve(y: ArrayLike, score: ArrayLike) -> RocCurve:
+    """Sensitivity and specificity where a score that reaches the threshold is called positive."""
     positives, negatives = _by_class(y, score)
     levels = np.unique(np.concatenate([positives, negatives]))
     # The midpoint of neighboring floats may round down onto the lower one.

@@ -55,7 +55,7 @@ def _labels(sheet: Sheet, label: str) -> list[str | None]:
     records, _ = values.read_columns(Sheet(sheet.name, wanted, sheet.lines), ColumnOptions(label_column=label))
     patients = Counter(patient.casefold() for patient in records.get("patient", ()))
     if repeated := sorted({patient for patient in records.get("patient", ()) if patients[patient.casefold()] > 1}):
-        raise TableError(f"{sheet.name} has duplicate rows for {columns.listed(repeated)}. Keep one row a patient.")
+        raise TableError(f"{sheet.name} has duplicate rows for {columns.listed(repeated)}. Keep one row per patient.")
     return records["label"]
 
 

@@ -1,14 +1,12 @@
-"""The tables and figures of Bijari et al. 2022, and an honest answer on wavelets."""
+"""The tables and figures of Bijari et al. 2022, and a nested test of whether wavelets help."""
 
 from pathlib import Path
 
 from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.core.progress import Progress
-from brainrad.papers.gbm_vs_met.curves import roc_charts
+from brainrad.papers.gbm_vs_met.charts import grid_charts, roc_charts
 from brainrad.papers.gbm_vs_met.grid import nested_grid
-from brainrad.papers.gbm_vs_met.paper import describe_paper
-from brainrad.papers.gbm_vs_met.protocol import replicate
-from brainrad.papers.gbm_vs_met.tables import grid_charts
+from brainrad.papers.gbm_vs_met.replication import describe_replication, replicate
 from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
 from brainrad.papers.stability import describe_stability
 from brainrad.report.describe.selection import frequency_charts, lasso_charts, selection_counts
@@ -43,8 +41,10 @@ def _wavelets(run: TrainingRun) -> Findings:
 
 
 def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
+    """The paper's analysis of the training patients."""
     found = describe_stability(run) + _selection(run) + _wavelets(run)
     if run.options.paper:
-        cache = Path(run.options.out).resolve().parent / CACHE_FOLDER if run.options.out else None
-        found += describe_paper(run, replicate(run, cache=cache, progress=progress))
+        out = run.options.out
+        checkpoints = Path(out).resolve().parent / CACHE_FOLDER / "paper-folds" if out else None
+        found += describe_replication(run, *replicate(run, checkpoints=checkpoints, progress=progress))
     return found

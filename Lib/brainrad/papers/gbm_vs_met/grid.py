@@ -2,74 +2,78 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from brainrad.core.arrays import Array, Floats
+from brainrad.core.arrays import Floats
 from brainrad.stats.classification import confusion_matrix, macro_scores
-from brainrad.stats.roc import multiclass_auc
+from brainrad.stats.predictions import Predictions
 from brainrad.studies.gbm_vs_met import PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS, Candidate
-from brainrad.training.estimate import fold_test
 from brainrad.training.run import TrainingRun
 
-PLAIN = "selected"
-# The columns of `measures`.
+NO_WAVELET = "selected"
+# The columns of `fold_measures`.
 ACCURACY, AUC, F1 = range(3)
 MEASURES = ("Accuracy", "AUC", "F1")
-# More repeats than these would add points to an ROC curve, and not change its shape.
-DRAWN_REPEATS = 10
 
 
-def measures(y: Array, scores: Floats) -> tuple[float, float, float]:
-    """The likeliest class is called. F1 is the positive class's, as in the paper, or the mean over more classes."""
-    matrix = confusion_matrix(y, scores.argmax(axis=1), scores.shape[1])
-    macro = macro_scores(matrix)
-    f1 = 2 * matrix[1, 1] / (matrix[1].sum() + matrix[:, 1].sum()) if len(matrix) == 2 else macro.f1
-    return macro.accuracy, multiclass_auc(y, scores), float(f1)
+def fold_measures(predictions: Predictions) -> Floats:
+    """Folds by MEASURES. F1 is the positive class's, as in the paper, or the mean over more than two classes."""
+    rows = []
+    for (y, _, calls), auc in zip(predictions.by_fold(), predictions.fold_aucs(), strict=True):
+        matrix = confusion_matrix(y, calls, len(predictions.classes))
+        f1 = 2 * matrix[1, 1] / (matrix[1].sum() + matrix[:, 1].sum()) if len(matrix) == 2 else macro_scores(matrix).f1
+        rows.append((np.mean(y == calls), auc, f1))
+    return np.array(rows)
 
 
 def paper_cells(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
-    return tuple(c for c in candidates if c.classifier in PAPER_CLASSIFIERS and c.features in (PLAIN, *WAVELET_BANKS))
+    """Those of the candidates that the paper's grid has."""
+    features = (NO_WAVELET, *WAVELET_BANKS)
+    return tuple(one for one in candidates if one.classifier in PAPER_CLASSIFIERS and one.features in features)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class WaveletGrid:
-    """A cell that was dropped early is absent."""
+    """Each cell's uncalibrated predictions in the same folds. A cell that was dropped early is absent."""
 
-    y: Array
-    # Folds by measures.
-    folds: Mapping[Candidate, Floats]
-    # Out-of-fold scores: the drawn repeats by patients by classes.
-    scores: Mapping[Candidate, Floats]
-    # Each patient's fold in those repeats.
-    assigned: Array
+    cells: Mapping[Candidate, Predictions]
+
+    @cached_property
+    def measures(self) -> dict[Candidate, Floats]:
+        return {cell: fold_measures(predictions) for cell, predictions in self.cells.items()}
 
     @property
     def banks(self) -> list[str]:
-        return list(dict.fromkeys(cell.features for cell in self.folds if cell.features != PLAIN))
+        return list(dict.fromkeys(cell.features for cell in self.cells if cell.features != NO_WAVELET))
 
     @property
     def classifiers(self) -> list[str]:
-        return [cell.classifier for cell in self.folds if cell.features == PLAIN]
+        return [cell.classifier for cell in self.cells if cell.features == NO_WAVELET]
 
     def mean(self, cell: Candidate, measure: int) -> float:
-        return float(self.folds[cell][:, measure].mean()) if cell in self.folds else np.nan
+        return float(self.measures[cell][:, measure].mean()) if cell in self.cells else np.nan
 
     def best(self, cells: Iterable[Candidate], measure: int = AUC) -> Candidate:
-        return max((c for c in cells if c in self.folds), key=lambda cell: round(self.mean(cell, measure), 9))
+        return max((cell for cell in cells if cell in self.cells), key=lambda cell: round(self.mean(cell, measure), 9))
 
     def best_bank(self, classifier: str, measure: int = AUC) -> Candidate:
         return self.best((Candidate(bank, classifier) for bank in self.banks), measure)
 
-    def compare(self, a: Candidate, b: Candidate, measure: int = AUC) -> float | None:
-        return fold_test(self.folds[a][:, measure] - self.folds[b][:, measure])
+    def p_value(self, a: Candidate, b: Candidate, measure: int = AUC) -> float | None:
+        """The corrected resampled t-test. DeLong's test on pooled folds would find differences in noise."""
+        return self.cells[a].fold_test(self.measures[a][:, measure] - self.measures[b][:, measure])
 
 
 def nested_grid(run: TrainingRun) -> WaveletGrid:
-    """From the search's outer folds, where the features were selected without the scored patients."""
-    y, splits = run.data.y, [outer.split for outer in run.nested.outer_folds]
+    """The grid in the search's outer folds, where the features were selected without the scored patients."""
     found = {cell: run.nested.scores(cell) for cell in paper_cells(run.candidates.compared)}
-    scores = {cell: each[:DRAWN_REPEATS] for cell, each in found.items() if each is not None}
-    folds = {cell: np.array([measures(y[split.test], split.scores[cell]) for split in splits]) for cell in scores}
-    return WaveletGrid(y=y, folds=folds, scores=scores, assigned=run.nested.folds[:DRAWN_REPEATS])
+    return WaveletGrid(
+        {
+            cell: Predictions(y=run.data.y, probabilities=scores, folds=run.nested.folds)
+            for cell, scores in found.items()
+            if scores is not None
+        }
+    )

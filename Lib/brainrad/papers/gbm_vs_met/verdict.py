@@ -7,16 +7,16 @@ that it is scored on, so that trying more earns it nothing.
 from typing import Any
 
 from brainrad.charts.cells import p_phrase
+from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import WAVELET_BANKS
-from brainrad.training.estimate import fold_aucs, fold_test
 from brainrad.training.run import TrainingRun
 from brainrad.training.screening import SIGNIFICANT
 
 
 def _sentence(after: float, before: float, p: float | None, chosen: int) -> str:
-    figures = f"its AUC was {after:.2f} with them on offer and {before:.2f} without" + (
-        f" ({p_phrase(p)})" if p else ""
-    )
+    figures = f"its AUC was {after:.2f} with them on offer and {before:.2f} without"
+    if p is not None:
+        figures += f" ({p_phrase(p)})"
     if not chosen:
         figures = "no outer fold chose them"
     verdict = "Wavelets did not help"
@@ -26,15 +26,20 @@ def _sentence(after: float, before: float, p: float | None, chosen: int) -> str:
 
 
 def wavelet_verdict(run: TrainingRun) -> dict[str, Any]:
-    """As metrics.json holds it. `helped` is None where the run cannot say."""
+    """The verdict as metrics.json holds it. `helped` is None where the run cannot say."""
     plain = [candidate for candidate in run.candidates.eligible if candidate.features not in WAVELET_BANKS]
     if len(plain) == len(run.candidates.eligible):
         offered = any(candidate.features in WAVELET_BANKS for candidate in run.candidates.compared)
         why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
     y, nested = run.data.y, run.nested
-    after, before = (fold_aucs(y, one.probabilities, one.folds) for one in (nested, nested.among(plain, y)))
-    p, chosen = fold_test(after - before), sum(outer.choice.candidate not in plain for outer in nested.outer_folds)
+    both = (
+        Predictions(y=y, probabilities=one.probabilities, folds=one.folds) for one in (nested, nested.among(plain, y))
+    )
+    with_them, without = both
+    after, before = with_them.fold_aucs(), without.fold_aucs()
+    p = with_them.fold_test(after - before)
+    chosen = sum(outer.choice.candidate not in plain for outer in nested.outer_folds)
     return {
         "sentence": _sentence(after.mean(), before.mean(), p, chosen),
         "helped": bool(after.mean() > before.mean() and p is not None and p < SIGNIFICANT),

@@ -5,9 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from brainrad.charts.chart import Bars
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
+from brainrad.report.findings import Findings
+from brainrad.report.result import Section
 from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.search import Candidate
 from brainrad.training.candidates import fit_candidate
@@ -18,6 +21,7 @@ from brainrad.training.folds import FOLDS
 from brainrad.training.run import TrainingRun
 
 SHUFFLES = 10
+_MAX_BARS = 15
 
 
 def permutation_importance(
@@ -49,8 +53,31 @@ def _in_fold(rows: tuple[Array, Array], *, data: Dataset, settings: FitSettings,
     return falls
 
 
-def deployed_importance(run: TrainingRun, progress: Progress) -> Floats:
-    """Folds by the dataset's columns: the fall in AUC of the deployed pipeline, refitted in each outer fold."""
+def describe_deployed_importance(run: TrainingRun, progress: Progress) -> Findings:
+    """The fall in AUC of the deployed pipeline, refitted in each outer fold of the first repeat."""
     folds = [(outer.split.train, outer.split.test) for outer in run.nested.outer_folds[:FOLDS]]
     work = partial(_in_fold, data=run.data, settings=run.settings, candidate=run.nested.choice.candidate)
-    return np.array(run_all(work, folds, "Shuffling features", progress))
+    falls = np.array(run_all(work, folds, "Shuffling features", progress))
+    mean, sd = falls.mean(axis=0), falls.std(axis=0, ddof=1)
+    read = run.fitter.view(run.nested.choice.candidate.features).columns
+    ranked = read[np.argsort(-mean[read], kind="stable")]
+    names, shown = [run.data.columns[column].name for column in ranked], ranked[:_MAX_BARS]
+    bars = Bars(
+        key="model-importance",
+        title="What the deployed model leans on",
+        caption=f"Mean and SD over {len(falls)} folds. Correlated features stand in for each other, and so score low.",
+        value_title="Fall in AUC when the feature is shuffled",
+        names=tuple(names[:_MAX_BARS]),
+        values=mean[shown],
+        errors=sd[shown],
+    )
+    method = (
+        f"For permutation importance, the {run.nested.choice.candidate.title} was refitted in each of {len(falls)} "
+        f"outer folds, and each feature was shuffled {SHUFFLES} times among the patients left out."
+    )
+    return Findings(
+        sections=(Section(title="Permutation importance", paragraphs=(method,), charts=(bars,)),),
+        metrics={"permutation_importance": dict(zip(names, mean[ranked], strict=True))},
+        evidence={"explanation": method},
+        methods=(method,),
+    )

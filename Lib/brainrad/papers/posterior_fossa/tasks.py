@@ -2,34 +2,37 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
-from brainrad.papers.posterior_fossa.measures import Measures, standardized
 from brainrad.papers.posterior_fossa.permutation import permutation_importance
 from brainrad.stats.classification import confusion_matrix, macro_scores
+from brainrad.stats.predictions import Predictions
 from brainrad.training.classifiers import fitting, new_classifier
+from brainrad.training.fit import Fit, View
+from brainrad.training.prepare import prepare
 from brainrad.training.run import TrainingRun
 
 SPLITS, TEST_SHARE = 5, 0.45
-SCORES = ("precision", "recall", "f1")
 # The two whose own importances the paper studies.
 EXPLAINED = ("random-forest", "xgboost")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Outcome:
-    """One classifier on one split. Classes are numbered as in the dataset."""
+class SplitFit:
+    """One classifier on one split of a task."""
 
-    called: Array
-    matrix: Array
-    # The library's own, for those in EXPLAINED.
+    # For the split's test patients. The classes are the task's.
+    predictions: Predictions
+    # The library's own, for the classifiers in EXPLAINED.
     importance: Floats | None
     # The fall in macro F1, on the task of all classes.
     permutation: Floats | None
@@ -37,102 +40,108 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
-    """Telling some classes apart. Lists have an entry a split."""
+    """Telling some of the classes apart: each classifier's fit in each split."""
 
-    name: str
-    classes: tuple[int, ...]
-    tests: list[Array]
-    outcomes: Mapping[str, list[Outcome]]
+    classes: tuple[str, ...]
+    patients: Array
+    fits: Mapping[str, list[SplitFit]]
+
+    @property
+    def name(self) -> str:
+        return "-".join(self.classes)
+
+    def predictions(self, classifier: str) -> list[Predictions]:
+        return [fit.predictions for fit in self.fits[classifier]]
 
     @cached_property
     def scores(self) -> dict[str, Floats]:
-        """For each classifier, splits by SCORES."""
-        macro = {name: [macro_scores(one.matrix) for one in outcomes] for name, outcomes in self.outcomes.items()}
-        return {name: np.array([[getattr(one, key) for key in SCORES] for one in each]) for name, each in macro.items()}
+        """Each classifier's macro scores, as splits by precision, recall and F1."""
+        return {
+            name: np.array([macro_scores(one.confusion_matrix()) for one in self.predictions(name)])
+            for name in self.fits
+        }
 
     @property
     def best(self) -> str:
-        """By mean F1. A tie goes to the earlier."""
+        """The classifier of highest mean F1. A tie goes to the earlier."""
         return max(self.scores, key=lambda name: round(self.scores[name][:, -1].mean(), 9))
 
     def importances(self, classifier: str) -> Floats:
-        """Splits by features."""
-        return np.array([one.importance for one in self.outcomes[classifier]])
+        """The classifier's own importances, as splits by features."""
+        return np.array([fit.importance for fit in self.fits[classifier]])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Job:
+class _TaskSplit:
+    """One split of one task, for some of the classifiers. The arrays cover every patient of the cohort."""
+
     classifiers: tuple[str, ...]
+    classes: tuple[str, ...]
     z: Floats
-    y: Array
-    # Of all the cohort's classes.
-    labels: Array
     train: Array
     test: Array
-    seed: int
 
 
-def _outcome(job: _Job, name: str) -> Outcome:
-    # In alphabetical order, as scikit-learn numbers labels: the order settles ties.
-    known, codes = np.unique(job.labels[job.y[job.train]], return_inverse=True)
-    numbers = np.array([job.labels.tolist().index(label) for label in known])
-    model = new_classifier(name, job.seed).fit(job.z[job.train], codes)
-    x, y, classes = job.z[job.test], job.y[job.test], len(job.labels)
+def _fit(split: _TaskSplit, name: str, *, labels: Array, patients: Array, seed: int) -> SplitFit:
+    # The classifier numbers the labels in alphabetical order, as scikit-learn does, since the order settles ties.
+    alphabet, codes = np.unique(labels[split.train], return_inverse=True)
+    numbers = np.array([split.classes.index(label) for label in alphabet])
+    model = new_classifier(name, seed).fit(split.z[split.train], codes)
+    x, y = split.z[split.test], numbers[np.searchsorted(alphabet, labels[split.test])]
 
     def predict(z: Floats) -> Array:
         return numbers[model.predict(z).ravel()]
 
     def f1(truth: Array, calls: Array) -> float:
-        return macro_scores(confusion_matrix(truth, calls, classes)).f1
+        return macro_scores(confusion_matrix(truth, calls, len(numbers))).f1
 
-    called = predict(x)
-    return Outcome(
-        called=called,
-        matrix=confusion_matrix(y, called, classes),
+    probabilities = Fit(View(np.arange(x.shape[1])), model).probabilities(x)[:, numbers.argsort()]
+    has_all_classes = len(alphabet) == len(set(labels))
+    return SplitFit(
+        predictions=Predictions(
+            y=y, probabilities=probabilities, calls=predict(x), classes=split.classes, patients=patients[split.test]
+        ),
         importance=np.nan_to_num(model.feature_importances_.astype(float)) if name in EXPLAINED else None,
-        permutation=permutation_importance(predict, f1, x, y, seed=job.seed) if len(known) == classes else None,
+        permutation=permutation_importance(predict, f1, x, y, seed=seed) if has_all_classes else None,
     )
 
 
-def _work(job: _Job) -> dict[str, Outcome]:
+def _fit_all(split: _TaskSplit, *, labels: Array, patients: Array, seed: int) -> dict[str, SplitFit]:
     with fitting():
-        return {name: _outcome(job, name) for name in job.classifiers}
+        return {name: _fit(split, name, labels=labels, patients=patients, seed=seed) for name in split.classifiers}
 
 
 def random_states(seed: int) -> list[int]:
-    """1 to 5 for seed 0. No two small seeds share a split."""
+    """The splits' random states, which are 1 to 5 for seed 0. No two small seeds share a split."""
     return [(SPLITS * seed + number) % 2**32 for number in range(1, SPLITS + 1)]
 
 
-def _splits(run: TrainingRun, classes: tuple[int, ...]) -> list[list[Array]]:
-    rows = np.flatnonzero(np.isin(run.data.y, classes))
-    labels = np.array(list(run.data.classes))[run.data.y[rows]]
-    states = random_states(run.settings.seed)
-    return [train_test_split(rows, test_size=TEST_SHARE, stratify=labels, random_state=state) for state in states]
+def _z_scores(run: TrainingRun, features: pd.DataFrame, train: Array) -> Floats:
+    """Every patient's z-scores. The paper scales by the whole cohort, and we by the rows in `train`."""
+    if run.options.paper:
+        return np.nan_to_num(StandardScaler().fit_transform(features.to_numpy()))
+    return prepare(run.data.take(train), combat=run.settings.combat).apply(run.data)[:, run.data.having("ratio")]
 
 
-def run_tasks(run: TrainingRun, measures: Measures, classifiers: tuple[str, ...], progress: Progress) -> list[Task]:
-    """The pairs, then all classes together. With two classes those are one task."""
-    labels, everything = np.array(list(run.data.classes)), tuple(range(len(run.data.classes)))
-    splits = {classes: _splits(run, classes) for classes in (*combinations(everything, 2), everything)}
+def run_tasks(run: TrainingRun, features: pd.DataFrame, classifiers: list[str], progress: Progress) -> list[Task]:
+    """The tasks of each pair of classes, then that of all together. With two classes those are one task."""
+    everything, patients = tuple(run.data.classes), run.data.patients
+    labels = np.array(everything)[run.data.y]
+    members = {
+        classes: np.flatnonzero(np.isin(labels, classes)) for classes in (*combinations(everything, 2), everything)
+    }
     # One CatBoost fit outlasts all the others together. The longest jobs go first, so that the workers end together.
     groups = [tuple(name for name in classifiers if (name == "catboost") == slow) for slow in (True, False)]
-    longest = sorted(splits, key=lambda classes: -run.data.counts[list(classes)].sum())
-    jobs = {}
-    for group, classes, number in product(filter(None, groups), longest, range(SPLITS)):
-        train, test = splits[classes][number]
-        z = standardized(run, measures, train)
-        jobs[group, classes, number] = _Job(
-            classifiers=group, z=z, y=run.data.y, labels=labels, train=train, test=test, seed=run.settings.seed
-        )
-    done = run_all(_work, list(jobs.values()), "Comparing classifiers", progress)
-    found = {(name, *key[1:]): one for key, each in zip(jobs, done, strict=True) for name, one in each.items()}
-    return [
-        Task(
-            name="-".join(labels[list(classes)]),
-            classes=classes,
-            tests=[test for _, test in rows],
-            outcomes={name: [found[name, classes, number] for number in range(SPLITS)] for name in classifiers},
-        )
-        for classes, rows in splits.items()
-    ]
+    longest = sorted(members, key=lambda classes: -len(members[classes]))
+    splits = []
+    for group, classes, state in product(filter(None, groups), longest, random_states(run.settings.seed)):
+        rows = members[classes]
+        train, test = train_test_split(rows, test_size=TEST_SHARE, stratify=labels[rows], random_state=state)
+        z = _z_scores(run, features, train)
+        splits.append(_TaskSplit(classifiers=group, classes=classes, z=z, train=train, test=np.sort(test)))
+    work = partial(_fit_all, labels=labels, patients=patients, seed=run.settings.seed)
+    fits = {classes: {name: list[SplitFit]() for name in classifiers} for classes in members}
+    for split, done in zip(splits, run_all(work, splits, "Comparing classifiers", progress), strict=True):
+        for name, fit in done.items():
+            fits[split.classes][name].append(fit)
+    return [Task(classes=classes, patients=patients[rows], fits=fits[classes]) for classes, rows in members.items()]
