@@ -203,8 +203,9 @@ def train(study: str | Study, *tables: TableSource, progress: Progress = no_prog
     >>> result.metrics["estimate"]["auc"]
     """
     from brainrad.core.parallel import workers
+    from brainrad.papers.catalog import paper_for
     from brainrad.report.command import reproducing_command
-    from brainrad.report.describe.training_run import describe_run
+    from brainrad.report.describe.training_run import describe_training
     from brainrad.report.study import write_run
     from brainrad.studies.catalog import find_study
     from brainrad.training.run import train_model
@@ -212,12 +213,13 @@ def train(study: str | Study, *tables: TableSource, progress: Progress = no_prog
     study, chosen = find_study(study), TrainOptions.from_keywords(options)
     output = _checked_output(chosen, tables)
     table = read_table(*tables, **chosen.part(ColumnOptions).given())
-    with workers(chosen.jobs, chosen.scheduler):
-        result = describe_run(train_model(study, table, chosen, progress=progress), progress=progress)
-        if output:
-            with output.filling() as folder:
-                command = reproducing_command(chosen, study=study.name, tables=len(tables))
-                write_run(result, folder, command=command, progress=progress)
+    paper = paper_for(study.name)
+    run = train_model(study, table, chosen, extras=paper.model_extras, progress=progress)
+    result = describe_training(run, paper.describe_training(run, progress))
+    if output:
+        with workers(chosen.jobs, chosen.scheduler), output.filling() as folder:
+            command = reproducing_command(chosen, study=study.name, tables=len(tables))
+            write_run(result, folder, command=command, progress=progress)
     return result
 
 
@@ -247,18 +249,21 @@ def validate(
     >>> brainrad.validate("posterior-fossa", "features.csv").opening
     """
     from brainrad.models.model import Model
+    from brainrad.papers.catalog import paper_for
     from brainrad.report.command import reproducing_command
-    from brainrad.report.describe.validation_run import validate_model
+    from brainrad.report.describe.validation_run import describe_validation
     from brainrad.report.study import write_run
+    from brainrad.training.validation import validate_model
 
     chosen = ValidateOptions.from_keywords(options)
     output = _checked_output(chosen, (model, table))
-    result = validate_model(
+    run = validate_model(
         model if isinstance(model, Model) else load_model(model),
         read_table(table, **chosen.part(ColumnOptions).given()),
-        positive=chosen.positive,
+        chosen,
         trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
     )
+    result = describe_validation(run, paper_for(run.model.study).describe_validation(run))
     if output:
         with output.filling() as folder:
             write_run(result, folder, command=reproducing_command(chosen), progress=progress)

@@ -14,10 +14,14 @@ import brainrad
 from Benchmarks.simulations.cohorts import as_table
 from brainrad.cli.main import main
 from brainrad.core.errors import BrainradError
+from brainrad.core.options import ValidateOptions
 from brainrad.models.file import save_model
 from brainrad.models.steps import Harmonize
+from brainrad.report.describe.validation_run import describe_validation
+from brainrad.report.findings import Findings
 from brainrad.samples.tables import posterior_fossa_table
 from brainrad.tables.write import write_table
+from brainrad.training.validation import validate_model
 from Testing.training.cohorts import LASSO_ONLY, changed, labels, study, table, with_clinical
 
 SOURCE = table(patients=90)
@@ -25,6 +29,10 @@ SOURCE = table(patients=90)
 
 def rows(start, stop):
     return replace(SOURCE, frame=SOURCE.frame[start:stop].reset_index(drop=True))
+
+
+def charts(result):
+    return {chart.key: chart for chart in result.charts}
 
 
 def train(source, which=LASSO_ONLY, **options):
@@ -80,10 +88,12 @@ def test_validation_leaves_out_the_training_cohort_where_it_recognizes_it(folder
     assert main([*command, "--out", str(tmp_path)]) == 0
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["patients"] + metrics["no_diagnosis"] == 30
-    assert metrics["left_out"]["p0"] == "The model was trained on this patient."
+    reasons = pd.read_csv(tmp_path / "patients" / "left-out.csv", index_col="Patient")["Reason"]
+    assert reasons["p0"] == "The model was trained on this patient."
+    assert metrics["left_out"] == len(reasons)
     assert not metrics["may_hold_training_patients"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "60 patients: The model was trained on this patient." in page and ">p59<" not in page
+    assert "60 that the model was trained on" in page and ">p59<" not in page
 
 
 def test_validation_on_training_patients_says_so_first(folder, model):
@@ -98,7 +108,7 @@ def test_validation_on_training_patients_says_so_first(folder, model):
 def test_validation_matches_other_labels_only_when_told(model):
     source = rows(60, 90)
     other = changed(source, label=np.where(labels(source), "M+", "M0"))
-    with pytest.raises(BrainradError, match="--positive"):
+    with pytest.raises(BrainradError, match="`positive`"):
         brainrad.validate(model, other)
     assert brainrad.validate(model, other, positive="M+").metrics == brainrad.validate(model, source).metrics
 
@@ -109,7 +119,7 @@ def test_the_shipped_model_is_validated_on_fewer_classes_and_sequences():
     frame.loc[0, "ADC_Ratio"] = 50.0
     result = brainrad.validate("posterior-fossa", frame)
     assert result.metrics["patients"] + result.metrics["no_diagnosis"] == 101
-    assert "range" in result.metrics["left_out"]["phantom-001"]
+    assert "range" in dict(charts(result)["left-out"].rows)["phantom-001"]
     assert "gave no diagnosis" in result.opening[0]
     assert result.metrics["estimate"]["auc"] > 0.8
     assert "T1CE" not in result.opening[2]
@@ -166,7 +176,7 @@ def test_the_reports_command_runs_as_it_stands_and_gives_the_same_files(no, yes,
     monkeypatch.setattr("brainrad.report.study._draw", lambda chart: ("<svg/>", b""))
     source, out = tmp_path / "my table.csv", tmp_path / "run"
     write_table(changed(rows(0, 30), label=np.where(labels(SOURCE)[:30], yes, no)), source)
-    train(source, study(name="csf-dissemination"), out=out, positive=positive, seed=3)
+    train(source, "csf-dissemination", out=out, positive=positive, seed=3)
     command = re.search("<pre>(.*)</pre>", (out / "report.html").read_text(encoding="utf-8"))[1]
     assert main([*shlex.split(html.unescape(command))[1:], "--jobs", "1"]) == 0
     assert (out / "predictions.csv").read_bytes() == (tmp_path / "run-again" / "predictions.csv").read_bytes()
@@ -187,6 +197,36 @@ def test_held_out_patients_leave_no_trace_in_the_model_or_its_nomogram(tmp_path)
     assert result.model.nomogram
     assert (tmp_path / "near").read_bytes() == (tmp_path / "far").read_bytes()
     assert any("30 of the 30 external patients lie outside the model's range" in one for one in result.warnings)
+
+
+def test_ids_and_paths_are_only_in_tables_that_are_marked_for_it(tmp_path):
+    frame = SOURCE.frame.assign(patient=[f"MRN{i}" for i in range(90)], split=["train"] * 70 + ["external"] * 20)
+    frame.loc[0, "label"] = None
+    frame.loc[89, list(SOURCE.imaging)] += 30
+    source = replace(SOURCE, frame=frame, left_out=dict.fromkeys(("MRN90", "MRN91"), "Cannot read /MRN/t1.nii."))
+    trained = train(source, "csf-dissemination", paper=True)
+    options = ValidateOptions()
+    validated = describe_validation(validate_model(trained.model, source, options, trained_on=["MRN80"]))
+    for result, keys in ((trained, {"left-out", "out-of-range"}), (validated, {"left-out", "training-ids"})):
+        marked = {key for key, chart in charts(result).items() if getattr(chart, "names_patients", False)}
+        assert marked == keys
+        assert all(f"patients/{key}.csv" in " ".join(result.warnings) for key in keys)
+        shared = [chart for key, chart in charts(result).items() if key not in marked]
+        words = [section.paragraphs for section in result.sections], result.opening, result.methods, result.evidence
+        assert "MRN" not in repr((shared, words, result.metrics, [charts(result)[key].caption for key in marked]))
+    save_model(trained.model, tmp_path / "model")
+    assert b"MRN" not in (tmp_path / "model").read_bytes()
+
+
+def test_a_result_prints_briefly_and_its_metrics_have_a_version():
+    result = train(SOURCE)
+    assert result.opening[1] in repr(result) and len(repr(result)) < 800
+    assert result.metrics["format_version"] == 2
+
+
+def test_two_parts_of_a_report_cannot_give_the_same_metric():
+    with pytest.raises(ValueError, match="estimate"):
+        Findings(metrics={"estimate": 1}) + Findings(metrics={"estimate": 2})
 
 
 def test_the_methods_say_whether_clinical_variables_could_enter_the_model():

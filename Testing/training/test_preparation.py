@@ -8,9 +8,8 @@ from scipy import stats
 
 from brainrad.studies.search import WAVELET_BANKS, Search
 from brainrad.training.cohort_split import split_cohort
-from brainrad.training.combat import fit_combat
 from brainrad.training.fit import FitSettings, Fitter
-from brainrad.training.prepare import prepare
+from brainrad.training.prepare import fit_combat, prepare
 from brainrad.training.screening import mrmr, screened_clinical, stable_columns
 from brainrad.training.wavelets import arrange, wavelet_step
 from Testing.training.cohorts import LASSO_ONLY, labels, table, with_clinical

@@ -8,11 +8,12 @@ from scipy.special import expit
 from Benchmarks.simulations.cohorts import draw
 from brainrad.core.errors import BrainradError
 from brainrad.models.steps import LinearProjection
+from brainrad.report.describe.training_run import describe_training
 from brainrad.samples.tables import posterior_fossa_table
 from brainrad.stats import roc
 from brainrad.stats.logistic import fit_logistic
-from brainrad.studies.search import LASSO, RIDGE, Candidate, grid
-from brainrad.training import candidates, estimate, nested
+from brainrad.studies.search import LASSO, LOGISTIC_MODELS, RIDGE, Candidate, grid
+from brainrad.training import candidates, nested
 from brainrad.training.calibration import fit_calibration
 from brainrad.training.candidates import fit_candidate
 from brainrad.training.cohort_split import split_cohort
@@ -77,7 +78,7 @@ def test_a_dask_cluster_gives_the_same_result():
 def test_the_best_candidate_that_keeps_no_rows_is_deployed_unless_another_is_named():
     source, which = table(), study(*grid(("selected",), ("knn", "svm", "decision-tree", "naive-bayes")))
     run = search(source, which)
-    areas = {c.classifier: run.nested.area(c, run.data.y) for c in run.candidates.compared}
+    areas = {c.classifier: run.candidate_predictions(c).auc().value for c in run.candidates.compared}
     assert run.nested.choice.candidate.classifier == max(("decision-tree", "naive-bayes"), key=areas.get)
     assert not {outer.choice.candidate.classifier for outer in run.nested.outer_folds} & {"knn", "svm"}
     named = search(source, which, classifier="SVM")
@@ -97,10 +98,10 @@ def test_every_stored_pipeline_gives_the_probabilities_of_its_fit():
 
 
 def test_slow_classifiers_run_only_on_the_best_wavelet_banks(monkeypatch):
-    monkeypatch.setattr("brainrad.training.contest.SLOW", ("decision-tree",))
+    monkeypatch.setattr("brainrad.training.inner_cv.SLOW", ("decision-tree",))
     banks = ("db2", "db5", "coif1", "bior2.2", "sym6")
     run = search(table(), study(*grid(banks, ("naive-bayes", "decision-tree"))))
-    merit = {bank: run.nested.area(Candidate(bank, "naive-bayes"), run.data.y) for bank in banks}
+    merit = {bank: run.candidate_predictions(Candidate(bank, "naive-bayes")).auc().value for bank in banks}
     complete = {bank for bank in banks if run.nested.scores(Candidate(bank, "decision-tree")) is not None}
     assert complete == set(sorted(banks, key=merit.get, reverse=True)[:2])
 
@@ -114,11 +115,17 @@ def test_the_combined_model_is_a_regression_on_out_of_fold_rad_scores_and_age_in
     assert step.names == ("rad-score", "age")
     terms = run.pipeline.transform(run.inputs(run.data))
     assert terms[:, 1] == pytest.approx(source.frame["age"].to_numpy())
-    fitted = fit_logistic(np.column_stack([run.fitter.out_of_fold_rad_score, terms[:, 1]]), run.data.y).coefficients
+    fitted = fit_logistic(np.column_stack([run.fitter.training_rad_scores, terms[:, 1]]), run.data.y).coefficients
     assert run.pipeline.probabilities(run.inputs(run.data))[:, 1] == pytest.approx(
         expit(fitted[0] + terms @ fitted[1:])
     )
     assert fitted[1] < fit_logistic(terms, run.data.y).coefficients[1]
+
+
+def test_any_two_class_study_may_list_the_logistic_models_and_gets_their_nomogram():
+    run = search(with_age(table(auc=0.95)), study(*LOGISTIC_MODELS), classifier="combined")
+    assert [axis.name for axis in run.model.nomogram] == ["rad-score", "age"]
+    assert {"nomogram", "odds-ratios", "models-delong"} <= {chart.key for chart in describe_training(run).charts}
 
 
 def test_the_smallest_cohort_trains():
@@ -127,7 +134,7 @@ def test_the_smallest_cohort_trains():
     assert run.estimate.high - run.estimate.low > 0.5
 
 
-def field(source, name, classifier=None):
+def chosen(source, name, classifier=None):
     which = study(name=name)
     return candidates.choose_candidates(split_cohort(source, which).train, which.quick, classifier)
 
@@ -135,20 +142,20 @@ def field(source, name, classifier=None):
 def test_a_table_without_sequences_or_clinical_columns_says_what_was_left_out():
     source = table()
     bare = replace(source, roles=replace(source.roles, imaging=source.imaging[:6]))
-    assert "wavelet step was left out" in field(bare, "gbm-vs-met").notes[0]
-    assert {c.features for c in field(bare, "gbm-vs-met").compared} == {"selected", "all"}
-    assert "radiomic model alone" in field(source, "csf-dissemination").notes[0]
-    assert [c.classifier for c in field(source, "csf-dissemination").eligible] == ["radiomic"]
+    assert "wavelet step was left out" in chosen(bare, "gbm-vs-met").notes[0]
+    assert {c.features for c in chosen(bare, "gbm-vs-met").compared} == {"selected", "all"}
+    assert "radiomic model alone" in chosen(source, "csf-dissemination").notes[0]
+    assert [c.classifier for c in chosen(source, "csf-dissemination").eligible] == ["radiomic"]
 
 
 def test_pyradiomics_features_join_the_ratios_as_further_candidates():
     source = posterior_fossa_table()
-    assert {c.features for c in field(source, "posterior-fossa").compared} == {"ratios"}
+    assert {c.features for c in chosen(source, "posterior-fossa").compared} == {"ratios"}
     name = "T2_original_glcm_Contrast"
     more = replace(
         changed(source, **{name: np.sin(np.arange(112))}), roles=replace(source.roles, imaging=(*source.imaging, name))
     )
-    assert {c.features for c in field(more, "posterior-fossa").compared} == {"ratios", "selected"}
+    assert {c.features for c in chosen(more, "posterior-fossa").compared} == {"ratios", "selected"}
     run = search(more, study(LASSO, name="posterior-fossa"))
     assert run.estimate.value > 0.8
 
@@ -156,11 +163,11 @@ def test_pyradiomics_features_join_the_ratios_as_further_candidates():
 def test_a_missing_package_is_said_and_the_rest_run(monkeypatch):
     for name in ("xgboost", "catboost"):
         monkeypatch.setitem(sys.modules, name, None)
-    found = field(posterior_fossa_table(), "posterior-fossa")
+    found = chosen(posterior_fossa_table(), "posterior-fossa")
     assert "XGBoost is not installed" in found.notes[0]
     assert len(found.compared) == 7
     with pytest.raises(BrainradError, match="pip install catboost"):
-        field(posterior_fossa_table(), "posterior-fossa", "catboost")
+        chosen(posterior_fossa_table(), "posterior-fossa", "catboost")
 
 
 @pytest.mark.parametrize(
@@ -168,8 +175,8 @@ def test_a_missing_package_is_said_and_the_rest_run(monkeypatch):
     [
         ({"classifier": "forest"}, "no classifier 'forest'.*random-forest"),
         ({"classifier": "combined"}, "needs clinical columns"),
-        ({"combat": True}, "needs a `site` column"),
-        ({"repeats": 0}, "repeats must be"),
+        ({"combat": True}, "needs a site column"),
+        ({"repeats": 0}, "`repeats` must be"),
         ({"search": "all"}, "quick or full"),
     ],
 )
@@ -185,21 +192,6 @@ def test_calibration_undoes_overconfidence_and_never_reverses_a_ranking():
     sure = np.column_stack([expit(-3 * odds - 1), expit(3 * odds + 1)])
     assert fit_calibration(sure, y).apply(sure)[:, 1] == pytest.approx(expit(odds), abs=0.03)
     assert 0 < fit_calibration(sure, 1 - y).slope < 0.05
-
-
-def test_the_variance_is_delongs_and_for_more_classes_near_the_bootstraps():
-    rng = np.random.default_rng(0)
-    y = np.arange(90) % 3
-    p = (rng.random((90, 3)) + 0.3 * np.eye(3)[y]).round(1)
-    two = np.column_stack([-p[:, 1], p[:, 1]])
-    assert estimate.auc_variance(y % 2, two) == pytest.approx(roc.auc_variance(y % 2, p[:, 1]))
-    draws = [y + 3 * rng.integers(30, size=90) for _ in range(400)]
-    assert estimate.auc_variance(y, p) == pytest.approx(np.var([roc.multiclass_auc(y, p[i]) for i in draws]), rel=0.2)
-
-
-def test_a_perfect_auc_still_has_an_interval():
-    y = np.arange(20) % 2
-    assert 0.6 < estimate.held_out_auc(y, np.eye(2)[y]).low < 0.9
 
 
 def test_simulated_cohorts_have_the_stated_best_auc():

@@ -1,1 +1,1 @@
-"""Each paper's own tables and figures: a package with `analyze(run, model, *, out, progress) -> Findings`."""
+"""Each paper's own tables and figures, and what it adds to a model. `catalog` has them by study."""

@@ -44,14 +44,17 @@ KEEP_ROWS = ("svm", "knn")
 
 @dataclass(frozen=True, order=True)
 class Candidate:
-    """One pipeline: a key of FEATURES or a wavelet bank, and a key of CLASSIFIERS."""
+    """The name of one pipeline: a key of FEATURES or a wavelet bank, and a key of CLASSIFIERS.
+
+    `training.candidates.learner_for` gives the object that fits it.
+    """
 
     features: str
     classifier: str
 
     @property
     def title(self) -> str:
-        if self.features == "rad-score" or self.classifier == "lasso":
+        if self in (LASSO, *LOGISTIC_MODELS):
             return CLASSIFIERS[self.classifier]
         return f"{CLASSIFIERS[self.classifier]} on {FEATURES.get(self.features, f'{self.features} wavelet outputs')}"
 
@@ -59,6 +62,11 @@ class Candidate:
 LASSO = Candidate("selected", "lasso")
 # Where many features each carry a little signal, shrinking them all does better than selecting a few.
 RIDGE = Candidate("all", "ridge")
+# Logistic regressions that can be written out and drawn as a nomogram. Any study of two classes may list them.
+CLINICAL_MODEL = Candidate("rad-score", "clinical")
+RADIOMIC_MODEL = Candidate("rad-score", "radiomic")
+COMBINED_MODEL = Candidate("rad-score", "combined")
+LOGISTIC_MODELS = (CLINICAL_MODEL, RADIOMIC_MODEL, COMBINED_MODEL)
 
 
 def grid(features: Iterable[str], classifiers: tuple[str, ...]) -> tuple[Candidate, ...]:
@@ -67,7 +75,7 @@ def grid(features: Iterable[str], classifiers: tuple[str, ...]) -> tuple[Candida
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """The pipelines to choose among. A tie goes to the earlier, and those that a table cannot feed drop out."""
+    """The pipelines to choose among. A tie goes to the earlier, and those that do not apply to a table drop out."""
 
     candidates: tuple[Candidate, ...] = (LASSO,)
     # Repeats of the five outer folds.

@@ -1,16 +1,81 @@
-"""Which of a search's candidates this table and this machine can run, and which of them may be deployed."""
+"""How each candidate is fitted, which of them a table and a machine can run, and which may be deployed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from brainrad.core.errors import InputError, MissingPackageError, TableError
-from brainrad.studies.search import CLASSIFIERS, KEEP_ROWS, LASSO, RIDGE, WAVELET_BANKS, Candidate, Search
-from brainrad.training.classifiers import installed
+from brainrad.studies.search import (
+    CLASSIFIERS,
+    CLINICAL_MODEL,
+    COMBINED_MODEL,
+    KEEP_ROWS,
+    LASSO,
+    LOGISTIC_MODELS,
+    RADIOMIC_MODEL,
+    RIDGE,
+    Candidate,
+    Search,
+)
+from brainrad.training.classifiers import installed, logistic, new_classifier
 from brainrad.training.dataset import Dataset
-from brainrad.training.fit import RAD_SCORE, ROLES, Fit, Fitter
-from brainrad.training.wavelets import can_arrange
+from brainrad.training.fit import Fit, Fitter, feature_set
+from brainrad.training.logistic_models import LogisticLearner
 
 BASELINES = (Candidate("volume", "logistic"), Candidate("clinical", "logistic"))
-_RAD_SCORE_MODELS = ("clinical", "radiomic", "combined")
+
+
+class ClassifierLearner:
+    """Fits a library's classifier on a feature set."""
+
+    needs_calibration = True
+
+    def __init__(self, candidate: Candidate) -> None:
+        self.candidate, features = candidate, feature_set(candidate.features)
+        self.applies, self.note, self.uses_lasso = features.applies, features.note, features.uses_lasso
+
+    def estimator(self, patients: int, features: int, seed: int) -> Any:
+        estimator = new_classifier(self.candidate.classifier, seed)
+        if hasattr(estimator, "n_neighbors"):
+            estimator.n_neighbors = min(estimator.n_neighbors, patients)
+        return estimator
+
+    def fit(self, fitter: Fitter) -> Fit:
+        view = fitter.view(self.candidate.features)
+        x = fitter.values(view)
+        return Fit(view, self.estimator(len(x), x.shape[1], fitter.settings.seed).fit(x, fitter.data.y))
+
+
+class _RidgeLearner(ClassifierLearner):
+    def estimator(self, patients: int, features: int, seed: int) -> Any:
+        # This penalty expects the log odds to have an SD of about 1, however many features there are.
+        return logistic(features)
+
+
+class _LassoLearner(ClassifierLearner):
+    def fit(self, fitter: Fitter) -> Fit:
+        return Fit(fitter.view(self.candidate.features), fitter.lasso_predictor)
+
+
+LOGISTIC_LEARNERS = {
+    CLINICAL_MODEL: LogisticLearner(name="clinical", uses_lasso=False, uses_clinical=True),
+    RADIOMIC_MODEL: LogisticLearner(name="radiomic", uses_lasso=True, uses_clinical=False),
+    COMBINED_MODEL: LogisticLearner(name="combined", uses_lasso=True, uses_clinical=True),
+}
+# These bring their own features, whereas a library's classifier goes with any feature set.
+_OWN_FEATURES: dict[Candidate, ClassifierLearner | LogisticLearner] = {
+    LASSO: _LassoLearner(LASSO),
+    RIDGE: _RidgeLearner(RIDGE),
+    **LOGISTIC_LEARNERS,
+}
+
+
+def learner_for(candidate: Candidate) -> ClassifierLearner | LogisticLearner:
+    """The object that knows whether the candidate applies to a table, and how to fit it."""
+    return _OWN_FEATURES.get(candidate) or ClassifierLearner(candidate)
+
+
+def fit_candidate(fitter: Fitter, candidate: Candidate) -> Fit:
+    return learner_for(candidate).fit(fitter)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,73 +89,54 @@ class CandidateSet:
     # What was left out of the search, and why.
     notes: tuple[str, ...] = ()
 
-
-def fit_candidate(fitter: Fitter, candidate: Candidate) -> Fit:
-    return fitter.fit(candidate)
-
-
-def _can_feed(candidate: Candidate, data: Dataset) -> bool:
-    if candidate.features in WAVELET_BANKS:
-        return can_arrange([data.columns[column].name for column in data.having("imaging")])
-    if candidate.features == RAD_SCORE:
-        needs = {"clinical": {"clinical"}, "radiomic": {"imaging"}, "combined": {"clinical", "imaging"}}
-        return needs[candidate.classifier] <= {column.role for column in data.columns}
-    return bool(data.having(ROLES[candidate.features]).size)
+    @property
+    def logistic_models(self) -> dict[Candidate, LogisticLearner]:
+        """Those of the clinical, radiomic and combined models that are compared."""
+        return {candidate: learner for candidate, learner in LOGISTIC_LEARNERS.items() if candidate in self.compared}
 
 
-def _named(name: str, fed: list[Candidate], search: Search) -> list[Candidate]:
-    """The classifier that the user asked for, on each of the features that the search uses."""
-    own = {candidate.classifier for candidate in search.candidates}
-    known = [classifier for classifier in CLASSIFIERS if classifier in own or classifier not in _RAD_SCORE_MODELS]
+def _named(name: str, applicable: list[Candidate], search: Search) -> list[Candidate]:
+    """The classifier that the user asked for, on each of the feature sets that the search uses."""
+    absent = {candidate.classifier for candidate in LOGISTIC_MODELS if candidate not in search.candidates}
+    known = [classifier for classifier in CLASSIFIERS if classifier not in absent]
     if name not in known:
         raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(known)}.")
     if not installed(name):
         raise MissingPackageError(
             f"This needs {CLASSIFIERS[name]}, which is missing or does not load: pip install {name}"
         )
-    if name in _RAD_SCORE_MODELS:
-        if Candidate(RAD_SCORE, name) not in fed:
+    if own := [candidate for candidate in _OWN_FEATURES if candidate.classifier == name]:
+        if own[0] in LOGISTIC_MODELS and own[0] not in applicable:
             raise TableError(f"The {CLASSIFIERS[name]} needs clinical columns, and the table has none.")
-        return [Candidate(RAD_SCORE, name)]
-    if name in ("lasso", "ridge"):
-        return [LASSO if name == "lasso" else RIDGE]
-    features = dict.fromkeys("selected" if c.features in (RAD_SCORE, "all") else c.features for c in fed)
+        return own
+    features = dict.fromkeys(LASSO.features if c in _OWN_FEATURES else c.features for c in applicable)
     return [Candidate(each, name) for each in features]
 
 
-def _notes(search: Search, fed: list[Candidate]) -> tuple[str, ...]:
+def _notes(search: Search, applicable: list[Candidate]) -> tuple[str, ...]:
     absent = dict.fromkeys(c.classifier for c in search.candidates if not installed(c.classifier))
     notes = [
         f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the search ran without it (pip install {name})."
         for name in absent
     ]
-    unfed = [candidate for candidate in search.candidates if candidate not in fed]
-    if any(candidate.features in WAVELET_BANKS for candidate in unfed):
-        notes.append(
-            "The wavelet step was left out: it needs features of two or more sequences, "
-            "named with their prefix, as in T1CE_original_glcm_Contrast."
-        )
-    if Candidate(RAD_SCORE, "combined") in unfed:
-        notes.append("The table has no clinical columns, so this is the radiomic model alone.")
-    if any(candidate.features == "ratios" for candidate in unfed):
-        notes.append("The table has no ratio columns such as ADC_Ratio, so its other imaging features were used.")
-    return tuple(notes)
+    notes += [learner_for(candidate).note for candidate in search.candidates if candidate not in applicable]
+    return tuple(dict.fromkeys(filter(None, notes)))
 
 
 def choose_candidates(data: Dataset, search: Search, classifier: str | None = None) -> CandidateSet:
-    """`classifier` is the one to deploy, where the user names it."""
-    fed = [candidate for candidate in search.candidates if _can_feed(candidate, data)]
-    if any(candidate.features == RAD_SCORE for candidate in fed) and len(data.classes) > 2:
+    """Settle what a run compares and may deploy. `classifier` is the one to deploy, where the user names it."""
+    if len(data.classes) > 2 and not set(search.candidates).isdisjoint(LOGISTIC_MODELS):
         raise TableError(f"A rad-score needs two classes, and the labels have {', '.join(data.classes)}.")
-    compared = [candidate for candidate in fed if installed(candidate.classifier)]
+    applicable = [candidate for candidate in search.candidates if learner_for(candidate).applies(data)]
+    compared = [candidate for candidate in applicable if installed(candidate.classifier)]
     if classifier:
-        eligible = _named(classifier.strip().lower(), fed, search)
+        eligible = _named(classifier.strip().lower(), applicable, search)
     else:
         eligible = [candidate for candidate in compared if candidate.classifier == search.deploy]
         eligible = eligible or [candidate for candidate in compared if candidate.classifier not in KEEP_ROWS]
     return CandidateSet(
         compared=tuple(dict.fromkeys((*compared, *eligible))),
         eligible=tuple(eligible),
-        baselines=tuple(baseline for baseline in BASELINES if _can_feed(baseline, data)),
-        notes=_notes(search, fed),
+        baselines=tuple(baseline for baseline in BASELINES if learner_for(baseline).applies(data)),
+        notes=_notes(search, applicable),
     )

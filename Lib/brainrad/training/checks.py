@@ -1,4 +1,4 @@
-"""What would make a validation wrong or meaningless, found before any fit. `frame` has a row a patient."""
+"""What would make a validation wrong or meaningless, found before any fit. `frame` has one row per patient."""
 
 import numpy as np
 import pandas as pd
@@ -89,9 +89,9 @@ def check_restated_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
     numbers = frame[list(levels.index[~few])].select_dtypes("number").groupby(labels)
     low, high = np.sort(numbers.min().to_numpy(), axis=0), np.sort(numbers.max().to_numpy(), axis=0)
     if len(apart := numbers.min().columns[(low[1:] > high[:-1]).all(axis=0)]):
+        subject = f"Each of {listed(apart)}" if len(apart) > 1 else apart[0]
         warnings.append(
-            f"{'Each of ' * (len(apart) > 1)}{listed(apart)} alone separates the classes perfectly. "
-            "Check that it does not derive from the label."
+            f"{subject} alone separates the classes perfectly. Check that it does not derive from the label."
         )
     return warnings
 
@@ -101,7 +101,7 @@ def check_missing(frame: pd.DataFrame, names: list[str]) -> list[str]:
     missing, sizes = frame[names].isna().groupby(frame["label"]).sum(), frame.groupby("label").size()
     patterns = missing.loc[:, missing.any()].T.drop_duplicates()
     tests = {name: compare_counts([absent, sizes - absent]) for name, absent in patterns.iterrows()}
-    telling = [str(name) for name, test in tests.items() if test and test.p < _BY_CHANCE]
-    if not telling:
+    uneven = [str(name) for name, test in tests.items() if test and test.p < _BY_CHANCE]
+    if not uneven:
         return []
-    return [f"{listed(telling)} is missing far more often in one class, so a model may learn that and not the tumor."]
+    return [f"{listed(uneven)} is missing far more often in one class, so a model may learn that and not the tumor."]

@@ -1,5 +1,6 @@
 """The papers' classifiers, at their libraries' defaults, seeded and on one thread."""
 
+import platform
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +20,12 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
+from brainrad import __version__
+
 # Tens of milliseconds a fit, where the others take one or two.
 SLOW = ("mlp", "random-forest", "adaboost", "gradient-boosting", "xgboost", "catboost")
 _OPTIONAL = ("xgboost", "catboost")
+_MODULES = {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn", "xgboost": "XGBoost", "catboost": "CatBoost"}
 
 
 def installed(name: str) -> bool:
@@ -30,6 +34,13 @@ def installed(name: str) -> bool:
         return name not in _OPTIONAL or bool(import_module(name))
     except Exception:
         return False
+
+
+def versions(classifiers: tuple[str, ...] = ()) -> dict[str, str]:
+    """The versions of the packages that compute the numbers, with the boosters among `classifiers`."""
+    names = [name for name in _MODULES if name not in _OPTIONAL or name in classifiers]
+    found = {_MODULES[name]: import_module(name).__version__ for name in names}
+    return {"BrainTumorRadiomics": __version__, "Python": platform.python_version(), **found}
 
 
 def logistic(penalty: float, *, solver: str = "lbfgs", tol: float = 1e-4) -> LogisticRegression:

@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import TableError
+from brainrad.core.errors import InputError, ModelError, TableError
 from brainrad.core.text import listed
 from brainrad.models.inputs import SITE, Input
+from brainrad.stats.outcomes import positive_class
 from brainrad.studies.study import Study
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.values import MAX_CATEGORIES
 from brainrad.training import checks
 from brainrad.training.dataset import Column, Dataset, Role
-from brainrad.training.labels import class_of, find_classes
 from brainrad.training.readings import first_readings, rereadings
 
-_MAX_LEVELS = 12
+NO_LABEL = "The table gives no label."
 _VOLUMES = (
     "diagnostics_tumor_volume_ml",
     r"(.*_)?shape_(Mesh|Voxel)Volume(_.*)?",
@@ -27,11 +28,11 @@ _VOLUMES = (
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TrainingData:
-    """The table as training sees it."""
+class TrainingCohorts:
+    """A table's patients, divided into those who are trained on, held out and left out."""
 
     table: FeatureTable
-    # A row for each patient who takes part, indexed by patient, with `label` as a class and `split` filled in.
+    # One row per patient who takes part, indexed by patient, with `label` as a class and `split` filled in.
     frame: pd.DataFrame
     train: Dataset
     # The "internal" and "external" cohorts, which nothing is fitted or chosen on.
@@ -42,22 +43,51 @@ class TrainingData:
     warnings: tuple[str, ...]
 
 
+def _squeezed(text: str) -> str:
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", text.strip().casefold())
+
+
+def class_of(label: str, classes: Mapping[str, str], aliases: Mapping[str, str]) -> str:
+    """The class that `label` spells by its key, its full name or an alias; else `label` itself."""
+    spellings = {**aliases, **{name: key for key, name in classes.items()}, **{key: key for key in classes}}
+    known = {_squeezed(spelling): key for spelling, key in spellings.items() if key in classes}
+    return known.get(_squeezed(label), label)
+
+
+def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> dict[str, str]:
+    """Label to full name: the study's classes first, then others, and of two the positive one last."""
+    present = set(labels)
+    order = [*(key for key in study.classes if key in present), *sorted(present - set(study.classes))]
+    if len(order) < 2:
+        raise TableError(f"Training needs two or more classes, and every training patient is labelled {order[0]}.")
+    if len(order) > 2 and positive is not None:
+        raise InputError(f"A positive class applies to two classes, and the labels have {len(order)}.")
+    if len(order) == 2:
+        # Among tumor types none is the event, so the last will do.
+        types = len(study.classes) > 2 and not present.isdisjoint(study.classes)
+        usual = order[-1:] if types else list(study.classes)[-1:]
+        named = None if positive is None else class_of(str(positive), study.classes, study.aliases)
+        last = positive_class(order, named, usual=usual)
+        order.sort(key=lambda label: label == last)
+    return {key: study.classes.get(key, key) for key in order}
+
+
 def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A row for each patient who has a label, and why the others are left out."""
+    """One row per patient who has a label, and why the others are left out."""
     if "label" not in table.frame or table.frame["label"].isna().all():
-        raise TableError("The table has no labels. Name their column with --label, or call it `label`.")
+        raise TableError("The table has no labels. Name their column with `label_column`, or call it label.")
     frame = first_readings(table)
     unlabelled = frame["label"].isna()
-    return frame[~unlabelled], {**table.left_out, **dict.fromkeys(frame.index[unlabelled], "No label.")}
+    return frame[~unlabelled], {**table.left_out, **dict.fromkeys(frame.index[unlabelled], NO_LABEL)}
 
 
 def _splits(frame: pd.DataFrame) -> pd.Series:
     if "split" not in frame or frame["split"].isna().all():
         return pd.Series("train", index=frame.index)
     if len(blank := frame.index[frame["split"].isna()]):
-        raise TableError(f"`split` is empty for {listed(blank)}. Give each patient train, internal or external.")
+        raise TableError(f"The split is empty for {listed(blank)}. Give each patient train, internal or external.")
     if not (frame["split"] == "train").any():
-        raise TableError("No patient has the `split` train. To test a model on these patients, use validate.")
+        raise TableError("No patient has the split train. To test a model on these patients, use validate.")
     return frame["split"]
 
 
@@ -67,7 +97,7 @@ def _usable(frame: pd.DataFrame, names: list[str]) -> tuple[list[str], list[str]
     levels = values.nunique()
     reasons = {
         "constant or empty": levels < 2,
-        "with too many categories": (levels > _MAX_LEVELS) & (values.dtypes != "float64"),
+        "with too many categories": (levels > MAX_CATEGORIES) & (values.dtypes != "float64"),
         "empty for a whole class, which would give the label away": ~values.notna().groupby(frame["label"]).any().all(),
     }
     notes = []
@@ -116,13 +146,20 @@ def _columns(frame: pd.DataFrame, inputs: Iterable[Input], roles: Iterable[Role]
     return tuple(columns)
 
 
+def _code(one: Input, value: str) -> float:
+    try:
+        return one.code(value)
+    except ModelError:
+        return np.nan
+
+
 def encode_frame(frame: pd.DataFrame, inputs: Iterable[Input]) -> Floats:
-    """Patients by inputs. A column or a level that is not there counts as missing."""
+    """Code the patients as a prediction does, a column at a time. An absent column or level counts as missing."""
     inputs = list(inputs)
     values = frame.reindex(columns=[one.name for one in inputs]).set_axis(range(len(inputs)), axis=1)
     for i, one in enumerate(inputs):
         if one.levels:
-            values[i] = values[i].map({level: float(code) for code, level in enumerate(one.levels)})
+            values[i] = values[i].map({value: _code(one, value) for value in values[i].dropna().unique()})
     return np.ascontiguousarray(values.to_numpy(float))
 
 
@@ -153,7 +190,7 @@ def _datasets(
     }
 
 
-def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = None) -> TrainingData:
+def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = None) -> TrainingCohorts:
     """Check the table and encode it. Only training patients decide which columns and levels there are."""
     frame, left_out = labelled_patients(table)
     labels = frame["label"].map(lambda label: class_of(label, study.classes, study.aliases))
@@ -161,9 +198,9 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
     train = frame[frame["split"] == "train"]
     warnings = checks.check_class_sizes(train["label"])
     classes = find_classes(train["label"], study, positive)
-    strangers = frame["label"][~frame["label"].isin(list(classes))]
-    left_out |= {patient: f"No training patient has the label {label}." for patient, label in strangers.items()}
-    frame, roles = frame.drop(strangers.index), _roles(table, study)
+    unknown = frame["label"][~frame["label"].isin(list(classes))]
+    left_out |= {patient: f"No training patient has the label {label}." for patient, label in unknown.items()}
+    frame, roles = frame.drop(unknown.index), _roles(table, study)
     checks.check_values(frame, study, [name for name, role in roles.items() if role == "ratio"])
     checks.check_copies(frame, table.imaging)
     names, notes = _usable(train, list(roles))
@@ -172,9 +209,9 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
         raise TableError(" ".join([f"The table has no {wanted} to train on.", *notes]))
     warnings += checks.check_restated_label(train, names)
     # A site that only one class has cannot be checked, and may be all that the model learns.
-    warnings += checks.check_missing(train, names + [SITE] * (SITE in train))
+    warnings += checks.check_missing(train, [*names, SITE] if SITE in train else names)
     datasets = _datasets(table, frame, {name: roles[name] for name in names}, classes)
-    return TrainingData(
+    return TrainingCohorts(
         table=table,
         frame=frame,
         train=datasets["train"],

@@ -8,8 +8,14 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.inputs import SITE, Input
+from brainrad.stats.predictions import Predictions
 
 Role = Literal["ratio", "imaging", "clinical", "volume"]
+
+
+def calls(probabilities: Floats, threshold: float | None) -> Array:
+    """The class that each patient is given."""
+    return probabilities.argmax(axis=1) if threshold is None else (probabilities[:, 1] >= threshold).astype(int)
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,16 @@ class Dataset:
         """Patients by the inputs of a pipeline, which may include the site."""
         values = dict(zip(self.inputs, self.x.T, strict=True)) | {self.site_input: self.site}
         return np.column_stack([values[one] for one in inputs])
+
+    def predictions(self, probabilities: Floats, threshold: float | None) -> Predictions:
+        """What one fixed model with these probabilities and this threshold says of the patients."""
+        return Predictions(
+            y=self.y,
+            probabilities=probabilities,
+            calls=calls(probabilities, threshold),
+            classes=tuple(self.classes),
+            patients=self.patients,
+        )
 
     def take(self, rows: Array) -> "Dataset":
         readings = {name: values[rows] for name, values in self.readings.items()}

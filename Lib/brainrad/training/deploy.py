@@ -51,14 +51,14 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
         held_out = _held_out_distances(values[:, columns], y, sds[columns])
         limit = _tail_limit(held_out, _FALSE_ALARMS / len(groups), heavy=not ratios[columns].all())
         ranges.append(replace(_covariance(deviations(values, means[y], sds)[:, columns]), columns=columns, limit=limit))
-    telling = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MAX_DENSITIES]
+    plotted = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MAX_DENSITIES]
     reference = TrainingReference(
         used=used,
         logged=logged,
         means=means,
         sds=sds,
         ranges=tuple(ranges),
-        densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in telling),
+        densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in plotted),
         cutoffs=conformal_cutoffs(out_of_fold, y),
     )
     return replace(model, reference=reference)

@@ -1,4 +1,4 @@
-"""Fit candidates on one set of training patients. They share its preprocessing and its selection."""
+"""What all candidates share when they are fitted on the same patients: preprocessing, selection and feature sets."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -9,26 +9,14 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.pipeline import Calibration, Pipeline
 from brainrad.models.predictors import Linear, Predictor
-from brainrad.models.steps import LinearProjection, Step
-from brainrad.stats.logistic import fit_logistic
-from brainrad.studies.search import WAVELET_BANKS, Candidate, Search
-from brainrad.training.classifiers import logistic, new_classifier
+from brainrad.models.steps import Step
+from brainrad.studies.search import Search
 from brainrad.training.dataset import Dataset, Role
 from brainrad.training.export import export
 from brainrad.training.lasso import Lasso, cross_validated_lasso
 from brainrad.training.prepare import apply_steps, fit_scale, prepare
 from brainrad.training.screening import mrmr, screened_clinical, stable_columns
-from brainrad.training.wavelets import arrange, wavelet_step
-
-RAD_SCORE = "rad-score"
-# The columns that each plain kind of features needs.
-ROLES: dict[str, Role] = {
-    "ratios": "ratio",
-    "selected": "imaging",
-    "all": "imaging",
-    "clinical": "clinical",
-    "volume": "volume",
-}
+from brainrad.training.wavelets import arrange, can_arrange, wavelet_step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,31 +51,28 @@ class Fit:
         return self.classifier if isinstance(self.classifier, Linear) else export(self.classifier)
 
     def probabilities(self, z: Floats) -> Floats:
-        """Before calibration."""
+        """The probabilities, before calibration, from the z-scores of every column."""
         return self.classify(self.view.apply(z))
 
     def classify(self, x: Floats) -> Floats:
-        """The same, from what the view gives."""
+        """The probabilities, before calibration, from what the view gives."""
         if hasattr(self.classifier, "predict_proba"):
             return np.asarray(self.classifier.predict_proba(x), dtype=float)
         return self.predictor.probabilities(x)
 
 
-def _two_classes(weights: Floats, intercept: float) -> Linear:
+def two_class_linear(weights: Floats, intercept: float) -> Linear:
+    """The predictor whose log odds for the positive class have these weights and this intercept."""
     return Linear(np.array([np.zeros_like(weights), weights]), np.array([0.0, intercept]))
 
 
-def regress(x: Floats, y: Array) -> Linear:
-    """A logistic regression of 0/1 `y`, unpenalized wherever that has a solution."""
-    if not x.shape[1]:
-        return _two_classes(np.zeros(0), float(np.log(y.mean() / (1 - y.mean()))))
-    if exact := fit_logistic(x, y):
-        return _two_classes(exact.coefficients[1:], exact.coefficients[0])
-    # Separated classes have no finite fit without a penalty.
-    scale = fit_scale(x)
-    shrunk = logistic(1.0).fit(scale.apply(x), y)
-    weights = shrunk.coef_[0] / scale.sd
-    return _two_classes(weights, shrunk.intercept_[0] - weights @ scale.mean)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FeatureSelection:
+    """What one set of training patients chose, as positions in the dataset's columns."""
+
+    stable: Array
+    selected: Array
+    too_few: bool
 
 
 class Fitter:
@@ -98,7 +83,8 @@ class Fitter:
         self.preparation = prepare(data, combat=settings.combat)
         self.z = self.preparation.apply(data)
         self._views: dict[str, View] = {}
-        self._given = cache(partial(View.apply, z=self.z))
+        # What a view gives for these patients.
+        self.values = cache(partial(View.apply, z=self.z))
 
     @cached_property
     def stable(self) -> Array:
@@ -107,10 +93,10 @@ class Fitter:
 
     @cached_property
     def lassos(self) -> tuple[Lasso, ...]:
-        """On the stable columns: one for two classes, else one for each class against the rest."""
+        """The LASSOs on the stable columns: one for two classes, else one for each class against the rest."""
         count, classes = self.settings.search.mrmr, len(self.data.classes)
         screen = partial(mrmr, count=count) if count else None
-        outcomes = [(self.data.y == k).astype(int) for k in range(classes == 2, classes)]
+        outcomes = [(self.data.y == k).astype(int) for k in ([1] if classes == 2 else range(classes))]
         z = self.z[:, self.stable]
         return tuple(cross_validated_lasso(z, y, seed=self.settings.seed, screen=screen) for y in outcomes)
 
@@ -126,24 +112,39 @@ class Fitter:
         """The clinical columns that differ between the classes."""
         return screened_clinical(self.data)
 
-    def view(self, features: str) -> View:
-        if features not in self._views:
-            self._views[features] = self._wavelet(features) if features in WAVELET_BANKS else self._plain(features)
-        return self._views[features]
+    @property
+    def selection(self) -> FeatureSelection:
+        too_few = any(lasso.too_few for lasso in self.lassos)
+        return FeatureSelection(stable=self.stable, selected=self.selected, too_few=too_few)
 
-    def fit(self, candidate: Candidate) -> Fit:
-        if candidate.features == RAD_SCORE:
-            return self._rad_score_model(candidate.classifier)
-        if candidate.classifier == "lasso":
-            return Fit(View(self.selected), self._lasso())
-        view = self.view(candidate.features)
-        x = self._given(view)
-        # This ridge penalty expects the log odds to have an SD of about 1, however many features there are.
-        ridge = candidate.classifier == "ridge"
-        classifier = logistic(x.shape[1]) if ridge else new_classifier(candidate.classifier, self.settings.seed)
-        if hasattr(classifier, "n_neighbors"):
-            classifier.n_neighbors = min(classifier.n_neighbors, len(x))
-        return Fit(view, classifier.fit(x, self.data.y))
+    @cached_property
+    def lasso_predictor(self) -> Linear:
+        """The LASSOs as one predictor on the selected columns."""
+        weights = np.array([lasso.weights[np.searchsorted(self.stable, self.selected)] for lasso in self.lassos])
+        intercepts = np.array([lasso.intercept for lasso in self.lassos])
+        return two_class_linear(weights[0], intercepts[0]) if len(weights) == 1 else Linear(weights, intercepts)
+
+    @property
+    def training_rad_scores(self) -> Floats:
+        """The rad-scores that a second regression is fitted on.
+
+        They are out of fold: in-sample scores look better than they are, and would get too much weight.
+        """
+        return self.lassos[0].out_of_fold + self.lassos[0].intercept
+
+    @cached_property
+    def wavelet_layout(self) -> Array:
+        """The columns that the wavelet step transforms, as sequences by feature names."""
+        relevance = np.abs(np.eye(len(self.data.classes))[self.data.y].T @ self.z[:, self.stable]).max(axis=0)
+        ranked = self.stable[np.argsort(-relevance, kind="stable")]
+        names = [column.name if column.role == "imaging" else "" for column in self.data.columns]
+        return arrange(names, selected=self.selected, ranked=ranked)
+
+    def view(self, features: str) -> View:
+        """The view of the feature set of this name."""
+        if features not in self._views:
+            self._views[features] = feature_set(features).view(self)
+        return self._views[features]
 
     def pipeline(self, fit: Fit, calibration: Calibration | None = None) -> Pipeline:
         """The fit as stored data. It has every imaging input, since the range check reads the unselected ones too."""
@@ -159,48 +160,65 @@ class Fitter:
             calibration=calibration,
         )
 
-    def _plain(self, features: str) -> View:
-        if features in ("selected", "all"):
-            return View(self.selected if features == "selected" else self.stable)
-        return View(self.data.having(ROLES[features]))
 
-    @cached_property
-    def _layout(self) -> Array:
-        relevance = np.abs(np.eye(len(self.data.classes))[self.data.y].T @ self.z[:, self.stable]).max(axis=0)
-        ranked = self.stable[np.argsort(-relevance, kind="stable")]
-        names = [column.name if column.role == "imaging" else "" for column in self.data.columns]
-        return arrange(names, selected=self.selected, ranked=ranked)
+@dataclass(frozen=True)
+class FeatureSet:
+    """The columns that a classifier is given. This class takes all of one role, and its subclasses choose."""
 
-    def _wavelet(self, bank: str) -> View:
-        columns = np.union1d(self._layout[self._layout >= 0], self.selected[:1])
-        step = wavelet_step(bank, np.where(self._layout < 0, -1, np.searchsorted(columns, self._layout)))
-        return View(columns, (step, fit_scale(step.apply(self.z[:, columns]), least=1e-8)))
+    role: Role
+    # What the user is told where the table cannot give it.
+    note: str = ""
+    uses_lasso = False
 
-    def _lasso(self) -> Linear:
-        weights = np.array([lasso.weights[np.searchsorted(self.stable, self.selected)] for lasso in self.lassos])
-        intercepts = np.array([lasso.intercept for lasso in self.lassos])
-        return _two_classes(weights[0], intercepts[0]) if len(weights) == 1 else Linear(weights, intercepts)
+    def applies(self, data: Dataset) -> bool:
+        return bool(data.having(self.role).size)
 
-    def _rad_score_model(self, name: str) -> Fit:
-        """A logistic regression on the rad-score, the screened clinical variables in their own units, or both."""
-        clinical = np.array([], dtype=int) if name == "radiomic" else self.screened
-        mean, sd = self.preparation.scale.mean[clinical], self.preparation.scale.sd[clinical]
-        values, names = self.z[:, clinical] * sd + mean, tuple(self.data.columns[c].name for c in clinical)
-        if name != "clinical":
-            lasso, count = self._lasso(), len(self.selected)
-            weights = np.zeros((1 + len(clinical), count + len(clinical)))
-            weights[0, :count], weights[1:, count:] = lasso.weights[1], np.diag(sd)
-            step = LinearProjection((RAD_SCORE, *names), weights, np.array([lasso.intercepts[1], *mean]))
-            view = View(np.concatenate([self.selected, clinical]), (step,))
-            if not clinical.size:
-                return Fit(view, _two_classes(np.ones(1), 0.0))
-            combined = regress(np.column_stack([self.out_of_fold_rad_score, values]), self.data.y)
-            # A rad-score that points the wrong way in new patients is noise, and is left out.
-            if combined.weights[1, 0] > 0:
-                return Fit(view, combined)
-        return Fit(View(clinical, (LinearProjection(names, np.diag(sd), mean),)), regress(values, self.data.y))
+    def view(self, fitter: Fitter) -> View:
+        return View(fitter.data.having(self.role))
 
-    @property
-    def out_of_fold_rad_score(self) -> Floats:
-        """The in-sample score would look better than it is, and get too much weight beside the clinical values."""
-        return self.lassos[0].out_of_fold + self.lassos[0].intercept
+
+class _StableFeatures(FeatureSet):
+    def view(self, fitter: Fitter) -> View:
+        return View(fitter.stable)
+
+
+class _SelectedFeatures(FeatureSet):
+    uses_lasso = True
+
+    def view(self, fitter: Fitter) -> View:
+        return View(fitter.selected)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WaveletOutputs(FeatureSet):
+    bank: str
+    uses_lasso = True
+
+    def applies(self, data: Dataset) -> bool:
+        return can_arrange([data.columns[column].name for column in data.having(self.role)])
+
+    def view(self, fitter: Fitter) -> View:
+        layout = fitter.wavelet_layout
+        columns = np.union1d(layout[layout >= 0], fitter.selected[:1])
+        step = wavelet_step(self.bank, np.where(layout < 0, -1, np.searchsorted(columns, layout)))
+        return View(columns, (step, fit_scale(step.apply(fitter.z[:, columns]), least=1e-8)))
+
+
+_FEATURE_SETS = {
+    "ratios": FeatureSet(
+        "ratio", "The table has no ratio columns such as ADC_Ratio, so its other imaging features were used."
+    ),
+    "selected": _SelectedFeatures("imaging"),
+    "all": _StableFeatures("imaging"),
+    "clinical": FeatureSet("clinical"),
+    "volume": FeatureSet("volume"),
+}
+_NO_WAVELETS = (
+    "The wavelet step was left out: it needs features of two or more sequences, "
+    "named with their prefix, as in T1CE_original_glcm_Contrast."
+)
+
+
+def feature_set(name: str) -> FeatureSet:
+    """The feature set for a key of `studies.search.FEATURES`, or for a wavelet bank."""
+    return _FEATURE_SETS.get(name) or _WaveletOutputs("imaging", _NO_WAVELETS, bank=name)

@@ -11,14 +11,13 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.progress import Progress, no_progress
+from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import Candidate
 from brainrad.training.candidates import CandidateSet
-from brainrad.training.contest import ChosenPipeline, InnerCV, calls, run_contests
-from brainrad.training.dataset import Dataset
-from brainrad.training.estimate import mean_fold_auc
+from brainrad.training.dataset import Dataset, calls
 from brainrad.training.fit import FitSettings
 from brainrad.training.folds import FOLDS, assign_folds
-from brainrad.training.splits import Split, leaving_out, score_splits
+from brainrad.training.inner_cv import ChosenPipeline, InnerCV, Split, choose_pipelines, leaving_out, score_splits
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,8 +25,8 @@ class OuterFold:
     """The whole search, run on a split's training rows and scored on its test rows."""
 
     split: Split
-    # Among the split's training rows.
-    contest: InnerCV
+    # The cross-validation among the split's training rows.
+    inner_cv: InnerCV
     choice: ChosenPipeline
 
     @property
@@ -41,10 +40,10 @@ class OuterFold:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NestedCV:
-    """Arrays are repeats by patients, then classes."""
+    """The search in every outer fold. Its arrays are repeats by patients, then classes."""
 
-    # The outer folds as one contest, and what it chooses on all patients.
-    contest: InnerCV
+    # The outer folds as one cross-validation, and what it chooses on all patients.
+    final_cv: InnerCV
     choice: ChosenPipeline
     folds: Array
     # The outer folds, repeat by repeat.
@@ -59,18 +58,16 @@ class NestedCV:
 
     @property
     def probabilities(self) -> Floats:
-        """From pipelines that were chosen, fitted and calibrated without the patient."""
+        """The probabilities from pipelines that were chosen, fitted and calibrated without the patient."""
         return self._gather([outer.probabilities for outer in self.outer_folds])
-
-    @property
-    def calls(self) -> Array:
-        return self._gather([outer.calls for outer in self.outer_folds])
 
     def among(self, candidates: Sequence[Candidate], y: Array) -> "NestedCV":
         """The outer folds of a search that had only these candidates, which every fold must have scored."""
-        trials = (replace(t, choice=t.contest.choose(t.contest.best(candidates, y), y)) for t in self.outer_folds)
-        choice = self.contest.choose(self.contest.best(candidates, y), y)
-        return replace(self, choice=choice, outer_folds=tuple(trials), sites={})
+        outer_folds = (
+            replace(t, choice=t.inner_cv.choose(t.inner_cv.best(candidates, y), y)) for t in self.outer_folds
+        )
+        choice = self.final_cv.choose(self.final_cv.best(candidates, y), y)
+        return replace(self, choice=choice, outer_folds=tuple(outer_folds), sites={})
 
     def scores(self, candidate: Candidate) -> Floats | None:
         """One candidate's out-of-fold scores, before calibration. None where it was dropped early or never ran."""
@@ -78,10 +75,16 @@ class NestedCV:
             return None
         return self._gather([outer.split.scores[candidate] for outer in self.outer_folds])
 
-    def area(self, candidate: Candidate, y: Array) -> float | None:
-        """The mean AUC of those scores over the outer folds."""
-        scores = self.scores(candidate)
-        return None if scores is None else mean_fold_auc(y, scores, self.folds)
+    def predictions(self, data: Dataset) -> Predictions:
+        """What the whole search says of the patients that it ran on, each from a pipeline that had not seen them."""
+        return Predictions(
+            y=data.y,
+            probabilities=self.probabilities,
+            calls=self._gather([outer.calls for outer in self.outer_folds]),
+            folds=self.folds,
+            classes=tuple(data.classes),
+            patients=data.patients,
+        )
 
 
 def _outer(fold: Array) -> dict[Split, InnerCV]:
@@ -104,24 +107,24 @@ def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, InnerCV]]:
 
 
 def nested_search(
-    data: Dataset, settings: FitSettings, field: CandidateSet, *, progress: Progress = no_progress
+    data: Dataset, settings: FitSettings, candidates: CandidateSet, *, progress: Progress = no_progress
 ) -> NestedCV:
-    """Run the search on all patients, in each outer fold and without each site. Call it inside `workers`."""
+    """Run the search on all patients, in each outer fold and without each site."""
     folds = np.array([assign_folds(data.y, FOLDS, (settings.seed, r)) for r in range(settings.search.repeats)])
-    outer = {split: contest for fold in folds for split, contest in _outer(fold).items()}
+    outer = {split: cv for fold in folds for split, cv in _outer(fold).items()}
     sites = _by_site(data, settings.seed)
-    tested = outer | dict(sites.values())
+    inner_cvs = outer | dict(sites.values())
     final = InnerCV(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
-    choices = run_contests(data, settings, field, final=final, others=list(tested.values()), progress=progress)
-    trials = {
-        split: OuterFold(split=split, contest=contest, choice=choices[contest]) for split, contest in tested.items()
-    }
-    winners = {split: [outer.choice.candidate] for split, outer in trials.items()}
-    score_splits(data, settings, winners, "Scoring the chosen pipelines", progress)
+    choices = choose_pipelines(
+        data, settings, candidates, final=final, others=list(inner_cvs.values()), progress=progress
+    )
+    tested = {split: OuterFold(split=split, inner_cv=cv, choice=choices[cv]) for split, cv in inner_cvs.items()}
+    chosen = {split: [fold.choice.candidate] for split, fold in tested.items()}
+    score_splits(data, settings, chosen, "Scoring the chosen pipelines", progress)
     return NestedCV(
-        contest=final,
+        final_cv=final,
         choice=choices[final],
         folds=folds,
-        outer_folds=tuple(trials[split] for split in outer),
-        sites={name: trials[split] for name, (split, _) in sites.items()},
+        outer_folds=tuple(tested[split] for split in outer),
+        sites={name: tested[split] for name, (split, _) in sites.items()},
     )

@@ -13,7 +13,7 @@ MASK_CHANGES = "under small changes of the mask"
 
 
 def first_readings(table: FeatureTable) -> pd.DataFrame:
-    """A row a patient, indexed by patient. What does not depend on the outline may stand in any of their rows."""
+    """One row per patient, indexed by patient. What does not depend on the outline may stand in any of their rows."""
     frame = table.frame
     repeated = frame[frame.duplicated([name for name in ("patient", "reader") if name in frame])]
     if len(repeated):
@@ -22,8 +22,10 @@ def first_readings(table: FeatureTable) -> pd.DataFrame:
         )
     patients = frame.groupby("patient", sort=False)
     for name in ("label", "site", "split"):
-        if name in frame and len(torn := patients[name].nunique().loc[lambda count: count > 1]):
-            raise TableError(f"The readings of patient {torn.index[0]} differ in `{name}`. Give each the same.")
+        if name in frame and len(conflicting := patients[name].nunique().loc[lambda count: count > 1]):
+            raise TableError(
+                f"The readings of patient {conflicting.index[0]} differ in their {name}. Give each the same."
+            )
     first = frame.drop_duplicates("patient").set_index("patient")
     shared = [name for name in ("label", "site", "split", *table.clinical) if name in frame]
     return first.fillna(patients[shared].first()) if shared and len(first) < len(frame) else first

@@ -1,81 +1,74 @@
-"""Train one study on one table: the numbers, with no words or pictures yet."""
+"""Train one study on one table: a finished model and its figures, with no report."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from brainrad.core.arrays import Floats
-from brainrad.core.errors import TableError
 from brainrad.core.options import TrainOptions
-from brainrad.core.parallel import workers
 from brainrad.core.progress import Progress, no_progress
-from brainrad.models.pipeline import Pipeline
-from brainrad.studies.search import Candidate
+from brainrad.models.model import Model, Validation
+from brainrad.models.published import PublishedScore
 from brainrad.studies.study import Study
 from brainrad.tables.table import FeatureTable
-from brainrad.training.candidates import CandidateSet, choose_candidates, fit_candidate
-from brainrad.training.classifiers import fitting
-from brainrad.training.cohort_split import TrainingData, split_cohort
-from brainrad.training.dataset import Dataset
-from brainrad.training.estimate import Auc, cross_validated_auc
-from brainrad.training.fit import FitSettings, Fitter
-from brainrad.training.nested import NestedCV, nested_search
+from brainrad.training import summary
+from brainrad.training.classifiers import fitting, versions
+from brainrad.training.deploy import with_reference
+from brainrad.training.logistic_models import LogisticModel, nomogram_axes
+from brainrad.training.search import SearchResult, run_search
+from brainrad.training.validation import DIGEST, cohort_digest
+
+# Gives what a paper adds to a model. That plays no part in the model's probabilities.
+ModelExtras = Callable[[SearchResult], Mapping[str, PublishedScore]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TrainingRun:
-    """A finished search and the pipeline that it deploys."""
+class TrainingRun(SearchResult):
+    """A finished search and its finished model. A report only reads it."""
 
-    study: Study
-    options: TrainOptions
-    settings: FitSettings
-    cohorts: TrainingData
-    candidates: CandidateSet
-    nested: NestedCV
-    # On all training patients: their z-scores, stable and selected columns, and `fit` for any other candidate.
-    fitter: Fitter
-    pipeline: Pipeline
+    model: Model
 
-    @property
-    def data(self) -> Dataset:
-        return self.cohorts.train
 
-    @cached_property
-    def estimate(self) -> Auc:
-        """Of the whole search, and so of the pipeline that it deploys."""
-        return cross_validated_auc(self.data.y, self.nested.probabilities, self.nested.folds)
-
-    def auc_of(self, candidate: Candidate) -> Auc | None:
-        """Of one candidate on the outer folds. The best of many is optimistic. None where it was dropped early."""
-        scores = self.nested.scores(candidate)
-        return None if scores is None else cross_validated_auc(self.data.y, scores, self.nested.folds)
-
-    def inputs(self, data: Dataset) -> Floats:
-        """The matrix that the deployed pipeline reads."""
-        return data.matrix(self.pipeline.inputs)
+def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) -> Model:
+    data, table, choice, estimate = search.data, search.cohorts.table, search.nested.choice, search.estimate
+    cross_validated = search.predictions["train"]
+    figures = {name: value for name, value in cross_validated.metrics().items() if isinstance(value, float)}
+    figures |= {"auc_low": estimate.low, "auc_high": estimate.high}
+    units = {known.name: known.unit for known in search.study.clinical}
+    model = Model(
+        study=search.study.name,
+        title=search.study.title,
+        classes=data.classes,
+        counts=tuple(data.counts.tolist()),
+        pipeline=search.pipeline,
+        recipe=table.recipe,
+        validation=Validation(summary=summary.validation_summary(search), figures=figures),
+        provenance=summary.provenance(search),
+        limits=summary.limits(search),
+        threshold=choice.threshold,
+        synthetic=table.synthetic,
+        nomogram=nomogram_axes(search.fit, search.fitter, units) if isinstance(search.fit, LogisticModel) else (),
+        extras=extras,
+    )
+    model = with_reference(model, search.inputs(data), data.y, cross_validated.probabilities)
+    settings = {
+        "seed": str(search.settings.seed),
+        "search": search.options.search,
+        "repeats": str(search.settings.search.repeats),
+        **vars(choice.candidate),
+        DIGEST: cohort_digest(model, search.cohorts.frame.loc[data.patients]),
+        **versions(tuple(candidate.classifier for candidate in search.candidates.compared)),
+    }
+    return replace(model, settings=settings)
 
 
 def train_model(
-    study: Study, table: FeatureTable, options: TrainOptions, *, progress: Progress = no_progress
+    study: Study,
+    table: FeatureTable,
+    options: TrainOptions,
+    *,
+    extras: ModelExtras | None = None,
+    progress: Progress = no_progress,
 ) -> TrainingRun:
-    """Validate the study's search, then fit what it chooses on all training patients. Call it inside `workers`."""
-    sample = split_cohort(table, study, positive=options.positive)
-    if options.combat and not sample.train.sites:
-        raise TableError("ComBat needs a `site` column with two or more sites among the training patients.")
-    search = study.quick if options.search == "quick" else study.full
-    search = replace(search, repeats=options.repeats or search.repeats)
-    settings = FitSettings(search=search, seed=options.seed, combat=options.combat)
-    field = choose_candidates(sample.train, search, options.classifier)
-    with workers(options.jobs, options.scheduler), fitting():
-        nested = nested_search(sample.train, settings, field, progress=progress)
-        fitter = Fitter(sample.train, settings)
-        pipeline = fitter.pipeline(fit_candidate(fitter, nested.choice.candidate), nested.choice.calibration)
-    return TrainingRun(
-        study=study,
-        options=options,
-        settings=settings,
-        cohorts=sample,
-        candidates=field,
-        nested=nested,
-        fitter=fitter,
-        pipeline=pipeline,
-    )
+    """Validate the study's search on the table, and make the model that it chooses ready to save and apply."""
+    search = run_search(study, table, options, progress=progress)
+    with fitting():
+        return TrainingRun(**vars(search), model=_finished_model(search, extras(search) if extras else {}))

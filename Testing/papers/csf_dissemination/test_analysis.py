@@ -81,7 +81,8 @@ def test_the_papers_order_splits_seven_to_three_and_leaves_the_model_alone():
     found = paper.metrics["paper"]
     assert "paper" not in plain.metrics
     assert [cohort["patients"] for cohort in found["models"].values()] == [42, 18]
-    assert (frame.set_index("patient")["label"][found["internal_patients"]] == "disseminated").sum() == 7
+    internal = [patient for patient, split in charts(paper)["split-optimistic"].rows if split == "internal"]
+    assert (frame.set_index("patient")["label"][internal] == "disseminated").sum() == 7
     assert paper.metrics["logistic"] == plain.metrics["logistic"]
     added = [chart for key, chart in charts(paper).items() if key not in charts(plain)]
     assert added and all("optimistic" in chart.title and "optimistic" in chart.key for chart in added)

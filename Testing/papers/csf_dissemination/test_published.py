@@ -73,7 +73,7 @@ def test_a_patient_gets_the_rank_and_the_recalibrated_risk_of_the_training_cohor
 def test_the_model_holds_no_patients_score_and_the_report_only_links_to_them(result):
     table = charts(result)["published-scores"]
     assert np.abs(result.model.extras[KEY].quantiles[:, None] - scores(table)).min() > 1e-6
-    assert table.appendix
+    assert table.names_patients
 
 
 def test_a_score_that_runs_against_the_local_outcomes_gives_a_rank_and_no_risk():

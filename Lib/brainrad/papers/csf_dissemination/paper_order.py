@@ -6,18 +6,16 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.papers.csf_dissemination.cohorts import applied, candidates
-from brainrad.papers.csf_dissemination.comparison import areas_in_words, comparison_charts, comparison_metrics
-from brainrad.papers.csf_dissemination.formulas import formulas
-from brainrad.papers.optimistic import optimistic
+from brainrad.papers.paper_order import paper_order_findings
+from brainrad.report.describe.comparison import auc_sentences, comparison_charts, comparison_metrics
+from brainrad.report.describe.formulas import formulas
+from brainrad.report.describe.patients import patient_list
 from brainrad.report.findings import Findings
-from brainrad.report.result import Section
 from brainrad.stats.roc import youden_threshold
-from brainrad.studies.search import Candidate
-from brainrad.training.candidates import fit_candidate
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fitter
 from brainrad.training.lasso import Lasso, cross_validated_lasso
+from brainrad.training.logistic_models import LogisticLearner, compare_logistic_models
 from brainrad.training.run import TrainingRun
 from brainrad.training.screening import mrmr
 
@@ -30,7 +28,7 @@ _OPTIMISTIC = "Its training figures, odds ratios and p-values are optimistic. Th
 
 
 class InSampleFitter(Fitter):
-    """It differs from ours in two steps."""
+    """Runs mRMR once, outside the LASSO's folds, and gives the second regression the in-sample rad-score."""
 
     @cached_property
     def lassos(self) -> tuple[Lasso, ...]:
@@ -39,12 +37,12 @@ class InSampleFitter(Fitter):
         return (cross_validated_lasso(z, y, seed=self.settings.seed, screen=lambda _z, _y: ranked),)
 
     @property
-    def out_of_fold_rad_score(self) -> Floats:
+    def training_rad_scores(self) -> Floats:
         return self.z[:, self.stable] @ self.lassos[0].weights + self.lassos[0].intercept
 
 
 def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
-    """The table's own, or else its patients at random in the ratio 7:3, within each outcome."""
+    """The table's own cohorts, or else its patients at random in the ratio 7:3, within each outcome."""
     if run.cohorts.held_out:
         return {"train": run.data, **run.cohorts.held_out}
     parts: list[Array] = train_test_split(
@@ -53,29 +51,32 @@ def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
     return {key: run.data.take(np.sort(rows)) for key, rows in zip(("train", "internal"), parts, strict=True)}
 
 
-def _threshold(fitter: Fitter, candidate: Candidate) -> float:
+def _threshold(fitter: Fitter, learner: LogisticLearner) -> float:
     y = fitter.data.y
-    return youden_threshold(y, fit_candidate(fitter, candidate).probabilities(fitter.z)[:, 1]) or float(y.mean())
+    return youden_threshold(y, learner.fit(fitter).probabilities(fitter.z)[:, 1]) or float(y.mean())
 
 
 def describe_paper_order(run: TrainingRun) -> Findings:
-    patients, three = _cohorts(run), candidates(run)
-    fitter = InSampleFitter(patients["train"], run.settings)
-    thresholds = {candidate: _threshold(fitter, candidate) for candidate in three}
-    cohorts = [applied(fitter, thresholds, data, key) for key, data in patients.items()]
-    written, figures = formulas(fitter, three)
-    method, metrics = _METHOD, comparison_metrics(cohorts)
+    if not (learners := list(run.candidates.logistic_models.values())):
+        return Findings()
+    cohorts = _cohorts(run)
+    fitter = InSampleFitter(cohorts["train"], run.settings)
+    thresholds = {learner: _threshold(fitter, learner) for learner in learners}
+    comparison = compare_logistic_models(fitter, thresholds, cohorts)
+    (written, figures), metrics = formulas(comparison), comparison_metrics(comparison)
+    method, charts = _METHOD, [*written.charts, *comparison_charts(comparison)]
     if not run.cohorts.held_out:
-        sizes = [len(data.y) for data in patients.values()]
+        sizes = [len(data.y) for data in cohorts.values()]
         method += f" For this alone, the patients were split 7:3 within each outcome ({sizes[0]} and {sizes[1]})."
-        figures["internal_patients"] = patients["internal"].patients.tolist()
-    charts = tuple(map(optimistic, (*written.charts, *comparison_charts(cohorts))))
-    words = (f"{method} {_OPTIMISTIC}", " ".join(map(areas_in_words, cohorts)), *written.paragraphs)
-    fullest = metrics["train"][three[-1].classifier]
-    headline = {name: fullest[name] for name in ("auc", "auc_ci", "macro_f1")}
-    return Findings(
-        sections=(Section(title="The paper's own order (optimistic)", paragraphs=words, charts=charts),),
-        metrics={"paper": {"optimistic": True, **headline, "models": metrics, **figures}},
-        answers=(f"In the paper's own order the training AUC is {headline['auc']:.2f}, which is optimistic.",),
-        methods=(f"{method} {_OPTIMISTIC}",),
+        splits = {str(patient): key for key, data in cohorts.items() for patient in data.patients}
+        charts.append(patient_list("split", "The patients of the 7:3 split", "Split", splits))
+    fullest = metrics["train"][learners[-1].name]
+    return paper_order_findings(
+        run,
+        auc=fullest["auc"],
+        flaw="it scores the patients that chose its features and fitted its models",
+        method=f"{method} {_OPTIMISTIC}",
+        charts=charts,
+        paragraphs=(" ".join(auc_sentences(comparison)), *written.paragraphs),
+        metrics={"auc_ci": fullest["auc_ci"], "macro_f1": fullest["macro_f1"], "models": metrics, **figures},
     )

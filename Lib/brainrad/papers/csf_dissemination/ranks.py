@@ -21,18 +21,20 @@ MIN_PATIENTS = 10
 
 
 def published_features(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
-    """The nine among the columns `names`, in the formula's order."""
+    """The nine features among the columns `names`, in the formula's order."""
     columns = find_columns(names)
     if lacking := [name for name in WEIGHTS if name not in columns]:
         raise TableError(f"The published rad-score needs {listed(lacking, 3)}, which the table lacks.")
     return frame[list(columns.values())]
 
 
-def standardize(features: pd.DataFrame, *, fewest: int = MIN_PATIENTS) -> PublishedScore:
+def standardize(features: pd.DataFrame, *, min_patients: int = MIN_PATIENTS) -> PublishedScore:
     """The scale of the patients who have all nine features."""
     x = features.dropna().to_numpy(float)
-    if len(x) < fewest:
-        raise TableError(f"The published rad-score needs {fewest} patients with all nine features, and has {len(x)}.")
+    if len(x) < min_patients:
+        raise TableError(
+            f"The published rad-score needs {min_patients} patients with all nine features, and has {len(x)}."
+        )
     if constant := list(features.columns[np.ptp(x, axis=0) == 0]):
         raise TableError(f"The published rad-score cannot standardize {listed(constant)}, which never varies.")
     means, sds = x.mean(axis=0), x.std(axis=0, ddof=1)
@@ -52,7 +54,7 @@ def ranks_table(features: pd.DataFrame, scale: PublishedScore, among: Floats) ->
         caption="A higher score speaks for dissemination. It gives a rank and no risk, and needs all nine features.",
         columns=("Patient", "Published rad-score", "Percentile"),
         rows=tuple(row if np.isfinite(row[1]) else (row[0], None, None) for row in rows),
-        appendix=True,
+        names_patients=True,
     )
 
 

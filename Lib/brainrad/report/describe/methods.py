@@ -1,35 +1,22 @@
 """What was done, in sentences for a paper. Each stands under the checklist topic that it answers."""
 
-import platform
-from importlib import import_module
-
 import numpy as np
 import pandas as pd
 
-from brainrad import __version__
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import PERTURBED, split_reader
 from brainrad.report.findings import Findings
-from brainrad.studies.search import CLASSIFIERS, WAVELET_BANKS
+from brainrad.studies.search import CLASSIFIERS, CLINICAL_MODEL, COMBINED_MODEL, WAVELET_BANKS
 from brainrad.training import lasso
-from brainrad.training.fit import RAD_SCORE
+from brainrad.training.classifiers import versions
 from brainrad.training.folds import FOLDS
 from brainrad.training.run import TrainingRun
 from brainrad.training.screening import SIGNIFICANT
 
-_MODULES = {"numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn", "xgboost": "XGBoost", "catboost": "CatBoost"}
 
-
-def versions(classifiers: tuple[str, ...] = ()) -> dict[str, str]:
-    """Of what computes the numbers."""
-    names = [name for name in _MODULES if name not in CLASSIFIERS or name in classifiers]
-    found = {_MODULES[name]: import_module(name).__version__ for name in names}
-    return {"BrainTumorRadiomics": __version__, "Python": platform.python_version(), **found}
-
-
-def software(packages: dict[str, str]) -> str:
-    return f"The software was {', '.join(f'{name} {version}' for name, version in packages.items())}."
+def software(classifiers: tuple[str, ...] = ()) -> str:
+    return f"The software was {', '.join(f'{name} {version}' for name, version in versions(classifiers).items())}."
 
 
 def _texture(name: str, texture: PreprocessingSettings) -> tuple[str, str]:
@@ -64,7 +51,7 @@ def _data(run: TrainingRun) -> dict[str, str]:
     if sequences := list(dict.fromkeys(s for i in sources if (s := data.inputs[i].sequence))):
         said["sequences"] = f"The sequences were {listed(sequences)}."
     if clinical := [one.name for one in data.inputs if one.name in table.clinical and one.clinical]:
-        offered = any(c.features == RAD_SCORE and c.classifier != "radiomic" for c in run.candidates.eligible)
+        offered = not {CLINICAL_MODEL, COMBINED_MODEL}.isdisjoint(run.candidates.eligible)
         role = "were candidate predictors" if offered else "served only for comparison, and are not in the model"
         said["clinical"] = f"The clinical variables ({listed(clinical, 20)}) {role}."
     readings = [split_reader(name) for name in table.frame.get("reader", pd.Series()).dropna().unique()]
@@ -90,14 +77,16 @@ def _steps(run: TrainingRun) -> dict[str, str]:
             said["robustness"] = (
                 f"Features had to exceed an ICC(2,1) of {search.icc:g} {listed(list(run.data.readings))}; "
                 f"on all training patients, {len(run.fitter.stable)} were kept."
-            ) + " The pipelines on log ratios took every ratio." * ("ratios" in features)
+            )
+            if "ratios" in features:
+                said["robustness"] += " The pipelines on log ratios took every ratio."
         screens = search.mrmr and search.mrmr < len(run.data.having("ratio", "imaging"))
         screen = f"Of the {search.mrmr} features that mRMR ranked first, a" if screens else "A"
         said["selection"] = (
             f"{screen} LASSO logistic regression selected features at the penalty of least deviance in up to "
             f"{lasso.FOLDS} folds, or the first two on its path if that kept fewer."
         )
-    if RAD_SCORE in features and run.data.having("clinical").size:
+    if COMBINED_MODEL in run.candidates.compared:
         said["selection"] += (
             f" Clinical variables that differed between the classes (p < {SIGNIFICANT:g}) joined the out-of-fold "
             "rad-score in a logistic regression, which had a ridge penalty only where it had no finite fit without."
@@ -114,16 +103,17 @@ def _steps(run: TrainingRun) -> dict[str, str]:
 
 
 def _validation(run: TrainingRun) -> dict[str, str]:
-    field, choice = run.candidates, run.nested.choice
-    names = list(dict.fromkeys(CLASSIFIERS[candidate.classifier] for candidate in field.compared))
+    candidates, choice = run.candidates, run.nested.choice
+    names = list(dict.fromkeys(CLASSIFIERS[candidate.classifier] for candidate in candidates.compared))
     tuning = f"The {choice.candidate.title} was fixed beforehand as the one to deploy."
-    if len(field.eligible) > 1:
-        tuning = f"Of {len(field.eligible)} eligible pipelines, the one of highest cross-validated AUC was deployed."
+    if len(candidates.eligible) > 1:
+        tuning = (
+            f"Of {len(candidates.eligible)} eligible pipelines, the one of highest cross-validated AUC was deployed."
+        )
     output = "Probabilities were calibrated on out-of-fold scores by Platt's method. " if choice.calibration else ""
     call = "The likeliest class is called." if choice.threshold is None else "The threshold maximized Youden's index."
-    held_out = f" The {listed(list(run.cohorts.held_out))} patients took no part in any of it." * bool(
-        run.cohorts.held_out
-    )
+    cohorts = listed(run.cohorts.held_out)
+    held_out = f" The {cohorts} patients took no part in any of it." if cohorts else ""
     return {
         "algorithms": f"The candidates were: {listed(names, len(names))}.",
         "tuning": f"{tuning} The classifiers' settings were not tuned.",

@@ -12,39 +12,34 @@ from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.tables.columns import SPLITS
 from brainrad.tables.table import FeatureTable
+from brainrad.training.cohort_split import NO_LABEL
+from brainrad.training.summary import head_count
+from brainrad.training.validation import TRAINED_ON
 
 COHORT_NAMES = dict(zip(SPLITS, ("Training", "Internal test", "External test"), strict=True))
 _VOLUME = "diagnostics_tumor_volume_ml"
-_MAX_LISTED = 15
 
 
-def head_count(labels: pd.Series, classes: Mapping[str, str]) -> str:
-    """Such as "91 patients (46 metastasis, 45 glioblastoma)"."""
-    counts = Counter(labels)
-    # A count beside a bare code, as in "46 0", would not read.
-    parts = (
-        f"{counts[key]} {name if name != key else f'labelled {key}'}" for key, name in classes.items() if counts[key]
-    )
-    return f"{len(labels)} patient{'s' * (len(labels) != 1)} ({', '.join(parts)})"
+def patient_list(key: str, title: str, column: str, values: Mapping[str, str]) -> Table:
+    """A table of one value per patient. A run writes it to patients/KEY.csv, and to no file meant for sharing."""
+    return Table(key=key, title=title, columns=("Patient", column), rows=tuple(values.items()), names_patients=True)
 
 
-def _left_out(reasons: Mapping[str, str]) -> Table:
-    """A long list is only linked, under the reasons that recur."""
-    long, counts = len(reasons) > _MAX_LISTED, Counter(reasons.values()).most_common(3)
-    return Table(
-        key="left-out",
-        title="Patients left out",
-        caption=" ".join(f"{count} patients: {reason}" for reason, count in counts if long and count > 1),
-        columns=("Patient", "Reason"),
-        rows=tuple(reasons.items()),
-        appendix=long,
-    )
+def _flow(taking_part: int, left_out: Mapping[str, str]) -> str:
+    if not left_out:
+        return "Nobody was left out."
+    # Other reasons can name a file or a patient.
+    reasons = Counter(left_out.values())
+    known = {NO_LABEL: "without a label", TRAINED_ON: "that the model was trained on"}
+    kinds = listed(f"{reasons[reason]} {words}" for reason, words in known.items() if reasons[reason])
+    counts = f"Left out: {len(left_out)} of {taking_part + len(left_out)} patients"
+    return f"{counts}, including {kinds}." if kinds else f"{counts}."
 
 
 def _tables(
     frame: pd.DataFrame, table: FeatureTable, classes: Mapping[str, str], left_out: Mapping[str, str]
 ) -> list[Chart]:
-    tables: list[Chart] = [_left_out(left_out)] if left_out else []
+    tables: list[Chart] = [patient_list("left-out", "Patients left out", "Reason", left_out)] if left_out else []
     names = {name: name for name in (*table.clinical, "site")} | {_VOLUME: "Tumor volume (mL)"}
     variables = {
         title: frame[name].to_numpy() for name, title in names.items() if name in frame and frame[name].count()
@@ -64,14 +59,13 @@ def describe_patients(
     left_out: Mapping[str, str],
     notes: tuple[str, ...],
 ) -> Findings:
-    """`frame` has a row for each patient who took part."""
-    flow = (
-        f"Left out: {len(left_out)} of {len(frame) + len(left_out)} patients." if left_out else "Nobody was left out."
-    )
+    """Say who took part and who did not. `frame` has one row per patient who took part."""
+    flow = _flow(len(frame), left_out)
     cohorts = {"Tested": frame}
     if "split" in frame:
         cohorts = {title: frame[frame["split"] == split] for split, title in COHORT_NAMES.items()}
-    counts = " ".join(f"{title}: {head_count(rows['label'], classes)}." for title, rows in cohorts.items() if len(rows))
+    labels = {title: list(rows["label"]) for title, rows in cohorts.items() if len(rows)}
+    counts = " ".join(f"{title}: {head_count(own, classes)}." for title, own in labels.items())
     outcome = f"The classes are {listed(list(classes.values()))}."
     if len(classes) == 2:
         outcome += f" The positive one is {list(classes.values())[-1]}."
@@ -83,5 +77,5 @@ def describe_patients(
         paragraphs=(f"{flow} {counts} {outcome}", *notes),
         charts=tuple(_tables(frame, table, classes, left_out)),
     )
-    warnings = (f"Left out: {listed(list(left_out))}. The report gives each reason.",) if left_out else ()
-    return Findings(sections=(section,), metrics={"left_out": dict(left_out)}, evidence=evidence, warnings=warnings)
+    warnings = (f"{flow} patients/left-out.csv names them and gives each reason.",) if left_out else ()
+    return Findings(sections=(section,), metrics={"left_out": len(left_out)}, evidence=evidence, warnings=warnings)

@@ -1,4 +1,4 @@
-"""What the search compared, what it deployed, and what simpler models achieve."""
+"""What the search compared, what it deployed, and what simpler models and the site alone achieve."""
 
 from collections import Counter
 
@@ -7,12 +7,13 @@ import numpy as np
 from brainrad.charts.cells import with_interval
 from brainrad.charts.chart import Cell, Table
 from brainrad.core.text import listed
-from brainrad.models.model import Model
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
+from brainrad.stats.intervals import Auc, auc_metrics
 from brainrad.studies.search import CLASSIFIERS, FEATURES, KEEP_ROWS, Candidate
-from brainrad.training.estimate import Auc
 from brainrad.training.run import TrainingRun
+from brainrad.training.sites import SiteCheck
+from brainrad.training.summary import baseline_words, site_verdict
 
 _MAX_ROWS = 20
 
@@ -25,38 +26,32 @@ def classifier_title(classifier: str) -> str:
     return capitalized(CLASSIFIERS[classifier])
 
 
-def _shown(auc: Auc) -> str:
-    return with_interval(auc.value, (auc.low, auc.high))
-
-
-def baselines(run: TrainingRun) -> dict[str, Auc]:
-    """Under "volume" and "clinical", where the table has them."""
-    return {one.features: auc for one in run.candidates.baselines if (auc := run.auc_of(one))}
-
-
-def baseline_words(run: TrainingRun) -> str:
-    return listed([f"{auc.value:.2f} for {FEATURES[name]} alone" for name, auc in baselines(run).items()])
+def auc_cell(auc: Auc | None) -> str | None:
+    return with_interval(auc.value, auc.interval) if auc else None
 
 
 def describe_baselines(run: TrainingRun) -> Findings:
-    found = baselines(run)
+    found = run.baselines
     absent = [FEATURES[name].removeprefix("the ") for name in ("volume", "clinical") if name not in found]
     words = f"The AUC was {run.estimate.value:.2f} for the model, against {baseline_words(run)}." if found else ""
     if absent:
         words += f" The table has no {' and no '.join(absent)} to compare with."
+    caption = "These are logistic regressions on the same folds."
+    if "volume" in found:
+        caption += " Volume enters as its logarithm."
     table = Table(
         key="baselines",
         title="The model beside simpler ones",
-        caption="Logistic regressions on the same folds." + " Volume enters as its logarithm." * ("volume" in found),
+        caption=caption,
         columns=("Model", "AUC"),
         rows=(
-            ("This model", _shown(run.estimate)),
-            *((f"{capitalized(FEATURES[name])} alone", _shown(auc)) for name, auc in found.items()),
+            ("This model", auc_cell(run.estimate)),
+            *((f"{capitalized(FEATURES[name])} alone", auc_cell(auc)) for name, auc in found.items()),
         ),
     )
     return Findings(
         sections=(Section(title="Simpler models", paragraphs=(words.strip(),), charts=(table,) if found else ()),),
-        metrics={"baselines": {name: auc.as_metrics() for name, auc in found.items()}},
+        metrics={"baselines": {name: auc_metrics(auc) for name, auc in found.items()}},
         evidence={"baselines": words.strip()} if found else {},
     )
 
@@ -91,13 +86,14 @@ def _candidates_table(run: TrainingRun, areas: dict[Candidate, float]) -> Table:
     )
 
 
-def describe_search(run: TrainingRun, model: Model) -> Findings:
-    areas = {c: area for c in run.candidates.compared if (area := run.nested.area(c, run.data.y)) is not None}
-    choice, used = run.nested.choice, [one.name for one in model.used]
+def describe_search(run: TrainingRun) -> Findings:
+    scored = {candidate: run.candidate_predictions(candidate) for candidate in run.candidates.compared}
+    areas = {candidate: float(own.fold_aucs().mean()) for candidate, own in scored.items() if own}
+    choice, used = run.nested.choice, [one.name for one in run.model.used]
     final = f"The deployed model is the {choice.candidate.title}, fitted on all {len(run.data.y)} training patients."
     final += f" It reads {listed(used)}." if used else " No variable entered it, so it gives everybody the same risk."
     if choice.threshold is not None:
-        positive = list(model.classes.values())[-1]
+        positive = list(run.model.classes.values())[-1]
         final += f" It calls a patient positive ({positive}) from a probability of {choice.threshold:.3f}."
     paragraphs = [final]
     metrics = {
@@ -109,9 +105,11 @@ def describe_search(run: TrainingRun, model: Model) -> Findings:
         paragraphs.append(
             f"In the {len(sizes)} outer folds the LASSO kept a median of {np.median(sizes):g} features "
             f"({min(sizes)} to {max(sizes)})."
-            + f" In {too_few}, its best penalty kept fewer than two, and the first two on its path were taken."
-            * bool(too_few)
         )
+        if too_few:
+            paragraphs[-1] += (
+                f" In {too_few}, its best penalty kept fewer than two, and the first two on its path were taken."
+            )
         metrics["selection"] = {"folds": len(sizes), "median_features": np.median(sizes), "fewer_than_two": too_few}
     charts = (_candidates_table(run, areas),) if len(areas) > 1 else ()
     return Findings(
@@ -119,4 +117,37 @@ def describe_search(run: TrainingRun, model: Model) -> Findings:
         metrics=metrics,
         evidence={"final_model": " ".join(paragraphs)},
         warnings=run.candidates.notes,
+    )
+
+
+def describe_sites(run: TrainingRun, sites: SiteCheck) -> Findings:
+    each, rows = {}, []
+    for name, counts in zip(run.data.sites, sites.counts.astype(int).tolist(), strict=True):
+        auc = accuracy = None
+        if predictions := sites.each.get(name):
+            auc, accuracy = predictions.auc(), predictions.metrics()["accuracy"]
+        each[name] = {"patients": sum(counts), "accuracy": accuracy, **auc_metrics(auc)}
+        rows.append((name, *counts, auc_cell(auc), accuracy))
+    caption = (
+        "The whole search ran on the other sites. A site of one class has no AUC, "
+        "and one without which a class is too small to train on has no figures."
+    )
+    if run.settings.combat:
+        caption += " ComBat cannot correct a site that it has not seen."
+    table = Table(
+        key="sites",
+        title="Leave-one-site-out validation",
+        caption=caption,
+        columns=("Site left out", *(f"Patients, {label}" for label in run.data.classes), "AUC", "Accuracy"),
+        rows=tuple(rows),
+    )
+    words = site_verdict(sites)
+    if sites.left_out is not None:
+        words += f" Within a site that was left out of training, the AUC averages {sites.left_out:.2f}."
+    figures = {"site_alone_auc": sites.alone, "site_p": sites.p, "leave_one_out_auc": sites.left_out, "each": each}
+    within = {f"within_site_{key}": value for key, value in auc_metrics(sites.within).items()}
+    return Findings(
+        sections=(Section(title="Sites", paragraphs=(words,), charts=(table,)),),
+        metrics={"sites": figures | within},
+        evidence={"heterogeneity": words},
     )

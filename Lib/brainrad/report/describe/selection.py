@@ -74,7 +74,7 @@ def lasso_charts(run: TrainingRun) -> tuple[Chart, ...]:
     """The path and its cross-validation; with more than two classes, those of each class against the rest."""
     classes, charts = list(run.data.classes), []
     with fitting():
-        for k, lasso in enumerate(run.fitter.lassos, start=len(classes) == 2):
+        for k, lasso in enumerate(run.fitter.lassos, start=1 if len(classes) == 2 else 0):
             suffix = f", {classes[k]} against the rest" if len(classes) > 2 else ""
             charts += [_path_chart(run, lasso, (run.data.y == k).astype(int), suffix), _deviance_chart(lasso, suffix)]
     return tuple(charts)
@@ -94,15 +94,16 @@ def frequency_charts(run: TrainingRun) -> tuple[Bars, Table]:
     counts, folds = selection_counts(run), len(run.nested.outer_folds)
     final = {run.data.columns[column].name for column in run.fitter.selected}
     shown = tuple(counts)[:_MAX_BARS]
+    caption = (
+        "Blue ones were also selected on all training patients. The folds share most of their patients, "
+        "so even a feature of pure noise can be selected in all of them."
+    )
+    if len(shown) < len(counts):
+        caption = f"These are the first {len(shown)} of {len(counts)} features. {caption}"
     bars = Bars(
         key="selection-frequency",
         title="How often each feature was selected",
-        caption=(
-            f"The first {len(shown)} of {len(counts)} features. "
-            * (len(shown) < len(counts))
-            + "Blue ones were also selected on all training patients. The folds share most of their patients, "
-            "so even a feature of pure noise can be selected in all of them."
-        ),
+        caption=caption,
         value_title=f"Share of the {folds} outer folds (%)",
         names=shown,
         values=np.array([100 * counts[name] / folds for name in shown]),
