@@ -9,6 +9,11 @@ import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
+from brainrad.features.directional import directional_features
+from brainrad.features.engine.roi import roi_voxels
+from brainrad.features.single import region_features
+from brainrad.imaging.volume import Patch, Volume
+
 STORED = Path(__file__).with_name("pyradiomics_values.json")
 SHAPES = ("blob", "holes", "islands", "thin", "edge", "one slice")
 TYPES = (np.int16, np.float32, np.float64, np.uint16, np.int32)
@@ -79,3 +84,16 @@ if __name__ == "__main__":
     rows = [oracle(image, mask, **settings) for image, mask, settings in map(random_region, range(6))]
     lines = (f'"{name}": {json.dumps([float(f"{row[name]:.10g}") for row in rows])}' for name in rows[0])
     STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def study_features(image, mask, settings, **options):
+    return region_features(
+        Volume.stored(image), Patch.of(sitk.GetArrayViewFromImage(mask).view(bool)), settings, **options
+    )
+
+
+def directional(image, mask, settings, **options):
+    voxels = roi_voxels(
+        Volume.stored(image), Patch.of(sitk.GetArrayViewFromImage(mask).view(bool)), settings, **options
+    )
+    return directional_features(voxels, settings)

@@ -7,8 +7,7 @@ import SimpleITK as sitk
 
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.directional import directional_features
-from Testing.features.regions import as_image, oracle
+from Testing.features.regions import as_image, directional, oracle
 
 WIDTH_ONE = PreprocessingSettings(bin_width=1)
 STEPS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
@@ -23,7 +22,7 @@ def _levels(seed, shape=(3, 19, 22)):
 
 
 def _features(levels):
-    return directional_features(as_image(levels), as_image(levels > 0), WIDTH_ONE)
+    return directional(as_image(levels), as_image(levels > 0), WIDTH_ONE)
 
 
 def _brute_force(levels, dy, dx):
@@ -124,5 +123,5 @@ def test_a_region_narrower_than_the_largest_offset_is_refused():
 def test_a_left_right_mirror_swaps_the_diagonals():
     levels = _levels(3)
     image = sitk.Flip(as_image(levels), (True, False, False))
-    found, mirrored = _features(levels), directional_features(image, image > 0, WIDTH_ONE)
+    found, mirrored = _features(levels), directional(image, image > 0, WIDTH_ONE)
     assert mirrored["Inertia_angle45_offset4"] == found["Inertia_angle135_offset4"] != found["Inertia_angle45_offset4"]

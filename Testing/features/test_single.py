@@ -12,9 +12,7 @@ from brainrad import extract_features
 from brainrad.cli.main import main
 from brainrad.core.errors import ImageError, InputError, LimitError, MaskError, MissingPackageError
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.directional import directional_features
-from brainrad.features.single import region_features
-from Testing.features.regions import agreeing_with, as_image, oracle
+from Testing.features.regions import agreeing_with, as_image, directional, oracle, study_features
 
 # Whole numbers from 100 to 420, so that every tenth lies on an edge of 32 bins.
 VOXELS = np.random.default_rng(0).integers(100, 421, (12, 24, 24)).astype(float)
@@ -26,12 +24,12 @@ STUDY = PreprocessingSettings(spacing=(1, 1, 1), bin_count=32, normalize=True)
 SPACINGS = [(1, 1, 1), (1, 1, 3), (0.9, 0.9, 5.5)]
 
 
-def _study(voxels, spacing, measure=region_features, texture=STUDY, **options):
+def _study(voxels, spacing, measure=study_features, texture=STUDY, **options):
     intensity = (np.median(voxels), 1 / voxels.std())
-    return measure(as_image(voxels, spacing), as_image(INSIDE, spacing), texture, intensity=intensity, **options)
+    return measure(as_image(voxels, spacing), as_image(INSIDE, spacing), texture, normalization=intensity, **options)
 
 
-@pytest.mark.parametrize("measure", [region_features, directional_features])
+@pytest.mark.parametrize("measure", [study_features, directional])
 @pytest.mark.parametrize("spacing", SPACINGS)
 def test_a_study_does_not_depend_on_the_unit_of_intensity(spacing, measure):
     expected = agreeing_with(_study(VOXELS, spacing, measure), rel=1e-8)
@@ -60,12 +58,12 @@ def test_both_engines_give_a_study_the_same_row(spacing, texture):
     assert _study(VOXELS, spacing, texture=texture, engine="pyradiomics") == agreeing_with(builtin)
     image, mask = as_image(VOXELS.astype(np.int16), spacing), as_image(INSIDE, spacing)
     raw = PreprocessingSettings(spacing=(1, 1, 1), bin_width=64)
-    assert region_features(image, mask, raw, engine="pyradiomics") == agreeing_with(region_features(image, mask, raw))
+    assert study_features(image, mask, raw, engine="pyradiomics") == agreeing_with(study_features(image, mask, raw))
 
 
 def test_remembered_shape_features_follow_the_mask_and_the_spacing():
     volumes = [
-        region_features(as_image(VOXELS, spacing), as_image(inside, spacing), PreprocessingSettings())[
+        study_features(as_image(VOXELS, spacing), as_image(inside, spacing), PreprocessingSettings())[
             "original_shape_VoxelVolume"
         ]
         for inside, spacing in ((INSIDE, (1, 1, 1)), (INSIDE, (1, 1, 2)), (INSIDE & (VOXELS > 200), (1, 1, 2)))
@@ -104,11 +102,11 @@ def test_undefined_voxels_do_not_reach_the_region_in_pyradiomics_either():
 @pytest.mark.parametrize(
     ("voxels", "settings", "error", "message"),
     [
-        (VOXELS * 1e-6, {}, ImageError, r"one gray level at a bin width of 25.*near 1e-05.*--bin-count"),
-        (VOXELS * 1e9, {}, LimitError, r"12,800,000,001 gray levels.*--bin-width"),
+        (VOXELS * 1e-6, {}, ImageError, r"one gray level at a bin width of 25.*near 1e-05.*`bin_count`"),
+        (VOXELS * 1e9, {}, LimitError, r"12,800,000,001 gray levels.*`bin_width`"),
         (VOXELS, {"bin_count": 5000}, LimitError, "bin count must be from 2 to 1,024"),
         (np.where(INSIDE, 7, VOXELS), {"bin_count": 32, "spacing": 0.7}, ImageError, "Every voxel of the region is 7"),
-        (VOXELS, {"spacing": 0.001}, LimitError, "limit is 20,000,000.*--spacing"),
+        (VOXELS, {"spacing": 0.001}, LimitError, "limit is 20,000,000.*`spacing`"),
         (VOXELS, {"spacing": 50}, MaskError, "Nothing of the region is left"),
         (VOXELS, {"bin_width": 0}, InputError, "bin width must be"),
         (VOXELS, {"bin_width": np.nan}, InputError, "bin width must be"),
@@ -143,7 +141,7 @@ def test_one_slice_warns_on_its_own_and_is_refused_in_a_study():
     with pytest.warns(UserWarning, match="one slice"):
         assert extract_features(IMAGE, mask)["original_shape_LeastAxisLength"] == 0
     with pytest.raises(MaskError, match="one slice"):
-        region_features(IMAGE, mask, STUDY)
+        study_features(IMAGE, mask, STUDY)
 
 
 def test_tiny_regions_are_refused():
@@ -156,13 +154,13 @@ def test_tiny_regions_are_refused():
     with pytest.raises(MaskError, match="encloses no volume"):
         extract_features(IMAGE, _only((0, 0, 0), (0, 4, 2), (1, 2, 1), (1, 3, 0), (1, 4, 1)))
     with pytest.raises(MaskError, match=r"has 8 voxels.*need 27"):
-        region_features(IMAGE, _only(np.s_[4:6, 4:6, 4:6]), STUDY)
+        study_features(IMAGE, _only(np.s_[4:6, 4:6, 4:6]), STUDY)
 
 
 def test_memory_follows_the_region_and_not_the_volume():
     image, mask = (sitk.ConstantPad(each, (0, 0, 0), (400, 400, 60)) for each in (IMAGE, MASK))
     tracemalloc.start()
-    region_features(image, mask, PreprocessingSettings(spacing=(0.7, 0.7, 0.7), bin_count=32), intensity=(0, 1))
+    study_features(image, mask, PreprocessingSettings(spacing=(0.7, 0.7, 0.7), bin_count=32), normalization=(0, 1))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < image.GetNumberOfPixels() / 2
@@ -198,7 +196,7 @@ def test_a_parameter_file_runs_pyradiomics_with_its_filters(tmp_path):
     assert "wavelet-LLH_glcm_Contrast" in found
     builtin = extract_features(IMAGE, MASK, bin_width=20)
     assert found["original_glcm_Contrast"] == pytest.approx(builtin["original_glcm_Contrast"])
-    assert region_features(IMAGE, MASK, STUDY, params=PARAMS, intensity=(5, 0.1)) == found
+    assert study_features(IMAGE, MASK, STUDY, params=PARAMS, normalization=(5, 0.1)) == found
 
 
 @pytest.mark.parametrize(
@@ -214,7 +212,7 @@ def test_a_parameter_file_runs_pyradiomics_with_its_filters(tmp_path):
 def test_a_bad_parameter_file_is_refused_with_the_cause(text, error, message):
     pytest.importorskip("radiomics")
     with pytest.raises(error, match=message):
-        region_features(IMAGE, MASK, STUDY, params=text)
+        study_features(IMAGE, MASK, STUDY, params=text)
 
 
 def test_the_command_prints_json_or_lines_and_one_message_for_bad_input(tmp_path, capsys):

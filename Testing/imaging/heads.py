@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from brainrad.core.case import Case, Mask, Region, Scan
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.imaging.masks import read_segmentation
 
 RATIOS = Recipe(sequences=("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC"), tumor_includes="solid tumor", ratios=True)
 TEXTURES = Recipe(
@@ -88,6 +89,10 @@ def changed(case, tumor=None, **options):
     """The case with another tumor region or other options."""
     regions = {**case.regions, "tumor": tumor or case.tumor}
     return replace(case, regions=regions, options=replace(case.options, **options))
+
+
+def read_mask(source, choice=None):
+    return read_segmentation(source).mask(choice)
 
 
 def restored(image, order=(0, 1, 2), flips=(False, False, False)):

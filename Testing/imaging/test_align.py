@@ -3,7 +3,7 @@ import pytest
 import SimpleITK as sitk
 
 from brainrad.core.errors import AlignmentError
-from brainrad.imaging import align
+from brainrad.imaging import registration
 from brainrad.imaging.align import find_motion
 from brainrad.samples.patients import phantom_patient
 from Testing.imaging.motion import landing_error, moved, random_motion
@@ -61,7 +61,7 @@ def test_the_result_repeats_exactly_in_any_unit(phantom):
     image = moved(phantom["T2"], random_motion(np.random.default_rng(7), phantom["T2"]))
     found = []
     for factor in (1, 1e-3):
-        align._matches.clear()
+        registration._remembered.clear()
         scaled = sitk.Cast(image, sitk.sitkFloat64) * factor
         found.append(find_motion(phantom["T1CE"], scaled, phantom["mask"], name="T2").transform.GetParameters())
     assert found[0] == found[1]
@@ -69,7 +69,7 @@ def test_the_result_repeats_exactly_in_any_unit(phantom):
 
 def test_a_pair_is_registered_once(phantom, monkeypatch):
     first = find_motion(phantom["T1CE"], phantom["T1"], phantom["mask"], name="T1")
-    monkeypatch.delattr(align, "_match")
+    monkeypatch.delattr(registration, "_register")
     assert find_motion(phantom["T1CE"], sitk.Image(phantom["T1"]), phantom["mask"], name="T1") == first
 
 

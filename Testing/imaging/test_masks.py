@@ -5,9 +5,10 @@ import SimpleITK as sitk
 from brainrad.core.errors import InputError, MaskError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
-from brainrad.imaging.masks import read_mask, segment_names
-from brainrad.imaging.transfer import mask_on_image
-from Testing.imaging.heads import NORMAL, RATIOS, TUMOR, ball, case, grid, head, like, mask, voxels, write
+from brainrad.imaging.masks import read_segmentation
+from brainrad.imaging.transfer import mask_on_stored_grid
+from brainrad.imaging.volume import Volume
+from Testing.imaging.heads import NORMAL, RATIOS, TUMOR, ball, case, grid, head, like, mask, read_mask, voxels, write
 
 GRID = grid()
 CORE, WHOLE, REFERENCE = ball(GRID, TUMOR, 7), ball(GRID, TUMOR, 13), ball(GRID, NORMAL, 7)
@@ -15,6 +16,10 @@ CORE, WHOLE, REFERENCE = ball(GRID, TUMOR, 7), ball(GRID, TUMOR, 13), ball(GRID,
 
 def count(found):
     return voxels(found.image).sum()
+
+
+def segment_names(path):
+    return tuple(segment.name for segment in read_segmentation(path).segments)
 
 
 def labels(core=1, rim=4, other=2):
@@ -129,7 +134,7 @@ def test_a_scan_and_a_mask_in_different_units_are_refused():
     huge = head("T2")
     huge.SetSpacing((1e10, 1e10, 1e10))
     with pytest.raises(MaskError, match="units"):
-        mask_on_image(read_mask(mask()), huge)
+        mask_on_stored_grid(read_mask(mask()), Volume.stored(huge))
 
 
 def test_a_mask_given_as_a_scan_too_is_refused(tmp_path):

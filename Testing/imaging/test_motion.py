@@ -35,7 +35,7 @@ def test_where_nothing_moved_the_row_is_that_without_alignment(still):
     result = measure(still, RATIOS)
     assert result.features == measure(changed(still, align="never"), RATIOS).features
     assert result.warnings == ()
-    assert "The tumor mask counts as drawn on T1CE, whose grid it shares." in result.notes
+    assert "The tumor mask was taken to be drawn on T1CE, whose grid it shares." in result.notes
 
 
 def test_both_regions_follow_the_patient_and_adc_moves_with_dwi(still, restless):
@@ -68,7 +68,7 @@ def test_a_mask_of_unknown_origin_is_refused_only_where_that_matters(still, rest
     image = sitk.Image(still.tumor.shared.image)
     image.SetOrigin([mm + 0.3 for mm in image.GetOrigin()])
     tumor = Region(replace(still.tumor.shared, image=image))
-    assert "for want of" in measure(changed(still, tumor=tumor), RATIOS).notes[0]
+    assert "no sequence shares" in measure(changed(still, tumor=tumor), RATIOS).notes[0]
     with pytest.raises(InputError, match="Say which one it was drawn on"):
         measure(changed(restless, tumor=tumor), RATIOS)
 

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 from brainrad.core.case import Mask, Region
 from brainrad.core.errors import InputError, MaskError
 from brainrad.features.row import measure
+from brainrad.imaging.place import place
 from brainrad.imaging.slices import widest_slice
 from brainrad.imaging.volume import Patch
 from Testing.imaging.heads import NORMAL, RATIOS, TEXTURES, TUMOR, ball, case, grid, head, like, mask, restored, voxels
@@ -41,6 +45,30 @@ def test_a_near_speck_stays_and_a_far_one_cannot_stretch_the_tumor():
     assert result.features == textures(LARGE | near, lesion=0).features != textures(LARGE).features
     assert result.warnings == ()
     assert result.notes == ("Specks of the tumor mask away from the lesion were left out (0.016 ml).",)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dilation_and_erosion_equal_scipys(seed):
+    rng = np.random.default_rng(seed)
+    radii = rng.integers(0, 4, 3)
+    offsets = np.moveaxis(np.indices(2 * radii + 1), 0, -1) - radii
+    ellipsoid = ((offsets / np.maximum(radii, 1)) ** 2).sum(axis=-1) <= 1
+    for ours, theirs, share in (
+        (Patch.dilated, ndimage.binary_dilation, 0.02),
+        (Patch.eroded, ndimage.binary_erosion, 0.98),
+    ):
+        whole = np.pad(rng.random((9, 10, 11)) < share, 3)
+        assert np.array_equal(ours(Patch.of(whole), radii).within(np.s_[0:15, 0:16, 0:17]), theirs(whole, ellipsoid))
+
+
+def test_any_named_region_is_placed_and_checked_like_the_others():
+    patient = case(("T2", "FLAIR"))
+    patient = replace(patient, regions={**patient.regions, "edema": Region(Mask(like(SMALL, GRID), "mask", ("2",)))})
+    placed, remarks = place(patient, ("T2", "FLAIR"), ["edema"])
+    assert [scan.rois["edema"].patch.count for scan in placed] == [SMALL.sum()] * 2
+    assert remarks.diagnostics["edema_segments"] == "2"
+    with pytest.raises(InputError, match="T2 has no necrosis region"):
+        place(patient, ("T2",), ["necrosis"])
 
 
 def test_masks_of_single_sequences_follow_the_same_lesion():

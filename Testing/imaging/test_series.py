@@ -7,11 +7,10 @@ from brainrad.features.row import measure
 from brainrad.imaging import tags
 from brainrad.imaging.case import read_case
 from brainrad.imaging.identity import without_identity
-from brainrad.imaging.masks import read_mask
 from brainrad.imaging.place import place
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.series import check_tags
-from Testing.imaging.heads import LEVELS, RATIOS, case, changed, head, like, mask, restored, voxels
+from Testing.imaging.heads import LEVELS, RATIOS, case, changed, head, like, mask, read_mask, restored, voxels
 
 AGENT, NAME, KIND, B = tags.CONTRAST_AGENT, tags.DESCRIPTION, tags.IMAGE_TYPE, tags.B_VALUE
 
@@ -106,6 +105,6 @@ def test_right_real_series_raise_no_doubt(data, name, segment):
     folder = data / "mri" / name
     volumes = {path.name.split(".")[0]: path for path in folder.iterdir() if path.name != "seg.nii.gz"}
     read = read_case(volumes, folder / "seg.nii.gz", tumor_segment=segment, align="never")
-    sites, found = place(changed(read, lesion=1), RATIOS.sequences, parenchyma=False)
-    assert len(sites) == len(volumes)
-    assert found.warnings == []
+    placed, remarks = place(changed(read, lesion=1), RATIOS.sequences)
+    assert len(placed) == len(volumes)
+    assert remarks.warnings == []

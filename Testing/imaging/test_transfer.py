@@ -5,14 +5,16 @@ import SimpleITK as sitk
 from brainrad.core.case import Mask
 from brainrad.core.errors import MaskError
 from brainrad.features.row import measure
-from brainrad.imaging.transfer import mask_on_image
+from brainrad.imaging.transfer import mask_on_stored_grid
+from brainrad.imaging.volume import Volume
 from Testing.imaging.heads import RATIOS, TUMOR, case, grid, head, like, mask, restored, voxels
 
 SMALL = (80, 80, 100)
 
 
 def carried(image, onto):
-    return voxels(mask_on_image(Mask(image, "mask"), onto)[0])
+    stored = Volume.stored(onto)
+    return mask_on_stored_grid(Mask(image, "mask"), stored)[0].within(stored.box).view(np.uint8)
 
 
 @pytest.mark.parametrize("seed", range(5))

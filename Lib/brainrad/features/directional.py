@@ -3,20 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
-import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.boxes import CroppedMask
-from brainrad.features.engine.cutout import cut_out
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm, ratio
 from brainrad.features.engine.grid import GrayLevelGrid
 from brainrad.features.engine.levels import gray_levels
 from brainrad.features.engine.matrices import pairs_and_runs
+from brainrad.features.engine.roi import ROIVoxels
 from brainrad.features.engine.sizes import GLRLM, GLSZM, Formulas, Sizes
-from brainrad.features.engine.voxels import Intensity
 from brainrad.features.engine.zones import zone_sizes
 
 OFFSETS = (1, 4, 7)
@@ -25,7 +22,7 @@ ANGLES = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}
 
 
 def _haralick_correlation(m: Glcm) -> Floats:
-    """As ITK reads Haralick: levels count from 0, and the mean and variance are those of the matrix's row sums."""
+    """Follow ITK: levels count from 0, and the mean and variance are those of the matrix's row sums."""
     return ratio(m.k @ m.p @ m.k - 1 / m.ng**2, np.var(m.px - m.px[:, :1], axis=1), otherwise=1)
 
 
@@ -72,13 +69,10 @@ def _at_offset(grid: GrayLevelGrid, offset: int) -> dict[str, float]:
     return features
 
 
-def directional_features(
-    image: sitk.Image, mask: sitk.Image, texture: PreprocessingSettings, *, intensity: Intensity | None = None
-) -> dict[str, float]:
-    """The 324 directional features, and the two others of the published rad-score. `mask` has the image's grid."""
-    cutout = cut_out(image, CroppedMask.of(mask), texture, intensity)
-    grid = GrayLevelGrid(gray_levels(cutout.values, texture), cutout.inside, reach=max(OFFSETS))
+def directional_features(voxels: ROIVoxels, settings: PreprocessingSettings) -> dict[str, float]:
+    """Compute the 324 directional features, and the two others of the published rad-score."""
+    grid = GrayLevelGrid(gray_levels(voxels.values, settings), voxels.inside, reach=max(OFFSETS))
     features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset).items()}
-    features["kurtosis"] = first_order_features(cutout.values, grid.counts, cutout.spacing.prod())["Kurtosis"]
+    features["kurtosis"] = first_order_features(voxels.values, grid.counts, voxels.spacing.prod())["Kurtosis"]
     features["IntensityVariability"] = GLSZM["GrayLevelNonUniformity"](Sizes(*zone_sizes(grid)))[0]
     return {name: float(value) for name, value in features.items()}

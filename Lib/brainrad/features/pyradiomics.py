@@ -14,14 +14,14 @@ import SimpleITK as sitk
 
 from brainrad.core.errors import ImageError, InputError, MissingPackageError
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.boxes import CroppedMask
-from brainrad.features.engine.cutout import ROIVoxels
 from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
-from brainrad.features.engine.voxels import finite_image
+from brainrad.features.engine.resample import Headers
+from brainrad.features.engine.roi import ROIVoxels
+from brainrad.imaging.volume import Patch, Volume
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def _silenced_loggers() -> Iterator[None]:
     """PyRadiomics and its validator log remarks on every call. What matters, they also raise."""
     loggers = {logging.getLogger(name): logging.getLogger(name).level for name in ("radiomics", "pykwalify")}
     for logger in loggers:
@@ -33,7 +33,7 @@ def _quiet() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def _extractor(texture: PreprocessingSettings, params: str | None) -> Any:
+def _extractor(settings: PreprocessingSettings, params: str | None) -> Any:
     try:
         from radiomics.featureextractor import RadiomicsFeatureExtractor
     except ImportError as error:
@@ -42,12 +42,12 @@ def _extractor(texture: PreprocessingSettings, params: str | None) -> Any:
             "pip install numpy wheel, then pip install --no-build-isolation pyradiomics==3.0.1. "
             "The builtin engine gives its 107 default features without it."
         ) from error
-    with _quiet():
+    with _silenced_loggers():
         if params is None:
             return RadiomicsFeatureExtractor(
-                binWidth=texture.bin_width or DEFAULT_BIN_WIDTH,
-                binCount=texture.bin_count,
-                resampledPixelSpacing=texture.spacing,
+                binWidth=settings.bin_width or DEFAULT_BIN_WIDTH,
+                binCount=settings.bin_count,
+                resampledPixelSpacing=settings.spacing,
                 additionalInfo=False,
             )
         with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +62,7 @@ def _extractor(texture: PreprocessingSettings, params: str | None) -> Any:
 
 def _execute(extractor: Any, image: sitk.Image, mask: sitk.Image) -> dict[str, float]:
     try:
-        with _quiet():
+        with _silenced_loggers():
             found = extractor.execute(image, mask, label=1, label_channel=0)
     except (ValueError, RuntimeError, IndexError) as error:
         raise ImageError(f"PyRadiomics cannot measure this region: {error}") from error
@@ -77,33 +77,31 @@ def _execute(extractor: Any, image: sitk.Image, mask: sitk.Image) -> dict[str, f
 @lru_cache(maxsize=1)
 def settings_of(params: str) -> tuple[PreprocessingSettings, bool]:
     """A parameter file's spacing and bins, and whether it asks for 2D. PyRadiomics has no limits, so ours apply."""
-    settings = _extractor(PreprocessingSettings(), params).settings
-    spacing = settings["resampledPixelSpacing"]
+    given = _extractor(PreprocessingSettings(), params).settings
+    spacing = given["resampledPixelSpacing"]
     if spacing and len(spacing) != 3:
         raise InputError(f"resampledPixelSpacing needs three numbers, not {spacing}.")
     # A width says nothing about intensities that PyRadiomics has yet to normalize.
-    count = settings.get("binCount") or (2 if settings["normalize"] else None)
-    return PreprocessingSettings(spacing=spacing, bin_width=settings.get("binWidth"), bin_count=count), settings[
-        "force2D"
-    ]
+    count = given.get("binCount") or (2 if given["normalize"] else None)
+    return PreprocessingSettings(spacing=spacing, bin_width=given.get("binWidth"), bin_count=count), given["force2D"]
 
 
 def pyradiomics_features(
-    image: sitk.Image, marks: CroppedMask, texture: PreprocessingSettings, params: str | None
+    volume: Volume, roi: Patch, headers: Headers, settings: PreprocessingSettings, params: str | None
 ) -> dict[str, float]:
-    """PyRadiomics from start to end, with the text of a parameter file or else with `texture`."""
-    return _execute(_extractor(texture, params), finite_image(image, marks.box), marks.image())
+    """Run PyRadiomics from start to end, with the text of a parameter file or else with `settings`."""
+    return _execute(_extractor(settings, params), headers.whole_image(volume, roi), headers.whole_mask(volume, roi))
 
 
-def pyradiomics_cutout_features(cutout: ROIVoxels, texture: PreprocessingSettings) -> dict[str, float]:
-    """PyRadiomics on a region that is already normalized and resampled."""
-    voxels = np.zeros(cutout.inside.shape, cutout.values.dtype)
-    voxels[cutout.inside] = cutout.values
-    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(cutout.inside.astype(np.uint8))
+def pyradiomics_roi_features(roi: ROIVoxels, settings: PreprocessingSettings) -> dict[str, float]:
+    """Run PyRadiomics on a region that is already normalized and resampled."""
+    voxels = np.zeros(roi.inside.shape, roi.values.dtype)
+    voxels[roi.inside] = roi.values
+    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(roi.inside.astype(np.uint8))
     # It takes a mask without background for an empty one.
     image, mask = (sitk.ConstantPad(each, (1, 1, 1), (1, 1, 1)) for each in (image, mask))
     for each in (image, mask):
-        each.SetSpacing(cutout.spacing[::-1].tolist())
+        each.SetSpacing(roi.spacing[::-1].tolist())
     return _execute(
-        _extractor(PreprocessingSettings(bin_width=texture.bin_width, bin_count=texture.bin_count), None), image, mask
+        _extractor(PreprocessingSettings(bin_width=settings.bin_width, bin_count=settings.bin_count), None), image, mask
     )

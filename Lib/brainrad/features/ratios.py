@@ -4,15 +4,15 @@ import numpy as np
 
 from brainrad.core.errors import ImageError, MaskError
 from brainrad.imaging.head import Head
-from brainrad.imaging.place import MIN_VOXELS
+from brainrad.imaging.place import MIN_ROI_VOXELS
 from brainrad.imaging.volume import Patch, Volume
 
 
 def ratio_features(volume: Volume, tumor: Patch, parenchyma: Patch) -> dict[str, float]:
-    """For the part of the tumor that is measured."""
-    if min(tumor.count, parenchyma.count) < MIN_VOXELS:
-        raise MaskError(f"The tumor covers under {MIN_VOXELS} voxels on its widest slice, too few for a mean.")
-    own, normal = (float(volume.array[one.box][one.inside].mean(dtype=np.float64)) for one in (tumor, parenchyma))
+    """Compute both means and their ratio. `tumor` is the part of it that is measured."""
+    if min(tumor.count, parenchyma.count) < MIN_ROI_VOXELS:
+        raise MaskError(f"The tumor covers under {MIN_ROI_VOXELS} voxels on its widest slice, too few for a mean.")
+    own, normal = (float(volume.values(one).mean(dtype=np.float64)) for one in (tumor, parenchyma))
     if not (0 < own < np.inf and 0 < normal < np.inf):
         raise ImageError(
             f"A ratio needs positive means, but the tumor's is {own:.3g} and the parenchyma's {normal:.3g}. "

@@ -14,19 +14,19 @@ from brainrad.core.errors import InputError, MaskError
 from brainrad.core.files import PathLike
 from brainrad.core.options import Engine
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.boxes import CroppedMask
-from brainrad.features.engine.cutout import cut_out
+from brainrad.features.engine.resample import Headers, Normalization
+from brainrad.features.engine.roi import roi_voxels
 from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.standard import standard_features
-from brainrad.features.engine.voxels import Intensity
-from brainrad.features.pyradiomics import pyradiomics_cutout_features, pyradiomics_features, settings_of
+from brainrad.features.pyradiomics import pyradiomics_features, pyradiomics_roi_features, settings_of
 from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import Source, read_scan
 from brainrad.imaging.segments import SegmentChoice
-from brainrad.imaging.transfer import mask_on_image
+from brainrad.imaging.transfer import mask_on_stored_grid
+from brainrad.imaging.volume import Patch, Volume
 
 # A study's region must be able to hold one voxel with all its neighbors.
-MIN_VOXELS = 27
+MIN_TEXTURE_VOXELS = 27
 # Headers that agree this well are one grid to ITK, and so to PyRadiomics.
 _ITK_TOLERANCE = 1e-6
 NOT_3D = "The region lies in one slice, and the study's textures are 3D. Outline it on every slice."
@@ -40,11 +40,11 @@ def _is_size(value: object) -> bool:
     return isinstance(value, Real) and 0 <= float(value) < math.inf
 
 
-def _texture(
+def _settings(
     bin_width: float | None, bin_count: int | None, spacing: float | Sequence[float] | None
 ) -> PreprocessingSettings:
     if bin_width is not None and bin_count is not None:
-        raise InputError("Give a bin width or a bin count, not both.")
+        raise InputError("Give `bin_width` or `bin_count`, not both.")
     if bin_width is not None and not (_is_size(bin_width) and bin_width):
         raise InputError(f"The bin width must be a number above 0, not {bin_width!r}.")
     if bin_count is not None and not (isinstance(bin_count, Integral) and bin_count >= 2):
@@ -66,29 +66,20 @@ def read_params(path: PathLike) -> str:
         raise InputError(f"Cannot read the parameter file {path}: {cause}.") from error
 
 
-def _marks(mask: Source, segment: SegmentChoice, image: sitk.Image) -> tuple[CroppedMask, list[str]]:
-    """The chosen segments on the image's grid, and warnings."""
+def _read_roi(mask: Source, segment: SegmentChoice, image: sitk.Image) -> tuple[Patch, Headers, list[str]]:
+    """Put the chosen segments on the image's grid. Also return both headers, and warnings."""
     segmentation = read_segmentation(mask)
     region, header = segmentation.mask(segment), segmentation.labels.owner
     remarks = [f"{region.name} has no label {', '.join(region.absent)}."] if region.absent else []
     if header is None or not image.IsSameImageGeometryAs(header, _ITK_TOLERANCE, _ITK_TOLERANCE):
-        mapped, outside = mask_on_image(region, image)
-        return CroppedMask.of(mapped), remarks + outside
-    # PyRadiomics takes the mask's header here, and its last digits decide half-voxel ties in resampling.
-    inside = sitk.GetArrayFromImage(region.image).view(bool)
+        roi, outside = mask_on_stored_grid(region, Volume.stored(image))
+        return roi, Headers(image, image), remarks + outside
     start = header.TransformPhysicalPointToIndex(region.image.GetOrigin())[::-1]
-    return CroppedMask(
-        inside, tuple(slice(i, i + n) for i, n in zip(start, inside.shape, strict=True)), header
-    ), remarks
-
-
-def _axes(inside: Array) -> int:
-    """Along how many axes the region is more than one voxel thick."""
-    return sum(size > 1 for size in inside.shape)
+    return Patch(sitk.GetArrayFromImage(region.image).view(bool), np.array(start)), Headers(image, header), remarks
 
 
 def _require_a_plane(inside: Array) -> None:
-    if _axes(inside) < 2:
+    if sum(size > 1 for size in inside.shape) < 2:
         raise MaskError("As measured, the region is a single voxel or line of voxels. Features need 2 × 2 or more.")
 
 
@@ -108,48 +99,51 @@ def extract_features(
     `spacing` is in mm: one number, or x, y and z where 0 keeps an axis. `params` is a PyRadiomics parameter file,
     which runs PyRadiomics itself and replaces the other settings.
     """
-    texture = _texture(bin_width, bin_count, spacing)
+    settings = _settings(bin_width, bin_count, spacing)
     if engine not in (None, "builtin", "pyradiomics"):
         raise InputError(f"The engine must be builtin or pyradiomics, not {engine!r}.")
-    if params is not None and (engine == "builtin" or texture != PreprocessingSettings()):
+    if params is not None and (engine == "builtin" or settings != PreprocessingSettings()):
         raise InputError("A parameter file runs PyRadiomics with its own settings. Put the bins and spacing in it.")
     text = None if params is None else read_params(params)
     scan = read_scan(image).image
-    marks, remarks = _marks(mask, segment, scan)
-    _require_a_plane(marks.inside)
-    cutout = cut_out(scan, marks, texture if text is None else settings_of(text)[0])
-    _require_a_plane(cutout.inside)
-    for remark in remarks + [_ONE_SLICE] * (_axes(cutout.inside) == 2):
+    volume, (roi, headers, remarks) = Volume.stored(scan), _read_roi(mask, segment, scan)
+    _require_a_plane(roi.inside)
+    voxels = roi_voxels(volume, roi, settings if text is None else settings_of(text)[0], headers=headers)
+    _require_a_plane(voxels.inside)
+    if voxels.dimensions == 2:
+        remarks.append(_ONE_SLICE)
+    for remark in remarks:
         warnings.warn(remark, stacklevel=2)
     if engine == "pyradiomics" or text is not None:
-        return pyradiomics_features(scan, marks, texture, text)
-    return standard_features(cutout, texture)
+        return pyradiomics_features(volume, roi, headers, settings, text)
+    return standard_features(voxels, settings)
 
 
 def region_features(
-    image: sitk.Image,
-    mask: sitk.Image,
-    texture: PreprocessingSettings,
+    volume: Volume,
+    roi: Patch,
+    settings: PreprocessingSettings,
     *,
     engine: Engine = "builtin",
     params: str | None = None,
-    intensity: Intensity | None = None,
+    normalization: Normalization | None = None,
 ) -> dict[str, float]:
-    """A study's features, for a mask of 0 and 1 on the image's grid.
+    """Compute the PyRadiomics features as a study does, refusing a region too small or thin for them.
 
-    `params`, the text of a parameter file, replaces both `texture` and `intensity`.
+    `params`, the text of a parameter file, replaces both `settings` and `normalization`.
     """
     planar = False
     if params is not None:
-        (texture, planar), intensity = settings_of(params), None
-    marks = CroppedMask.of(mask)
-    cutout = cut_out(image, marks, texture, intensity)
-    if _axes(cutout.inside) < 3 and not planar:
+        (settings, planar), normalization = settings_of(params), None
+    voxels = roi_voxels(volume, roi, settings, normalization)
+    if voxels.dimensions < 3 and not planar:
         raise MaskError(NOT_3D)
-    if len(cutout.values) < MIN_VOXELS:
-        raise MaskError(f"The region has {len(cutout.values)} voxels as measured, and textures need {MIN_VOXELS}.")
+    if len(voxels.values) < MIN_TEXTURE_VOXELS:
+        raise MaskError(
+            f"The region has {len(voxels.values)} voxels as measured, and textures need {MIN_TEXTURE_VOXELS}."
+        )
     if engine == "builtin" and params is None:
-        return standard_features(cutout, texture, shape=shared_shape_features)
-    if intensity:
-        return pyradiomics_cutout_features(cutout, texture)
-    return pyradiomics_features(image, marks, texture, params)
+        return standard_features(voxels, settings, shape=shared_shape_features)
+    if normalization:
+        return pyradiomics_roi_features(voxels, settings)
+    return pyradiomics_features(volume, roi, Headers.plain(volume.spacing), settings, params)

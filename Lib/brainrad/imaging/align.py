@@ -1,128 +1,119 @@
-"""Find how the patient moved between two sequences."""
+"""Find which sequence a mask was drawn on, and whether it must follow the patient's motion to the others."""
 
-import hashlib
-import itertools
-import threading
-from collections import OrderedDict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import AlignmentError
-from brainrad.imaging.agreement import edge_agreement, is_plain
-from brainrad.imaging.overview import AIR, overview
-from brainrad.imaging.registration import Pair
+from brainrad.core.case import Mask
+from brainrad.core.errors import AlignmentError, InputError
+from brainrad.imaging.overview import overview
+from brainrad.imaging.registration import CLEAR_GAIN, register, spread_points
+from brainrad.imaging.volume import Volume, round_header_values, share_grid
 
+_USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 # The mask moves where the match improves by this share and it is displaced by this many mm. Thick or blurred
 # slices cannot place it within a millimeter or two, so a small displacement needs the clearer gain.
-_CLEAR_GAIN = 0.065
-_EVIDENCE = ((0.01, 3.0), (_CLEAR_GAIN, 1.0))
-# On real scans, edge agreement is above 0.14 for one patient and below 0.04 for two.
-_SAME_ANATOMY = 0.08
-# Images with no inner detail still count as aligned where shifting one costs this share of the match.
-_SHARP_PEAK, _PEAK_SHIFT_MM = 0.2, 6.0
-# Between plain test objects, turning a ball or blurring noise gains information too. Motion at least doubles it,
-# or adds the larger of these; a gain under the smaller is noise.
-_BEYOND_NOISE = (0.02, 0.1)
-_RETRY_DEGREES = 20
-_REMEMBERED = 64
+_EVIDENCE = ((0.01, 3.0), (CLEAR_GAIN, 1.0))
+
+
+@dataclass(frozen=True)
+class ReferenceScan:
+    """The sequence that a mask is taken to be drawn on, and why. Without a `reason` it is a guess."""
+
+    sequence: str
+    reason: str | None
 
 
 @dataclass(frozen=True)
 class Motion:
-    """`transform` takes points of the sequence to the reference, and is None where the mask should stay.
+    """`transform` takes points of a sequence to the reference, and is None where the mask should stay.
 
     `mm` is the displacement found at the mask's center, also where it was too small to act on.
     """
 
-    transform: sitk.Transform | None
-    mm: float
+    transform: sitk.Transform | None = None
+    mm: float = 0.0
 
+    @property
+    def applied_mm(self) -> float:
+        return 0.0 if self.transform is None else self.mm
 
-@dataclass(frozen=True)
-class _Match:
-    pose: sitk.Euler3DTransform
-    gain: float
-
-
-_matches: OrderedDict[bytes, _Match | None] = OrderedDict()
-_lock = threading.Lock()
+    @property
+    def matrix(self) -> Floats | None:
+        if self.transform is None:
+            return None
+        origin, *axes = (np.array(self.transform.TransformPoint(p)) for p in [[0.0] * 3, *np.eye(3).tolist()])
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = np.transpose(axes - origin), origin
+        return matrix
 
 
 def find_motion(reference: sitk.Image, moving: sitk.Image, mask: sitk.Image, *, name: str) -> Motion:
-    """The rigid motion from `reference`, which `mask` was drawn on, to `moving`. Messages call that `name`."""
-    match = _remembered_match(overview(reference), overview(moving))
+    """Find the rigid motion from `reference`, which `mask` was drawn on, to `moving`. Messages call it `name`."""
+    match = register(overview(reference), overview(moving))
     if match is None:
         raise AlignmentError(
             f"{name} cannot be registered to the sequence that the mask was drawn on: they do not show the same "
             "anatomy. Check that both are of this patient. If so, give it a mask of its own or, where you have seen "
-            "that they line up, turn alignment off (--align never)."
+            "that they line up, set `align` to never."
         )
-    points = _points(mask, 1)
+    points = spread_points(mask, 1)
     shifts = np.array([match.pose.TransformPoint(point) for point in points.tolist()]) - points
     typical = np.linalg.norm(shifts, axis=1).mean()
     moved = any(match.gain >= gain and typical >= mm for gain, mm in _EVIDENCE)
     return Motion(match.pose.GetInverse() if moved else None, float(np.linalg.norm(shifts.mean(axis=0))))
 
 
-def _points(image: sitk.Image, least: int) -> Floats:
-    """Six points with the center and spread of the voxels of at least this value, in physical space."""
-    voxels = sitk.GetArrayViewFromImage(image)
-    indices = np.array(np.unravel_index(np.flatnonzero(voxels >= least), voxels.shape))[::-1]
-    steps = np.diag(np.sqrt(3) * indices.std(axis=1))
-    around = indices.mean(axis=1) + np.r_[steps, -steps]
-    return np.array([image.TransformContinuousIndexToPhysicalPoint(index) for index in around.tolist()])
+def reference_of(mask: Mask, region: Volume, drawn_on: str | None, volumes: Mapping[str, Volume]) -> ReferenceScan:
+    if drawn_on is not None:
+        return ReferenceScan(drawn_on, "as stated")
+    if mask.reference and mask.reference in volumes:
+        return ReferenceScan(mask.reference, "its reference volume")
+    present = [sequence for sequence in _USUALLY_DRAWN_ON if sequence in volumes]
+    sharing = [sequence for sequence in present if share_grid(region, volumes[sequence])]
+    return ReferenceScan(sharing[0], "whose grid it shares") if sharing else ReferenceScan(present[0], None)
 
 
-def _remembered_match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
-    digest = hashlib.sha256()
-    for image in (fixed, moving):
-        digest.update(np.r_[image.GetSize(), image.GetSpacing(), image.GetOrigin(), image.GetDirection()].tobytes())
-        digest.update(sitk.GetArrayViewFromImage(image).tobytes())
-    key = digest.digest()
-    with _lock:
-        if key not in _matches:
-            _matches[key] = _match(fixed, moving)
-        if len(_matches) > _REMEMBERED:
-            _matches.popitem(last=False)
-        return _matches[key]
+@dataclass(eq=False)
+class Aligner:
+    """Finds each pair's motion once, so that all regions move together."""
+
+    volumes: Mapping[str, Volume]
+    _images: dict[str, sitk.Image] = field(default_factory=dict)
+    _motions: dict[tuple[str, str], Motion] = field(default_factory=dict)
+
+    def motion(self, reference: ReferenceScan, sequence: str, region: Volume) -> Motion:
+        pair = self._acquisition(reference.sequence), self._acquisition(sequence)
+        if pair[0] == pair[1]:
+            return Motion()
+        if pair not in self._motions:
+            self._motions[pair] = self._find(*pair, region)
+        motion = self._motions[pair]
+        if motion.transform is not None and reference.reason is None:
+            raise InputError(
+                f"The patient moved {motion.mm:.0f} mm between {reference.sequence} and {sequence}, and the mask "
+                "shares the grid of no sequence. Say which one it was drawn on with `drawn_on`."
+            )
+        return motion
+
+    def _acquisition(self, sequence: str) -> str:
+        """ADC is computed from DWI, so on one grid they cannot have moved apart."""
+        twins = sequence == "ADC" and "DWI" in self.volumes and share_grid(self.volumes["ADC"], self.volumes["DWI"])
+        return "DWI" if twins else sequence
+
+    def _find(self, reference: str, sequence: str, region: Volume) -> Motion:
+        for name in {reference, sequence} - self._images.keys():
+            self._images[name] = _rounded_image(self.volumes[name])
+        return find_motion(self._images[reference], self._images[sequence], _rounded_image(region), name=sequence)
 
 
-def _match(fixed: sitk.Image, moving: sitk.Image) -> _Match | None:
-    if not (sitk.GetArrayViewFromImage(fixed).any() and sitk.GetArrayViewFromImage(moving).any()):
-        return None
-    pair = Pair(fixed, moving)
-    still = pair.information(pair.pose())
-    best = 0.0
-    for pose in _rough_poses(pair, fixed, moving):
-        information = pair.refine(pose)
-        if not best and information < still + np.clip(still, *_BEYOND_NOISE) and is_plain(fixed) and is_plain(moving):
-            return _Match(pair.pose(), 0.0)
-        best = max(best, information)
-        if information and edge_agreement(fixed, moving, pose) >= _SAME_ANATOMY:
-            return _Match(_rounded(pose), 1 - still / information)
-    shifts = _PEAK_SHIFT_MM * np.r_[np.eye(3), -np.eye(3)]
-    around = np.mean([pair.information(pair.pose(shift=shift)) for shift in shifts])
-    if still >= (1 - _CLEAR_GAIN) * best and around < (1 - _SHARP_PEAK) * still:
-        return _Match(pair.pose(), 0.0)
-    return None
-
-
-def _rough_poses(pair: Pair, fixed: sitk.Image, moving: sitk.Image) -> Iterator[sitk.Euler3DTransform]:
-    """Where the headers put the heads; failing that, the best two of several starts from head on head."""
-    yield pair.rough(pair.pose())[1]
-    shift = _points(moving, AIR).mean(axis=0) - _points(fixed, AIR).mean(axis=0)
-    turns = np.radians([(0, 0, 0), *itertools.product((-_RETRY_DEGREES, _RETRY_DEGREES), repeat=3)])
-    found = [pair.rough(pair.pose(turn, shift)) for turn in turns]
-    for _, pose in sorted(found, key=lambda scored: -scored[0])[:2]:
-        yield pose
-
-
-def _rounded(pose: sitk.Euler3DTransform) -> sitk.Euler3DTransform:
-    """Rounded far below its accuracy, so that the last digits of a platform's arithmetic cannot move a voxel."""
-    parameters = np.array(pose.GetParameters())
-    pose.SetParameters([*parameters[:3].round(4), *parameters[3:].round(2)])
-    return pose
+def _rounded_image(volume: Volume) -> sitk.Image:
+    """Round the header, so that the optimizer takes the same path from a node as from a file."""
+    image = volume.image()
+    image.SetSpacing(volume.spacing[::-1].tolist())
+    image.SetOrigin(round_header_values(np.array(image.GetOrigin()), 2).tolist())
+    image.SetDirection(round_header_values(np.array(image.GetDirection()), 4).tolist())
+    return image

@@ -1,23 +1,25 @@
 """Read a folder of DICOM slices as one regular volume, or say why it is not one."""
 
 import itertools
+import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pydicom
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import ImageError, LimitError, explain_lack_of_memory
 from brainrad.imaging import tags
-from brainrad.imaging.integrity import is_mr_image, slice_is_cut_off
 from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr, without_undecoded_bytes
 
 MAX_FILES = 10_000
 
 _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE = "0020|000e", "0020|0011", "0020|0032", "0008|0018"
 _PHOTOMETRIC = "0028|0004"
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 _DAMAGED = "{} has a damaged or incomplete slice. Copy or export it again."
 _CONVERT = "Convert it with dcm2niix, or load it through Slicer's DICOM browser."
 
@@ -35,13 +37,13 @@ class _Slice:
 
 def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
     """The one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
-    with silenced_stderr(), ExitStack() as names:
+    with silenced_stderr(), warnings.catch_warnings(action="ignore"), ExitStack() as names:
         slices = _one_series(folder)
         if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
             slices = [one for one in slices if _is_trace_at_1000(one)] or slices
         slices = _stacked(slices, folder)
         check_image_size((*slices[0].size[:2], len(slices)), str(folder))
-        if any(slice_is_cut_off(one.path, one.size[0] * one.size[1]) for one in slices):
+        if any(_is_cut_off(one.path) for one in slices):
             raise ImageError(_DAMAGED.format(folder))
         reader = sitk.ImageSeriesReader()
         reader.SetImageIO("GDCMImageIO")
@@ -65,7 +67,7 @@ def _is_trace_at_1000(one: _Slice) -> bool:
 
 
 def _header(path: Path) -> _Slice | None:
-    """None for what else lies in DICOM folders: DICOMDIR, reports, screenshots, viewers."""
+    """Read one slice's header. Return None for what else lies there: DICOMDIR, reports, screenshots, viewers."""
     reader = sitk.ImageFileReader()
     reader.SetImageIO("GDCMImageIO")
     reader.LoadPrivateTagsOn()
@@ -74,7 +76,7 @@ def _header(path: Path) -> _Slice | None:
             reader.SetFileName(name)
             reader.ReadImageInformation()
     except RuntimeError as cause:
-        if is_mr_image(path):
+        if _is_mr_image(path):
             raise ImageError(_DAMAGED.format(path.parent)) from cause
         return None
     wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE, _PHOTOMETRIC)
@@ -83,6 +85,23 @@ def _header(path: Path) -> _Slice | None:
         return None
     axes = (np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()).T[:2]
     return _Slice(path, found, reader.GetSize(), reader.GetPixelID(), np.array(reader.GetOrigin()), axes)
+
+
+def _is_mr_image(path: Path) -> bool:
+    """Tell whether a file opens as a DICOM MR image does, however it goes on."""
+    try:
+        return bool(pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID == pydicom.uid.MRImageStorage)
+    except Exception:  # pydicom's errors on other files have no narrower class in common.
+        return False
+
+
+def _is_cut_off(path: Path) -> bool:
+    """ITK would read the missing pixels as zeros. pydicom leaves out compressed ones that do not end."""
+    try:
+        pixels = pydicom.dcmread(path, force=True, specific_tags=["PixelData"]).get_item("PixelData")
+    except Exception:
+        return True
+    return pixels is None or pixels.length not in (_UNDEFINED_LENGTH, len(pixels.value or b""))
 
 
 def _one_series(folder: Path) -> list[_Slice]:

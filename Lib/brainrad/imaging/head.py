@@ -13,6 +13,8 @@ STEP_MM = 4.0
 FOREGROUND = 0.1
 INNER = 0.7
 SCALE = 100.0
+# This factor keeps whole-number intensities off the foreground's threshold, where rounding would decide.
+_OFF_THRESHOLD = 1 + 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,7 @@ def find_head(volume: Volume) -> Head:
     present = contrast > 0
     if not present.any():
         return Head(sample, step, present, background, 0.0)
-    # The odd factor keeps whole-number intensities off the threshold, where rounding would decide.
-    foreground = contrast > FOREGROUND * (1 + 1e-6) * _bright(contrast)
+    foreground = contrast > FOREGROUND * _OFF_THRESHOLD * _bright(contrast)
     counts = [foreground.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
     z, y, x = (_squared_radius(count) for count in counts)
     inner = present & (z[:, None, None] + y[:, None] + x <= INNER**2)
@@ -63,7 +64,7 @@ def _bright(contrast: Floats) -> float:
 
 
 def _squared_radius(counts: Array) -> Floats:
-    """Along one axis, in units of the ellipsoid's semi-axis, whose square is five times the variance."""
+    """Square the offsets along one axis, in units of the semi-axis, whose square is five times the variance."""
     offsets = np.arange(len(counts)) - np.average(np.arange(len(counts)), weights=counts)
     return offsets**2 / (5 * (np.average(offsets**2, weights=counts) + 1 / 12))
 

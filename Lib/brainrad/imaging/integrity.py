@@ -1,9 +1,8 @@
-"""What ITK lets through: it reads cut-off NIfTI and DICOM files and NIfTI's NaN as zeros, and skips checksums."""
+"""Catch what ITK lets through: it reads a cut-off NIfTI file and NIfTI's NaN as zeros, and skips checksums."""
 
 import gzip
 import re
 import zlib
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +16,10 @@ _COMPRESSED = {
     "NrrdImageIO": re.compile(rb"\n\r?\n(?=\x1f\x8b)"),
     "MetaImageIO": re.compile(rb"CompressedData = True.*?ElementDataFile = LOCAL\r?\n", re.DOTALL),
 }
-_MR_IMAGE_STORAGE = b"1.2.840.10008.5.1.4.1.1.4\0"
-# DICOM's pixel data opens with its tag and length. Compressed data has an end mark in place of a length.
-_PIXEL_DATA = re.compile(rb"\xe0\x7f\x10\x00(?:O[BW]\0\0)?(.{4})", re.DOTALL)
-_NO_LENGTH, _END_MARK = 0xFFFFFFFF, b"\xfe\xff\xdd\xe0\0\0\0\0"
 
 
 def verified(image: sitk.Image, path: Path, reader: str) -> sitk.Image:
-    """`image` with the values that its file holds. Raises EOFError, OSError or zlib.error for a damaged file."""
+    """Return `image` with the values that its file holds. Raises EOFError, OSError or zlib.error for a damaged file."""
     if reader == "NiftiImageIO":
         return _verified_nifti(image, path)
     if reader in _COMPRESSED:
@@ -33,22 +28,6 @@ def verified(image: sitk.Image, path: Path, reader: str) -> sitk.Image:
         if header and not _checksum_matches(image, path, b""):
             _inflate(path, header.end())
     return image
-
-
-def is_mr_image(path: Path) -> bool:
-    """Whether a file opens as a DICOM MR image does, however it goes on."""
-    with suppress(OSError), path.open("rb") as file:
-        return _MR_IMAGE_STORAGE in file.read(220)
-    return False
-
-
-def slice_is_cut_off(path: Path, pixels: int) -> bool:
-    data = path.read_bytes()
-    for found in _PIXEL_DATA.finditer(data):
-        length = int.from_bytes(found[1], "little")
-        if length >= pixels:  # A shorter one is an icon.
-            return _END_MARK not in data[found.end() :] if length == _NO_LENGTH else found.end() + length > len(data)
-    return False
 
 
 def _verified_nifti(image: sitk.Image, path: Path) -> sitk.Image:

@@ -4,6 +4,7 @@ import locale
 import math
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,7 @@ def check_image_size(size: Sequence[int], name: str) -> None:
 
 @contextmanager
 def safe_name(path: Path) -> Iterator[str]:
-    """A name under which ITK reads this very file: its own, or else that of a temporary link or copy."""
+    """Yield a name under which ITK reads this very file: its own, or else that of a temporary link or copy."""
     name = os.fspath(path)
     # Given a.nii.gz, ITK takes the voxels of an a.nii that lies beside it.
     shadowed = path.suffix.lower() == ".gz" and os.path.exists(path.with_suffix(""))
@@ -62,13 +63,17 @@ def _is_foreign(name: str) -> bool:
 
 
 def without_undecoded_bytes(text: str) -> str:
-    """Without the bytes of other character sets, which ITK and the file system pass on undecoded."""
+    """Replace the bytes of other character sets, which ITK and the file system pass on undecoded."""
     return text.encode(errors="replace").decode()
 
 
 @contextmanager
 def silenced_stderr() -> Iterator[None]:
-    """Hides what the C++ readers print, some of which no ITK setting turns off."""
+    """Hide what the C++ readers print, some of which no ITK setting turns off."""
+    if hasattr(sys.modules.get("slicer"), "app"):
+        # This would redirect the whole process, and in Slicer other threads write to the same log.
+        yield
+        return
     with _STDERR, ExitStack() as restore:
         with suppress(OSError), open(os.devnull, "wb") as nowhere:  # A windowed program may have no stderr.
             saved = os.dup(2)

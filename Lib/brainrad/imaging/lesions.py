@@ -14,17 +14,17 @@ SPECK_ML, SPECK_SHARE, NEAR_MM = 0.1, 0.1, 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Lesion:
-    """What is measured of a tumor mask that holds `among` lesions."""
+class PickedLesion:
+    """What is measured of a tumor mask that holds `count` lesions."""
 
     region: Volume
-    among: int = 1
+    count: int = 1
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats | None = None) -> Lesion:
-    """Lesion `number` by size, by default the largest; 0 keeps every piece.
+def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats | None = None) -> PickedLesion:
+    """Pick lesion `number` by size, by default the largest; 0 keeps every piece.
 
     `near` is the point of a lesion picked in another mask, in which the order by size may differ.
     """
@@ -32,15 +32,16 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     labeler.FullyConnectedOn()
     labeled = labeler.Execute(sitk.GetImageFromArray(region.array.view(np.uint8)))
     if labeler.GetObjectCount() == 1 and (near is not None or (number or 1) == 1):
-        return Lesion(region)
+        return PickedLesion(region)
     labels = sitk.GetArrayViewFromImage(labeled)
     ml = np.bincount(labels[region.array]) * region.voxel_ml
     speck = (ml < SPECK_ML) & (ml < SPECK_SHARE * ml.max())
     lesions = [int(label) for label in np.argsort(-ml, kind="stable") if not speck[label]]
     sizes = ", ".join(f"{ml[label]:.3g}" for label in lesions[:8]) + (", ..." if len(lesions) > 8 else "")
-    holds = f"The {what} holds {len(lesions)} separate lesion{'s' * (len(lesions) > 1)} ({sizes} ml)."
+    counted = f"{len(lesions)} separate lesions" if len(lesions) > 1 else "one lesion"
+    holds = f"The {what} holds {counted} ({sizes} ml)."
     if number == 0:
-        return Lesion(region, len(lesions), notes=(f"{holds} All pieces were measured as one.",))
+        return PickedLesion(region, len(lesions), notes=(f"{holds} All pieces were measured as one.",))
     if near is not None:
         distances = [np.linalg.norm(center(Volume(labels == label, region.affine)) - near) for label in lesions[:20]]
         rank = int(np.argmin(distances))
@@ -48,9 +49,10 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
         raise MaskError(f"There is no lesion {number}. {holds}")
 
     kept = np.zeros(len(ml), bool)
-    around = _surroundings(Patch(labels == lesions[rank], np.zeros(3, int)).tight(), region.spacing).clipped(
-        labels.shape
-    )
+    around = Patch.of(labels == lesions[rank])
+    for radii in np.diag((NEAR_MM / region.spacing).astype(int) + 1):
+        around = around.dilated(radii)
+    around = around.clipped(labels.shape)
     kept[labels[around.box][around.inside & region.array[around.box]]] = True
     kept &= speck
     stray = ml[speck & ~kept].sum()
@@ -60,25 +62,13 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
 
     warnings, notes = [], []
     if len(lesions) > 1 and number is None:
-        warnings.append(f"{holds} Only lesion {rank + 1} was measured. Choose a lesion by number, or 0 for all as one.")
+        warnings.append(f"{holds} Only lesion {rank + 1} was measured. Set `lesion` to another, or 0 for all as one.")
     elif len(lesions) > 1:
         notes.append(f"{holds} Lesion {rank + 1} was measured.")
     if stray:
         notes.append(f"Specks of the {what} away from the lesion were left out ({stray:.2g} ml).")
-    box = Patch(inside, np.zeros(3, int)).tight().box
-    return Lesion(Volume(inside, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
-
-
-def _surroundings(patch: Patch, spacing: Floats) -> Patch:
-    """`patch` grown by NEAR_MM along each axis."""
-    reach = (NEAR_MM / spacing).astype(int) + 1
-    inside = np.pad(patch.inside, [(n, n) for n in reach])
-    for axis, steps in enumerate(reach):
-        along = np.moveaxis(inside, axis, 0)
-        for _ in range(steps):
-            along[1:] |= along[:-1]
-            along[:-1] |= along[1:]
-    return Patch(inside, patch.start - reach)
+    box = Patch.of(inside).box
+    return PickedLesion(Volume(inside, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
 
 
 def center(region: Volume) -> Floats:

@@ -34,11 +34,6 @@ class Segmentation:
         )
 
 
-def read_mask(source: Source, segment: SegmentChoice = None) -> Mask:
-    """The region of a segment's name or label value, or of several joined by commas, cropped to its box."""
-    return read_segmentation(source).mask(segment)
-
-
 def segment_names(source: Source) -> tuple[str, ...]:
     return tuple(segment.name for segment in read_segmentation(source).segments)
 

@@ -1,14 +1,27 @@
-"""A small, evenly scaled copy of a scan, on which whole heads are compared."""
+"""Overviews: small, evenly scaled copies of scans, and whether two of them show the same anatomy.
+
+Any two heads can be laid on each other, so the comparison looks inside: do the edges run the same way in both?
+"""
 
 import numpy as np
 import SimpleITK as sitk
 
-from brainrad.core.arrays import Array
+from brainrad.core.arrays import Array, Floats
 
 _VOXEL_MM = 2.0
 _MIN_VOXELS = 24
-AIR = 12
 _MARGIN_MM = 10.0
+# An overview's gray levels up to this one are air.
+AIR = 12
+# Just over 255, and irrational, which keeps whole-number intensities off the edges between gray levels.
+_GRAY_RANGE = 81.3 * np.pi
+# Origins are rounded to this many steps per mm. Headers hold round numbers, so the cut lies at an odd fraction.
+_ORIGIN_STEPS, _OFF_CENTER_CUT = 128, 0.37
+
+_CHANCE_SHIFT_MM = 8.0
+_OUTLINE_MM = 4.0
+_MIN_POINTS = 50
+_PLAIN = 1.3
 
 
 def _block_sums(voxels: Array, factors: Array) -> Array:
@@ -22,7 +35,7 @@ def _block_sums(voxels: Array, factors: Array) -> Array:
 
 
 def _gray(voxels: Array) -> Array:
-    """0 to 255 in any unit. Voxels that are not finite count as air."""
+    """Scale intensities of any unit to 0 to 255. Voxels that are not finite count as air."""
     finite = np.isfinite(voxels)
     sample = voxels[::2, ::2, ::2][finite[::2, ::2, ::2]]
     low, high = np.percentile(sample, [0.5, 99.7]) if sample.size else (0.0, 0.0)
@@ -30,13 +43,12 @@ def _gray(voxels: Array) -> Array:
         low, high = voxels.min(where=finite, initial=np.inf), voxels.max(where=finite, initial=-np.inf)
     if high <= low:
         return np.zeros(voxels.shape, np.uint8)
-    # An irrational scale keeps whole-number intensities off the rounding edges.
-    scaled = (np.where(finite, voxels, low) - low) * (81.3 * np.pi / (high - low))
+    scaled = (np.where(finite, voxels, low) - low) * (_GRAY_RANGE / (high - low))
     return np.clip(scaled + 0.5, 0, 255).astype(np.uint8)
 
 
 def overview(image: sitk.Image) -> sitk.Image:
-    """The head and a margin of air, as uint8 voxels of about 2 mm, in the scan's own physical space."""
+    """Reduce the head and a margin of air to uint8 voxels of about 2 mm, in the scan's own physical space."""
     spacing, size = np.array(image.GetSpacing()).round(4), np.array(image.GetSize())
     factors = np.maximum(np.minimum(np.floor(_VOXEL_MM / spacing + 0.4), size // _MIN_VOXELS), 1).astype(int)
     small = sitk.GetImageFromArray(_gray(_block_sums(sitk.GetArrayViewFromImage(image), factors[::-1])))
@@ -44,7 +56,7 @@ def overview(image: sitk.Image) -> sitk.Image:
     corner = np.array(image.TransformContinuousIndexToPhysicalPoint(((factors - 1) / 2).tolist()))
     # Rounded, so that a file and the node loaded from it give the very same overview.
     small.SetDirection((np.round(image.GetDirection(), 4) + 0.0).tolist())
-    small.SetOrigin((np.floor(corner * 128 + 0.37) / 128).tolist())
+    small.SetOrigin((np.floor(corner * _ORIGIN_STEPS + _OFF_CENTER_CUT) / _ORIGIN_STEPS).tolist())
     head = sitk.GetArrayViewFromImage(small) > AIR
     if not head.any():
         return small
@@ -53,3 +65,49 @@ def overview(image: sitk.Image) -> sitk.Image:
     return small[
         tuple(slice(int(max(at[0] - pad, 0)), int(at[-1] + 1 + pad)) for at, pad in zip(filled, margins, strict=True))
     ]
+
+
+def _edges(voxels: Array, spacing: Floats) -> Array:
+    """Compute gradients at every other voxel in plane, and NaN at the head's outline and beyond."""
+    reach = np.maximum(np.round(_OUTLINE_MM / spacing), 1).astype(int)
+    padded = np.pad(voxels, [(r, r) for r in reach]).astype(np.float32)
+
+    def shifted(axis: int, by: int) -> Array:
+        starts = reach + by * (np.arange(3) == axis)
+        return padded[tuple(map(slice, starts, starts + voxels.shape, (1, 2, 2)))]
+
+    gradients = np.stack([(shifted(axis, 1) - shifted(axis, -1)) / float(spacing[axis]) for axis in range(3)])
+    around = [shifted(axis, side * reach[axis]) for axis in range(3) for side in (-1, 1)]
+    gradients[:, np.minimum.reduce(around) <= AIR] = np.nan
+    return gradients
+
+
+def _parallel(first: Array, second: Array) -> float:
+    """Average the squared cosine between gradients, weighted toward where both images have an edge."""
+    inside = ~np.isnan(first[0] + second[0])
+    if inside.sum() < _MIN_POINTS:
+        return np.nan
+    first, second = first[:, inside], second[:, inside]
+    squares = [(gradients**2).sum(axis=0) + 1e-6 for gradients in (first, second)]
+    # The cap keeps a few bright edges, such as the scalp's, from deciding alone.
+    weights = np.prod([np.minimum(square, square.mean()) for square in squares], axis=0)
+    return float(np.average((first * second).sum(axis=0) ** 2 / (squares[0] * squares[1]), weights=weights))
+
+
+def edge_agreement(fixed: sitk.Image, moving: sitk.Image, pose: sitk.Transform) -> float:
+    """Measure how much better the edges agree at `pose` than 8 mm away. It is about 0 for two different heads."""
+    spacing = np.array(fixed.GetSpacing()[::-1])
+    first = _edges(sitk.GetArrayViewFromImage(fixed), spacing)
+    second = _edges(sitk.GetArrayFromImage(sitk.Resample(moving, fixed, pose, sitk.sitkLinear)), spacing)
+    shifts = np.maximum(np.round(_CHANCE_SHIFT_MM / (spacing * (1, 2, 2))), 1).astype(int)
+    chance = [_parallel(first, np.roll(second, shifts[axis], axis + 1)) for axis in range(3)]
+    return float(np.nan_to_num(_parallel(first, second) - np.mean(chance)))
+
+
+def is_plain(image: sitk.Image) -> bool:
+    """Tell whether it is even but for noise and a few edges. Anatomy differs far more over 8 mm than over 2."""
+    voxels = np.moveaxis(sitk.GetArrayViewFromImage(image), 2 - int(np.argmin(image.GetSpacing())), 0)
+    voxels = np.where(voxels > AIR, voxels, np.nan)
+    bends = [np.abs(voxels[: -2 * n] - 2 * voxels[n:-n] + voxels[2 * n :]) for n in (1, 4)]
+    near, far = (bend[np.isfinite(bend)] for bend in bends)
+    return not (near.size and far.size) or bool(np.median(far) <= _PLAIN * np.median(near) + 1)

@@ -1,87 +1,185 @@
 """Put a case's regions on each of its sequences, with every check on the way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from brainrad.core.arrays import Array
-from brainrad.core.case import SEQUENCES, Case, Region
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
+from brainrad.imaging.align import Aligner, Motion, reference_of
 from brainrad.imaging.head import Head, find_head, typical_intensity
 from brainrad.imaging.identity import check_same_examination
-from brainrad.imaging.motion import Aligner
-from brainrad.imaging.parenchyma import clear_of_tumor, parenchyma_warnings
-from brainrad.imaging.placer import WHAT, Placed, Placer, Remarks
+from brainrad.imaging.lesions import center, pick_lesion
+from brainrad.imaging.parenchyma import PLACEMENT, clear_of_tumor, parenchyma_warnings
 from brainrad.imaging.read import scalar_volume
-from brainrad.imaging.tags import Tags
+from brainrad.imaging.slices import widest_slice
+from brainrad.imaging.transfer import drawn_region, transfer
 from brainrad.imaging.volume import Patch, Volume
 
-MIN_VOXELS = 5
+MIN_ROI_VOXELS = 5
+# Masks of one tumor lie nearer than this, even where the patient moved.
+_APART_MM = 30.0
+_NO_PARENCHYMA = f"Name its segment Parenchyma, choose it with `parenchyma_segment`, or give a mask of it. {PLACEMENT}"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
+class ROI:
+    """A region on one sequence's grid. It is `flat` where it was drawn on a single slice, in any plane."""
+
+    patch: Patch
+    grid: Volume
+    flat: bool
+    moved_mm: float
+
+    @cached_property
+    def widest_slice(self) -> int:
+        return widest_slice(self.patch, self.grid.spacing)
+
+
+@dataclass(frozen=True, eq=False)
 class SequenceROIs:
-    """One sequence, oriented, with the regions on its grid."""
+    """One sequence, oriented, with its regions by name."""
 
     sequence: str
     volume: Volume
     head: Head
-    tumor: Placed
-    parenchyma: Placed | None
+    rois: Mapping[str, ROI]
 
 
-def place(case: Case, sequences: Sequence[str], *, parenchyma: bool) -> tuple[list[SequenceROIs], Remarks]:
-    """A site for each of `sequences` that the case has."""
-    _check_settings(case, sequences)
-    wanted = [sequence for sequence in sequences if sequence in case.scans]
+@dataclass(eq=False)
+class Remarks:
+    """What placing the regions has to tell."""
+
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    diagnostics: dict[str, float | str] = field(default_factory=dict)
+
+
+def place(case: Case, sequences: Sequence[str], regions: Sequence[str] = ()) -> tuple[list[SequenceROIs], Remarks]:
+    """Put the tumor and the further `regions` on each of `sequences` that the case has."""
+    _check_sequences(case, sequences)
     volumes = {name: _oriented(case, name) for name in SEQUENCES if name in case.scans}
-    check_same_examination(_all_tags(case))
+    mask_tags = {f"the {_called(role.region, role.sequence)}": mask.tags for role, mask in case.masks.items()}
+    check_same_examination({name: scan.tags for name, scan in case.scans.items()} | mask_tags)
     series.check_distinct(volumes)
-    found = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
+    remarks = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
 
     aligner = Aligner(volumes)
-    tumors = Placer("tumor", case, case.tumor, aligner, found)
-    references = Placer("parenchyma", case, case.parenchyma or Region(), aligner, found)
-    sites, brightness = [], {}
-    for name in wanted:
-        volume, tumor, reference = volumes[name], tumors.on(name), None
-        values = _checked_values(volume, tumor.patch, f"On {name}, the tumor mask", found)
+    tumor_placer, *placers = (_RegionPlacer(region, case, aligner, remarks) for region in (TUMOR, *regions))
+    placed, brightness = [], {}
+    for sequence in [name for name in sequences if name in volumes]:
+        volume, tumor = volumes[sequence], tumor_placer.on(sequence)
+        remarks.warnings += _check_voxels(volume, tumor.patch, sequence, TUMOR)
         head = find_head(volume)
         tissue = head.values(without=tumor.patch)
         if brain := typical_intensity(tissue):
-            found.warnings += series.check_fluid(name, tissue / brain)
-            brightness[name] = float(np.sort(values)[len(values) * 9 // 10]) / brain
+            remarks.warnings += series.check_fluid(sequence, tissue / brain)
+            values = np.sort(volume.values(tumor.patch))
+            brightness[sequence] = float(values[len(values) * 9 // 10]) / brain
+        rois = {TUMOR: tumor} | {placer.name: placer.on(sequence) for placer in placers}
+        if parenchyma := rois.get(PARENCHYMA):
+            clear, warnings = clear_of_tumor(parenchyma.patch, tumor.patch, sequence)
+            rois[PARENCHYMA] = replace(parenchyma, patch=clear)
+            remarks.warnings += warnings
+        for region in regions:
+            remarks.warnings += _check_voxels(volume, rois[region].patch, sequence, region)
         if parenchyma:
-            reference = references.on(name)
-            clear, warnings = clear_of_tumor(reference.patch, tumor.patch, name)
-            _checked_values(volume, clear, f"On {name}, the parenchyma region", found)
-            found.warnings += warnings + parenchyma_warnings(volume, clear, name, brain)
-            reference = replace(reference, patch=clear)
-        sites.append(SequenceROIs(sequence=name, volume=volume, head=head, tumor=tumor, parenchyma=reference))
-    found.warnings += series.check_enhancement(brightness)
-    return sites, found
+            remarks.warnings += parenchyma_warnings(volume, rois[PARENCHYMA].patch, sequence, brain)
+        placed.append(SequenceROIs(sequence, volume, head, rois))
+    remarks.warnings += series.check_enhancement(brightness)
+    return placed, remarks
 
 
-def _check_settings(case: Case, sequences: Sequence[str]) -> None:
-    own = [*case.tumor.own, *(case.parenchyma.own if case.parenchyma else ())]
-    if unknown := [name for name in (*case.scans, *own) if name not in SEQUENCES]:
+@dataclass(eq=False)
+class _RegionPlacer:
+    """Places one region on sequence after sequence, preparing each mask and mapping it to each grid once."""
+
+    name: str
+    case: Case
+    aligner: Aligner
+    remarks: Remarks
+    _drawn: dict[Mask, Volume] = field(default_factory=dict)
+    _rois: dict[tuple[object, ...], ROI] = field(default_factory=dict)
+
+    def on(self, sequence: str) -> ROI:
+        region, what, volume = (
+            self.case.regions.get(self.name, Region()),
+            _called(self.name),
+            self.aligner.volumes[sequence],
+        )
+        mask, is_own = region.own.get(sequence, region.shared), sequence in region.own
+        if mask is None:
+            raise InputError(f"{sequence} has no {what}. {_NO_PARENCHYMA if self.name == PARENCHYMA else 'Give one.'}")
+        if mask not in self._drawn:
+            self._drawn[mask] = self._prepare(mask, _called(self.name, sequence) if is_own else what)
+        drawn = self._drawn[mask]
+        motion = Motion() if is_own else self._motion(mask, sequence)
+        key = (mask, volume.affine.tobytes(), volume.array.shape, sequence if motion.applied_mm else None)
+        if key not in self._rois:
+            patch, warnings = transfer(drawn, volume, what=what, where=sequence, motion=motion.matrix)
+            self.remarks.warnings += warnings
+            self._rois[key] = ROI(patch, volume, 1 in drawn.array.shape, motion.applied_mm)
+        return self._rois[key]
+
+    def _prepare(self, mask: Mask, what: str) -> Volume:
+        drawn = drawn_region(mask, what)
+        if mask.absent:
+            self.remarks.warnings.append(f"The {what} has no label {', '.join(mask.absent)}; the others were used.")
+        self.remarks.diagnostics.setdefault(f"{self.name}_segments", ", ".join(mask.segments))
+        return self._lesion(drawn, what) if self.name == TUMOR else drawn
+
+    def _lesion(self, drawn: Volume, what: str) -> Volume:
+        first = next((center(earlier) for earlier in self._drawn.values()), None)
+        lesion = pick_lesion(drawn, self.case.options.lesion, what=what, near=first)
+        self.remarks.warnings += lesion.warnings
+        self.remarks.notes += lesion.notes
+        if first is None:
+            ml = float(np.count_nonzero(lesion.region.array)) * drawn.voxel_ml
+            self.remarks.diagnostics |= {"tumor_volume_ml": round(ml, 6), "lesions": float(lesion.count)}
+        elif (mm := np.linalg.norm(center(lesion.region) - first)) > _APART_MM:
+            self.remarks.warnings.append(
+                f"The {what} lies {mm:.0f} mm from the others. Check that it is the same lesion."
+            )
+        return lesion.region
+
+    def _motion(self, mask: Mask, sequence: str) -> Motion:
+        if self.case.options.align == "never" or len(self.case.scans) == 1:
+            return Motion()
+        drawn, what, remarks = self._drawn[mask], _called(self.name), self.remarks
+        reference = reference_of(mask, drawn, self.case.options.drawn_on, self.aligner.volumes)
+        reason = reference.reason or "since no sequence shares its grid"
+        remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reason}.")
+        remarks.diagnostics.setdefault("drawn_on", reference.sequence)
+        if not self._rois:
+            # A mask of another examination is refused as such, before any registration is tried.
+            transfer(drawn, self.aligner.volumes[reference.sequence], what=what, where=reference.sequence)
+        motion = self.aligner.motion(reference, sequence, drawn)
+        apart = f"{sequence} is {motion.mm:.1f} mm from {reference.sequence}"
+        if motion.transform is not None:
+            remarks.warnings.append(f"The patient moved: {apart}. The outlines were moved to match; check them.")
+        elif motion.mm > 1:
+            remarks.notes.append(f"{apart}, too little to correct.")
+        remarks.diagnostics.setdefault(f"{sequence}_moved_mm", round(motion.applied_mm, 1))
+        return motion
+
+
+def _called(region: str | None, sequence: str | None = None) -> str:
+    """Return what messages call a region, or its mask on one sequence."""
+    name = "tumor mask" if region == TUMOR else f"{region} region"
+    return f"{name} of {sequence}" if sequence else name
+
+
+def _check_sequences(case: Case, sequences: Sequence[str]) -> None:
+    named = [*case.scans, *(role.sequence for role in case.masks if role.sequence)]
+    if unknown := [name for name in named if name not in SEQUENCES]:
         raise InputError(f"There is no sequence called {unknown[0]}. Use {', '.join(SEQUENCES)}.")
     if not any(name in case.scans for name in sequences):
         raise InputError(f"No volume that is needed was given. Give {' or '.join(sequences)}.")
-    if case.options.align == "auto" and case.options.drawn_on not in (None, *case.scans):
-        raise InputError(
-            f"The mask is said to be drawn on {case.options.drawn_on}. Give that volume too, to align the others to."
-        )
-
-
-def _all_tags(case: Case) -> dict[str, Tags]:
-    known = {name: scan.tags for name, scan in case.scans.items()}
-    for kind, region in (("tumor", case.tumor), ("parenchyma", case.parenchyma or Region())):
-        known |= {f"the {WHAT[kind]} of {name}": mask.tags for name, mask in region.own.items()}
-        known[f"the {WHAT[kind]}"] = region.shared.tags if region.shared else {}
-    return known
+    if case.options.align == "auto" and (drawn_on := case.options.drawn_on) not in (None, *case.scans):
+        raise InputError(f"The mask is said to be drawn on {drawn_on}. Give that volume too, to align the others to.")
 
 
 def _oriented(case: Case, sequence: str) -> Volume:
@@ -96,15 +194,16 @@ def _oriented(case: Case, sequence: str) -> Volume:
     return volume
 
 
-def _checked_values(volume: Volume, patch: Patch, subject: str, found: Remarks) -> Array:
-    values = volume.array[patch.box][patch.inside]
-    if len(values) < MIN_VOXELS:
-        raise MaskError(f"{subject} covers too few voxels: {len(values)}, where {MIN_VOXELS} are needed.")
+def _check_voxels(volume: Volume, patch: Patch, sequence: str, region: str) -> list[str]:
+    """Refuse a region that is too small or lies on missing or blank voxels. Return warnings."""
+    values, subject = volume.values(patch), f"On {sequence}, the {_called(region)}"
+    if len(values) < MIN_ROI_VOXELS:
+        raise MaskError(f"{subject} covers too few voxels: {len(values)}, where {MIN_ROI_VOXELS} are needed.")
     if values.dtype.kind == "f" and (missing := np.count_nonzero(~np.isfinite(values))):
         raise ImageError(f"{subject} holds {missing} NaN or infinite of {len(values)} voxels. Outline around them.")
     blank = 1 - np.count_nonzero(values) / len(values)
     if blank > 0.5:
         raise MaskError(f"{subject} lies mostly on blank voxels ({blank:.0%} are 0). Check that it fits this scan.")
     if blank > 0.05:
-        found.warnings.append(f"{subject} lies partly on blank voxels ({blank:.0%} are 0). Check its outline.")
-    return values
+        return [f"{subject} lies partly on blank voxels ({blank:.0%} are 0). Check its outline."]
+    return []

@@ -9,7 +9,6 @@ import SimpleITK as sitk
 
 from brainrad.core.case import Scan
 from brainrad.core.errors import BrainradError, ImageError, InputError, explain_lack_of_memory
-from brainrad.imaging.dicom import read_series
 from brainrad.imaging.integrity import verified
 from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr
 from brainrad.imaging.tags import TAGS
@@ -26,11 +25,13 @@ _READERS = {
 
 
 def read_scan(source: Source, *, sequence: str | None = None) -> Scan:
-    """A 3D scalar volume. As DWI, a DICOM series of several b-values gives its b=1000 volume."""
+    """Read a 3D scalar volume. As DWI, a DICOM series of several b-values gives its b=1000 volume."""
     tags: dict[str, str] = {}
     if isinstance(source, sitk.Image):
         image, name = source, sequence or "The image"
     elif os.path.isdir(path := as_path(source)):
+        from brainrad.imaging.dicom import read_series  # pydicom is slow to import, and only DICOM needs it
+
         (image, tags), name = read_series(path, diffusion=sequence == "DWI"), os.fspath(source)
     else:
         image, name = read_file(path, ImageError), os.fspath(source)
@@ -44,7 +45,7 @@ def as_path(source: object) -> Path:
 
 
 def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
-    """The DICOM tags of one file and whether it is a phantom, without reading voxels. Nothing if it is unreadable."""
+    """Read one file's DICOM tags and whether it is a phantom, but no voxels. An unreadable file has no tags."""
     reader = sitk.ImageFileReader()
     reader.LoadPrivateTagsOn()
     try:
@@ -61,7 +62,7 @@ def _tags(header: sitk.Image | sitk.ImageFileReader) -> dict[str, str]:
 
 
 def read_file(path: Path, error: type[BrainradError]) -> sitk.Image:
-    """The image in a NIfTI, NRRD or MetaImage file, of any dimension."""
+    """Read the image in a NIfTI, NRRD or MetaImage file, of any dimension."""
     if not os.access(path, os.R_OK):
         raise error(f"{path}: no such file, or permission denied.")
     kind = next((kind for kind, endings in _READERS.items() if path.name.lower().endswith(endings)), None)
@@ -89,13 +90,13 @@ def is_phantom(image: sitk.Image | sitk.ImageFileReader) -> bool:
 
 
 def three_dimensional(image: sitk.Image) -> sitk.Image:
-    """`image` without any further axes of length one."""
+    """Return `image` without any further axes of length one."""
     extra = image.GetSize()[3:]
     return image[(slice(None),) * 3 + (0,) * len(extra)] if extra and max(extra) == 1 else image
 
 
 def scalar_volume(image: sitk.Image, name: str) -> sitk.Image:
-    """`image` as one number a voxel in three dimensions, or a refusal that says what to give."""
+    """Return `image` with one number per voxel in three dimensions, or refuse it and say what to give."""
     image = three_dimensional(image)
     advice = "Give one gray-scale 3D volume: for diffusion, the b=1000 trace image as DWI and the ADC map as ADC."
     if image.GetDimension() < 3:
@@ -104,6 +105,6 @@ def scalar_volume(image: sitk.Image, name: str) -> sitk.Image:
         raise ImageError(f"{name} is 4D, with {max(image.GetSize()[3:])} volumes. {advice}")
     values = image.GetNumberOfComponentsPerPixel()
     if values > 1 or "complex" in image.GetPixelIDTypeAsString():
-        raise ImageError(f"{name} has {max(values, 2)} values a voxel (RGB, or several volumes). {advice}")
+        raise ImageError(f"{name} has {max(values, 2)} values per voxel (RGB, or several volumes). {advice}")
     check_image_size(image.GetSize(), name)
     return sitk.VectorIndexSelectionCast(image, 0) if "vector" in image.GetPixelIDTypeAsString() else image

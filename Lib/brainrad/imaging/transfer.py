@@ -12,11 +12,16 @@ from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.volume import Patch, Volume, bounding_box, whole_voxel_shift
 
 # The share of a region that may lie outside an image.
-SLIVER = 0.02
+MAX_OUTSIDE = 0.02
+# Parallel grids put whole planes of points on a voxel's face. A nudge, in voxels, beyond any header's rounding
+# settles them. Oblique grids meet a face at single points, and need only outweigh the arithmetic's rounding.
+_PARALLEL_NUDGE, _OBLIQUE_NUDGE = 2e-3, 1e-6
+# Added to a ratio of voxel sizes before it is truncated, so that 4.9999 counts as 5.
+_RATIO_SLACK = 0.013
 
 
 def drawn_region(mask: Mask, what: str) -> Volume:
-    """The mask as oriented booleans in their tightest box, so that how it was stored is forgotten."""
+    """Return the mask as oriented booleans in their tightest box, so that how it was stored is forgotten."""
     stored = Volume.stored(mask.image)
     box = bounding_box(stored.array)
     if box is None:
@@ -28,7 +33,7 @@ def drawn_region(mask: Mask, what: str) -> Volume:
 def transfer(
     region: Volume, target: Volume, *, what: str, where: str, motion: Floats | None = None
 ) -> tuple[Patch, list[str]]:
-    """`region` on the grid of `target`, and warnings. `motion` takes the target's points to the region's."""
+    """Return `region` on the grid of `target`, and warnings. `motion` takes the target's points to the region's."""
     to_region = np.linalg.solve(region.affine, target.affine if motion is None else motion @ target.affine)
     to_target = np.linalg.inv(to_region)
     if not (np.abs(to_target).max() < 1e6 and np.abs(to_region[:3, :3]).max() < 500):
@@ -51,32 +56,28 @@ def transfer(
         raise MaskError(f"The {what} is smaller than a voxel of {where}. Draw a larger one.")
     patch = whole.clipped(target.array.shape)
     outside = 1 - patch.count / whole.count
-    if outside > SLIVER:
+    if outside > MAX_OUTSIDE:
         raise MaskError(
             f"{outside:.0%} of the {what} lies outside {where}. Check that both are of the same examination."
         )
     return patch, [f"{max(outside, 0.001):.1%} of the {what} lies outside {where} and was left out."] if outside else []
 
 
-def mask_on_image(mask: Mask, image: sitk.Image) -> tuple[sitk.Image, list[str]]:
-    """`mask` on the grid of `image`, in the image's own axis order, and warnings."""
-    stored = Volume.stored(image)
-    target = stored.oriented()
-    patch, warnings = transfer(drawn_region(mask, "mask"), target, what="mask", where="the image")
-    inside = np.zeros(stored.array.shape, np.uint8)
+def mask_on_stored_grid(mask: Mask, stored: Volume) -> tuple[Patch, list[str]]:
+    """Put `mask` on the grid of a volume that keeps its file's axis order. Also return warnings."""
+    patch, warnings = transfer(drawn_region(mask, "mask"), stored.oriented(), what="mask", where="the image")
+    inside = np.zeros(stored.array.shape, bool)
     Volume(inside, stored.affine).oriented().array[patch.box] = patch.inside
-    result = sitk.GetImageFromArray(inside)
-    result.CopyInformation(image)
-    return result, warnings
+    return Patch.of(inside), warnings
 
 
 def _resample(inside: Array, to_region: Array, start: Array, shape: Array, thin_axis: int) -> Array:
-    """Nearest neighbor. A region thinner than a voxel takes, in each column, the voxel that holds most of it."""
+    """Take the nearest neighbor. A region thinner than a voxel takes the fullest voxel of each column."""
     nearest = _sample(inside, to_region, start, shape, np.ones(3))
     if np.count_nonzero(nearest) > 1.5 * np.count_nonzero(nearest.any(axis=thin_axis)):
         return nearest
     parts = np.ones(3, int)
-    parts[thin_axis] = 2 * int(np.linalg.norm(to_region[:3, thin_axis]) + 0.013) + 7
+    parts[thin_axis] = 2 * int(np.linalg.norm(to_region[:3, thin_axis]) + _RATIO_SLACK) + 7
     fine = np.moveaxis(_sample(inside, to_region, start - 0.5 + 0.5 / parts, shape * parts, 1 / parts), thin_axis, 0)
     hits = fine.reshape(shape[thin_axis], parts[thin_axis], *fine.shape[1:]).sum(axis=1)
     footprint = hits.any(axis=0)
@@ -87,10 +88,9 @@ def _resample(inside: Array, to_region: Array, start: Array, shape: Array, thin_
 
 
 def _sample(inside: Array, to_region: Floats, start: Array, shape: Array, step: Floats) -> Array:
-    """`inside` at the target's indices start, start + step and so on."""
+    """Sample `inside` at the target's indices start, start + step and so on."""
     linear = to_region[:3, :3] * step
-    # Parallel grids put whole planes of points on a voxel's face. A nudge beyond any header's rounding settles them.
-    nudge = np.where(np.count_nonzero(np.abs(linear) > 1e-4, axis=1) == 1, 2e-3, 1e-6)
+    nudge = np.where(np.count_nonzero(np.abs(linear) > 1e-4, axis=1) == 1, _PARALLEL_NUDGE, _OBLIQUE_NUDGE)
     offset = to_region[:3, :3] @ start + to_region[:3, 3] + nudge
     transform = sitk.AffineTransform(linear[::-1, ::-1].ravel().tolist(), offset[::-1].tolist())
     image = sitk.GetImageFromArray(inside.view(np.uint8))

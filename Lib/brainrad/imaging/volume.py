@@ -13,10 +13,14 @@ from brainrad.core.arrays import Array, Floats
 
 Box = tuple[slice, ...]
 
+# Headers hold exact halves, such as 0.78125, with noise on either side. Rounding up from a little below the half
+# settles them, so that a file and the node loaded from it give the same numbers.
+_OFF_CENTER_HALF = 0.515
+
 
 def round_header_values(values: Floats, decimals: int) -> Floats:
-    """Rounds a little off center, since headers hold exact halves (0.78125) with noise on either side."""
-    return np.floor(values * 10.0**decimals + 0.515) / 10.0**decimals
+    """Round spacings, origins or cosines so that a header's noise cannot decide the result."""
+    return np.floor(values * 10.0**decimals + _OFF_CENTER_HALF) / 10.0**decimals
 
 
 def bounding_box(array: Array) -> Box | None:
@@ -45,6 +49,11 @@ class Patch:
     def count(self) -> int:
         return int(np.count_nonzero(self.inside))
 
+    @staticmethod
+    def of(inside: Array) -> Patch:
+        """Crop a boolean array that fills the whole grid to its region."""
+        return Patch(inside, np.zeros(3, int)).tight()
+
     def tight(self) -> Patch:
         box = bounding_box(self.inside) if self.count else None
         return Patch(self.inside[box], self.start + [side.start for side in box]) if box else self
@@ -63,6 +72,24 @@ class Patch:
         """The part that lies in a volume of this shape."""
         low, high = np.clip(self.start, 0, shape), np.clip(self.start + self.inside.shape, 0, shape)
         return Patch(self.within(tuple(map(slice, low, high))), low).tight()
+
+    def dilated(self, radii: Array) -> Patch:
+        """Grow the region by an ellipsoid with these radii in voxels."""
+        return self._combined(radii, np.logical_or)
+
+    def eroded(self, radii: Array) -> Patch:
+        """Shrink the region by an ellipsoid with these radii in voxels."""
+        return self._combined(radii, np.logical_and)
+
+    def _combined(self, radii: Array, combine: np.ufunc) -> Patch:
+        # Importing scipy.ndimage for this would take as long as importing NumPy and SimpleITK together.
+        padded = np.pad(self.inside, [(2 * n, 2 * n) for n in radii])
+        shifted = np.lib.stride_tricks.sliding_window_view(padded, tuple(self.inside.shape + 2 * radii))
+        result = shifted[tuple(radii)].copy()
+        for corner in np.ndindex(shifted.shape[:3]):
+            if (((corner - radii) / np.maximum(radii, 1)) ** 2).sum() <= 1:
+                combine(result, shifted[corner], out=result)
+        return Patch(result, self.start - radii)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +146,10 @@ class Volume:
 
     def point(self, index: Array | list[float]) -> Floats:
         return self.affine[:3, :3] @ index + self.affine[:3, 3]
+
+    def values(self, region: Patch) -> Array:
+        """Return the voxels of a region, in storage order."""
+        return self.array[region.box][region.inside]
 
     def image(self) -> sitk.Image:
         """A copy as a SimpleITK image."""

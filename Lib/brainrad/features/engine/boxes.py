@@ -1,51 +1,23 @@
-"""Regions in their boxes."""
-
-from __future__ import annotations
+"""Array helpers for the box around a region."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
-from brainrad.core.errors import LimitError, MaskError
-from brainrad.imaging.volume import Box, bounding_box
+from brainrad.core.errors import LimitError
+from brainrad.imaging.volume import Box
 
 MAX_BOX_VOXELS = 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class CroppedMask:
-    """A region as booleans in its bounding box, on the grid of `header`, whose voxels are not used."""
-
-    inside: Array
-    box: Box
-    header: sitk.Image
-
-    @staticmethod
-    def of(mask: sitk.Image) -> CroppedMask:
-        voxels = sitk.GetArrayViewFromImage(mask)
-        box = bounding_box(voxels)
-        if box is None:
-            raise MaskError("The mask is empty.")
-        return CroppedMask(voxels[box] != 0, box, mask)
-
-    def image(self) -> sitk.Image:
-        voxels = np.zeros(self.header.GetSize()[::-1], np.uint8)
-        voxels[self.box] = self.inside
-        image = sitk.GetImageFromArray(voxels)
-        image.CopyInformation(self.header)
-        return image
-
-
-def grown(box: Box, margin: int, shape: Sequence[int]) -> Box:
+def padded_box(box: Box, margin: int, shape: Sequence[int]) -> Box:
     return tuple(slice(max(s.start - margin, 0), min(s.stop + margin, n)) for s, n in zip(box, shape, strict=True))
 
 
 def occupied(inside: Array) -> list[Array]:
-    """For each axis, which of its planes hold any of the region."""
+    """Tell, for each axis, which of its planes hold any of the region."""
     shadow = np.logical_or.reduce(inside)
     return [np.logical_or.reduce(inside, axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0)]
 
@@ -57,7 +29,7 @@ def only_planes(inside: Array, planes: Sequence[Array]) -> Array:
 
 
 def positions(flat: Array, shape: tuple[int, ...]) -> Array:
-    """`np.unravel_index` as one array of 3 rows, and several times faster."""
+    """Do what `np.unravel_index` does, as one array of 3 rows and several times faster."""
     x = flat.astype(np.int32)
     y = x // shape[2]
     z = y // shape[1]
@@ -69,5 +41,5 @@ def check_box_size(shape: Sequence[float]) -> None:
         size = " × ".join(f"{n:,.12g}" for n in shape[::-1])
         raise LimitError(
             f"The region's box would be {size} voxels; the limit is {MAX_BOX_VOXELS:,} in all. "
-            "Use a coarser spacing (--spacing), or check the mask for stray voxels and the header for its unit."
+            "Use a coarser `spacing`, or check the mask for stray voxels and the header for its unit."
         )

@@ -6,18 +6,10 @@ from brainrad.core.arrays import Array
 from brainrad.features.engine.matrices import entropy
 
 
-def _percentile(ordered: Array, percent: float) -> float:
-    """`np.percentile` of sorted values, which that function would partition again."""
-    index, share = divmod((len(ordered) - 1) * (percent / 100), 1)
-    low, high = ordered[int(index) : int(index) + 2]
-    # From the nearer end, as NumPy does: the last digit decides whether a voxel is within the percentiles.
-    return low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
-
-
 def first_order_features(values: Array, level_counts: Array, voxel_volume: float) -> dict[str, float]:
     x = np.sort(values).astype(np.float64, copy=False)
     p = level_counts / len(x)
-    p10, p25, median, p75, p90 = (_percentile(x, percent) for percent in (10, 25, 50, 75, 90))
+    p10, p25, median, p75, p90 = np.percentile(x, (10, 25, 50, 75, 90))
     # Two voxels have none between their 10th and 90th percentiles.
     robust = x[np.searchsorted(x, p10) : np.searchsorted(x, p90, side="right")] if len(x) > 2 else x
     mean, energy = x.mean(), x @ x

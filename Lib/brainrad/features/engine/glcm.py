@@ -1,11 +1,11 @@
-"""Features of the gray-level co-occurrence matrix. Each formula gives a value a direction."""
+"""Features of the gray-level co-occurrence matrix. Each formula gives one value per direction."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.matrices import EPSILON, entropy
+from brainrad.features.engine.matrices import EPSILON, entropy, row_dots
 
 
 def ratio(top: Floats, bottom: Floats, *, otherwise: float) -> Floats:
@@ -33,8 +33,8 @@ class Glcm:
         self.di = self.i - self.mean[:, None]
         self.dk = self.k - (self.pk @ self.k)[:, None]
         self.ds = self.s - 2 * self.mean[:, None]
-        self.variance = np.vecdot(self.px, self.di**2)
-        self.covariance = np.vecdot(self.di, (self.p @ self.di[:, :, None])[:, :, 0])
+        self.variance = row_dots(self.px, self.di**2)
+        self.covariance = row_dots(self.di, (self.p @ self.di[:, :, None])[:, :, 0])
         self.hx, self.hxy = entropy(self.px), entropy(self.p)
         # Mutual information. With one level in a direction, all three entropies are 0 but for EPSILON.
         self.information = np.where(self.variance > 0, 2 * self.hx - self.hxy, 0).clip(0)
@@ -47,14 +47,14 @@ class Glcm:
 
 GLCM: dict[str, Callable[[Glcm], Floats]] = {
     "Autocorrelation": lambda m: m.i @ m.p @ m.i,
-    "ClusterProminence": lambda m: np.vecdot(m.ps, (m.ds**2) ** 2),
-    "ClusterShade": lambda m: np.vecdot(m.ps, m.ds**2 * m.ds),
-    "ClusterTendency": lambda m: np.vecdot(m.ps, m.ds**2),
+    "ClusterProminence": lambda m: row_dots(m.ps, (m.ds**2) ** 2),
+    "ClusterShade": lambda m: row_dots(m.ps, m.ds**2 * m.ds),
+    "ClusterTendency": lambda m: row_dots(m.ps, m.ds**2),
     "Contrast": lambda m: m.pk @ m.k**2,
     "Correlation": lambda m: ratio(m.covariance, m.variance, otherwise=1),
     "DifferenceAverage": lambda m: m.pk @ m.k,
     "DifferenceEntropy": lambda m: entropy(m.pk),
-    "DifferenceVariance": lambda m: np.vecdot(m.pk, m.dk**2),
+    "DifferenceVariance": lambda m: row_dots(m.pk, m.dk**2),
     "Id": lambda m: m.pk @ (1 / (1 + m.k)),
     "Idm": lambda m: m.pk @ (1 / (1 + m.k**2)),
     "Idmn": lambda m: m.pk @ (1 / (1 + (m.k / m.ng) ** 2)),

@@ -13,8 +13,8 @@ _FLAT = 1e-11
 _STEPS_IN_A_BIN = 2**27
 
 
-def _width(texture: PreprocessingSettings) -> float:
-    return texture.bin_width or DEFAULT_BIN_WIDTH
+def _width(settings: PreprocessingSettings) -> float:
+    return settings.bin_width or DEFAULT_BIN_WIDTH
 
 
 def checked_range(values: Array) -> tuple[float, float]:
@@ -27,20 +27,17 @@ def checked_range(values: Array) -> tuple[float, float]:
     return low, high
 
 
-def check_levels(values: Array, texture: PreprocessingSettings) -> None:
+def check_levels(values: Array, settings: PreprocessingSettings) -> None:
     """Refuse values that would give one gray level, or too many."""
     low, high = checked_range(values)
-    width = _width(texture)
-    count = texture.bin_count or high // width - low // width + 1
+    width = _width(settings)
+    count = settings.bin_count or high // width - low // width + 1
     if 1 < count <= MAX_LEVELS:
         return
     found = f"The region's intensities, {low:g} to {high:g}, give"
-    if texture.bin_count:
+    if settings.bin_count:
         raise LimitError(f"The bin count must be from 2 to {MAX_LEVELS:,}, not {count:,}.")
-    remedy = (
-        f"Use a bin width near {(high - low) / 32:.2g} (--bin-width), "
-        "or a bin count (--bin-count) as the studies' default recipes do."
-    )
+    remedy = f"Use a `bin_width` near {(high - low) / 32:.2g}, or a `bin_count` as the studies' default recipes do."
     if count == 1:
         raise ImageError(f"{found} one gray level at a bin width of {width:g}. {remedy}")
     raise LimitError(
@@ -48,17 +45,17 @@ def check_levels(values: Array, texture: PreprocessingSettings) -> None:
     )
 
 
-def gray_levels(values: Array, texture: PreprocessingSettings) -> Array:
+def gray_levels(values: Array, settings: PreprocessingSettings) -> Array:
     """PyRadiomics' bins: `bin_count` equal ones, or edges at the multiples of `bin_width`."""
     low, high = values.min(), values.max()
     if values.dtype.kind != "f":
         low, high = float(low), float(high)
     # Edges are rounded in a float image's own precision, and that decides the level of a voxel that lies on one.
-    if texture.bin_count:
-        edges = np.linspace(low, high, texture.bin_count + 1)[:-1].astype(np.float64)
-        width = (float(high) - float(low)) / texture.bin_count
+    if settings.bin_count:
+        edges = np.linspace(low, high, settings.bin_count + 1)[:-1].astype(np.float64)
+        width = (float(high) - float(low)) / settings.bin_count
     else:
-        width = _width(texture)
+        width = _width(settings)
         edges = np.arange(low - low % width, high + 2 * width, width, dtype=np.float64)
         width = edges[1] - edges[0]
     # The nearest edge, then the side of it: np.digitize's answer without its search.
@@ -68,16 +65,16 @@ def gray_levels(values: Array, texture: PreprocessingSettings) -> Array:
     return nearest + (values >= upper.take(nearest))
 
 
-def snap_off_bin_edges(values: Floats, texture: PreprocessingSettings) -> Floats:
-    """`values` moved by under 1e-8 of a bin, so that rounding noise decides no comparison.
+def snap_off_bin_edges(values: Floats, settings: PreprocessingSettings) -> Floats:
+    """Move `values` by under 1e-8 of a bin, so that rounding noise decides no comparison.
 
     Values that differ only by noise become equal, and one on a bin's edge goes just inside the upper bin.
     Otherwise a change of the scanner's unit would move whole groups of voxels to another gray level.
     """
     low, high = checked_range(values)
-    anchor, width = (low, (high - low) / texture.bin_count) if texture.bin_count else (0.0, _width(texture))
+    anchor, width = (low, (high - low) / settings.bin_count) if settings.bin_count else (0.0, _width(settings))
     step = width / _STEPS_IN_A_BIN
     steps = np.rint((values - anchor) / step)
     moved = anchor + (steps + 0.5) * step
     # With a bin count the extremes define the edges, so they stay.
-    return np.where(steps == 0, low, np.minimum(moved, high)) if texture.bin_count else moved
+    return np.where(steps == 0, low, np.minimum(moved, high)) if settings.bin_count else moved

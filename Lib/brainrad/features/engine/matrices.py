@@ -11,8 +11,13 @@ EPSILON = np.spacing(1)
 
 
 def entropy(p: Floats) -> Floats:
-    """In bits, for each direction."""
+    """Compute the entropy in bits, for each direction."""
     return -(p * np.log2(p + EPSILON)).reshape(len(p), -1).sum(axis=1)
+
+
+def row_dots(a: Floats, b: Floats) -> Floats:
+    """Compute a dot product for each direction, as `np.vecdot` does from NumPy 2 on."""
+    return (a[:, None, :] @ b[:, :, None])[:, 0, 0]
 
 
 def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:

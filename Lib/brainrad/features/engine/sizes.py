@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.matrices import entropy
+from brainrad.features.engine.matrices import entropy, row_dots
 
 
 class Sizes:
@@ -20,14 +20,14 @@ class Sizes:
 
 
 def _variance(p: Floats, x: Floats) -> Floats:
-    return np.vecdot(p, (x - (p @ x)[:, None]) ** 2)
+    return row_dots(p, (x - (p @ x)[:, None]) ** 2)
 
 
 Formulas = dict[str, Callable[[Sizes], Floats]]
 
 GLRLM: Formulas = {
-    "GrayLevelNonUniformity": lambda m: m.n * np.vecdot(m.pi, m.pi),
-    "GrayLevelNonUniformityNormalized": lambda m: np.vecdot(m.pi, m.pi),
+    "GrayLevelNonUniformity": lambda m: m.n * row_dots(m.pi, m.pi),
+    "GrayLevelNonUniformityNormalized": lambda m: row_dots(m.pi, m.pi),
     "GrayLevelVariance": lambda m: _variance(m.pi, m.i),
     "HighGrayLevelRunEmphasis": lambda m: m.pi @ m.i**2,
     "LongRunEmphasis": lambda m: m.pj @ m.j**2,
@@ -35,8 +35,8 @@ GLRLM: Formulas = {
     "LongRunLowGrayLevelEmphasis": lambda m: m.i**-2 @ m.p @ m.j**2,
     "LowGrayLevelRunEmphasis": lambda m: m.pi @ m.i**-2,
     "RunEntropy": lambda m: entropy(m.p),
-    "RunLengthNonUniformity": lambda m: m.n * np.vecdot(m.pj, m.pj),
-    "RunLengthNonUniformityNormalized": lambda m: np.vecdot(m.pj, m.pj),
+    "RunLengthNonUniformity": lambda m: m.n * row_dots(m.pj, m.pj),
+    "RunLengthNonUniformityNormalized": lambda m: row_dots(m.pj, m.pj),
     "RunPercentage": lambda m: 1 / (m.pj @ m.j),
     "RunVariance": lambda m: _variance(m.pj, m.j),
     "ShortRunEmphasis": lambda m: m.pj @ m.j**-2,

@@ -1,4 +1,4 @@
-"""PyRadiomics' 107 default features of a cutout, under its names and in its order."""
+"""PyRadiomics' 107 default features of a region, under its names and in its order."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -8,13 +8,13 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.cutout import ROIVoxels
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm
 from brainrad.features.engine.grid import DIRECTIONS, Direction, GrayLevelGrid
 from brainrad.features.engine.levels import gray_levels
 from brainrad.features.engine.matrices import dependences, pairs_and_runs, tone_differences
 from brainrad.features.engine.ngtdm import ngtdm_features
+from brainrad.features.engine.roi import ROIVoxels
 from brainrad.features.engine.shape import shape_features
 from brainrad.features.engine.sizes import GLDM, GLRLM, GLSZM, Sizes
 from brainrad.features.engine.zones import zone_sizes
@@ -35,20 +35,20 @@ def _share_a_line(inside: Array, direction: Direction) -> bool:
 
 
 def standard_features(
-    cutout: ROIVoxels,
-    texture: PreprocessingSettings,
+    voxels: ROIVoxels,
+    settings: PreprocessingSettings,
     *,
     shape: Callable[[Array, Floats], dict[str, float]] = shape_features,
 ) -> dict[str, float]:
-    grid = GrayLevelGrid(gray_levels(cutout.values, texture), cutout.inside)
+    grid = GrayLevelGrid(gray_levels(voxels.values, settings), voxels.inside)
     pairs, runs = pairs_and_runs(grid, DIRECTIONS)
     paired = pairs.sum(axis=(1, 2)) > 0
     if not paired.any():
         raise MaskError("No two voxels of the region touch, so it has no texture.")
-    lined = [has_pair or _share_a_line(cutout.inside, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]
+    lined = [has_pair or _share_a_line(voxels.inside, d) for d, has_pair in zip(DIRECTIONS, paired, strict=True)]
     families = {
-        "shape": shape(cutout.inside, cutout.spacing),
-        "firstorder": first_order_features(cutout.values, grid.counts, cutout.spacing.prod()),
+        "shape": shape(voxels.inside, voxels.spacing),
+        "firstorder": first_order_features(voxels.values, grid.counts, voxels.spacing.prod()),
         "glcm": _averaged(GLCM, Glcm(pairs[paired])),
         "gldm": _averaged(GLDM, Sizes(dependences(grid))),
         "glrlm": _averaged(GLRLM, Sizes(runs[lined])),
