@@ -3,14 +3,14 @@
 from functools import partial
 
 from Benchmarks.timing import Row, best_of
-from brainrad.imaging import align
-from brainrad.imaging.masks import read_mask
+from brainrad.imaging import align, registration
+from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import read_scan
 from Testing.real_data import DATA
 
 
 def _first_time(reference, moving, mask):
-    align._matches.clear()
+    registration._remembered.clear()
     align.find_motion(reference, moving, mask, name="FLAIR")
 
 
@@ -20,6 +20,6 @@ def rows():
     for case, what, segment in (("glioma-1", "nothing moved", "1,4"), ("clinical-geometry", "moved 27 mm", "1,4")):
         folder = DATA / "mri" / case
         images = [read_scan(folder / f"{name}.nii.gz").image for name in ("t1ce", "flair")]
-        mask = read_mask(folder / "seg.nii.gz", segment).image
+        mask = read_segmentation(folder / "seg.nii.gz").mask(segment).image
         yield Row(f"Align one sequence, {case} ({what})", best_of(partial(_first_time, *images, mask), 3))
     yield Row("Align it again (remembered)", best_of(partial(align.find_motion, *images, mask, name="FLAIR")))

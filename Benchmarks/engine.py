@@ -10,11 +10,12 @@ import subprocess
 import sys
 
 import numpy as np
-import SimpleITK as sitk
 
 from Benchmarks.timing import Row, best_of
 from brainrad.features.directional import directional_features
+from brainrad.features.engine.roi import roi_voxels
 from brainrad.features.single import region_features
+from brainrad.imaging.volume import Patch, Volume
 from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
 from Testing.real_data import DATA, ROOT
 
@@ -41,16 +42,14 @@ def _csf_patient():
     spacing = (0.45, 0.45, 5.0)
     z, y, x = (axis * mm for axis, mm in zip(np.ogrid[-15:15, -256:256, -256:256], spacing[::-1], strict=True))
     noise = np.random.default_rng(0).normal(0, 30, (30, 512, 512))
-    image = sitk.GetImageFromArray((500 + 150 * np.sin(x / 4) * np.cos(y / 5 + z) + noise).astype(np.int16))
-    image.SetSpacing(spacing)
-    mask = sitk.GetImageFromArray((x**2 + y**2 + z**2 < 22.5**2).astype(np.uint8))
-    mask.CopyInformation(image)
-    recipe, intensity = CSF_DISSEMINATION.recipe, (500, 0.01)
+    voxels = (500 + 150 * np.sin(x / 4) * np.cos(y / 5 + z) + noise).astype(np.int16)
+    volume, roi = Volume(voxels, np.diag([*spacing[::-1], 1])), Patch.of(x**2 + y**2 + z**2 < 22.5**2)
+    recipe, normalization = CSF_DISSEMINATION.recipe, (500, 0.01)
     # Once only: a second call would find the shape features remembered.
     return best_of(
         lambda: (
-            region_features(image, mask, recipe.radiomics, intensity=intensity),
-            directional_features(image, mask, recipe.directional, intensity=intensity),
+            region_features(volume, roi, recipe.radiomics, normalization=normalization),
+            directional_features(roi_voxels(volume, roi, recipe.directional, normalization), recipe.directional),
         ),
         repeats=1,
     )

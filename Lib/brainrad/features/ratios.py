@@ -22,7 +22,7 @@ def ratio_features(volume: Volume, tumor: Patch, parenchyma: Patch) -> dict[str,
 
 
 def check_true_zero(head: Head) -> None:
-    """Refuses a shifted intensity scale, on which two positive means still have a meaningless ratio."""
+    """Refuse a shifted intensity scale, on which two positive means still have a meaningless ratio."""
     tissue = head.values()
     if len(tissue) and min(head.background, tissue[len(tissue) // 10]) < -0.1 * abs(tissue[len(tissue) * 9 // 10]):
         raise ImageError(

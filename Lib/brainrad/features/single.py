@@ -58,7 +58,7 @@ def _settings(
 
 
 def read_params(path: PathLike) -> str:
-    """The text of a PyRadiomics parameter file."""
+    """Return the text of a PyRadiomics parameter file."""
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
@@ -94,10 +94,31 @@ def extract_features(
     engine: Engine | None = None,
     params: PathLike | None = None,
 ) -> dict[str, float]:
-    """What PyRadiomics gives, with its defaults (bin width 25, no resampling) and in the image's own axis order.
+    """Compute PyRadiomics' 107 default features of one region, in the image's own axis order.
 
-    `spacing` is in mm: one number, or x, y and z where 0 keeps an axis. `params` is a PyRadiomics parameter file,
-    which runs PyRadiomics itself and replaces the other settings.
+    Parameters
+    ----------
+    image, mask
+        Files or SimpleITK images. The image may also be a DICOM folder, and the mask may lie on any grid.
+    segment
+        A segment's name, ID or label value, or several joined by commas. By default, the only one.
+    bin_width, bin_count
+        The width of a gray level, by default 25, or else the number of levels.
+    spacing
+        Resample to this many mm: one number, or x, y and z where 0 keeps an axis. By default, do not resample.
+    engine
+        "builtin", or "pyradiomics" to run PyRadiomics itself.
+    params
+        A PyRadiomics parameter file, which runs PyRadiomics itself and replaces the bins and the spacing.
+
+    Returns
+    -------
+    dict
+        Values by PyRadiomics' names.
+
+    Examples
+    --------
+    >>> extract_features("t1ce.nii.gz", "seg.nii.gz", segment="1,4", bin_width=64)["original_glcm_Contrast"]
     """
     settings = _settings(bin_width, bin_count, spacing)
     if engine not in (None, "builtin", "pyradiomics"):

@@ -36,7 +36,7 @@ class _Slice:
 
 
 def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
-    """The one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
+    """Return the one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
     with silenced_stderr(), warnings.catch_warnings(action="ignore"), ExitStack() as names:
         slices = _one_series(folder)
         if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
@@ -125,7 +125,7 @@ def _one_series(folder: Path) -> list[_Slice]:
 
 
 def _stacked(slices: list[_Slice], folder: Path) -> list[_Slice]:
-    """The slices in order, once they are known to form a regular grid."""
+    """Return the slices in order, once they are known to form a regular grid."""
     first = slices[0]
     if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.tag_words(first.tags, tags.IMAGE_TYPE):
         raise ImageError(f"{folder} is multi-frame or mosaic DICOM. {_CONVERT}")

@@ -28,7 +28,7 @@ class Head:
     ml: float
 
     def values(self, without: Patch | None = None) -> Floats:
-        """The inner head's intensities in order, leaving out a region."""
+        """Return the inner head's intensities in order, leaving out a region."""
         inner = self.inner
         if without is not None:
             part = without.inside[
@@ -39,7 +39,7 @@ class Head:
 
 
 def find_head(volume: Volume) -> Head:
-    """Fits an ellipsoid to what differs from the air around the head, and keeps its inner 70% by radius."""
+    """Fit an ellipsoid to what differs from the air around the head, and keep its inner 70% by radius."""
     step = np.clip(np.rint(STEP_MM / volume.spacing), 1, np.maximum(np.array(volume.array.shape) // 16, 1)).astype(int)
     sample = volume.array[:: step[0], :: step[1], :: step[2]].astype(np.float64, order="C")
     finite = np.isfinite(sample)
@@ -58,7 +58,7 @@ def find_head(volume: Volume) -> Head:
 
 
 def _bright(contrast: Floats) -> float:
-    """The contrast that 2% of the volume exceeds; the greatest, where the head fills less than that."""
+    """Return the contrast that 2% of the volume exceeds; the greatest, where the head fills less than that."""
     ordered = np.sort(contrast, axis=None)
     return float(ordered[int(0.98 * ordered.size)] or ordered[-1])
 
@@ -70,12 +70,12 @@ def _squared_radius(counts: Array) -> Floats:
 
 
 def typical_intensity(tissue: Floats) -> float | None:
-    """The median of the inner head's values, or None where they are too few or do not start at zero."""
+    """Return the median of the inner head's values, or None where they are too few or do not start at zero."""
     return float(tissue[len(tissue) // 2]) if len(tissue) >= 500 and tissue[len(tissue) // 10] > 0 else None
 
 
 def normalization(head: Head) -> tuple[float, float]:
-    """The (offset, scale) that put the inner head's typical intensity at 0 and its robust SD at 100."""
+    """Return the (offset, scale) that put the inner head's typical intensity at 0 and its robust SD at 100."""
     values = head.values()
 
     def mean(low: float, high: float) -> float:

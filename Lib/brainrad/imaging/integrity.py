@@ -61,7 +61,7 @@ def _verified_nifti(image: sitk.Image, path: Path) -> sitk.Image:
 
 
 def _checksum_matches(image: sitk.Image, path: Path, header: bytes) -> bool:
-    """Whether the voxels in memory have the checksum that ends a gzip file, which saves inflating it again."""
+    """Tell whether the voxels in memory have the checksum that ends a gzip file, which saves inflating it again."""
     with path.open("rb") as file:
         file.seek(-8, 2)
         stored = int.from_bytes(file.read(4), "little")

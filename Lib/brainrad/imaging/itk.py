@@ -22,7 +22,7 @@ _STDERR = threading.RLock()
 
 
 def check_image_size(size: Sequence[int], name: str) -> None:
-    """Refuses an image of this size before its memory is taken."""
+    """Refuse an image of this size before its memory is taken."""
     if math.prod(size) > MAX_VOXELS:
         found = " x ".join(str(n) for n in size)
         raise LimitError(f"{name} has {found} voxels; the limit is {MAX_VOXELS:,}. Crop or resample it.")

@@ -72,6 +72,6 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
 
 
 def center(region: Volume) -> Floats:
-    """The region's center of mass in LPS mm."""
+    """Return the region's center of mass in LPS mm."""
     profiles = [region.array.sum(axis=others) for others in ((1, 2), (0, 2), (0, 1))]
     return region.point([float(np.average(np.arange(len(profile)), weights=profile)) for profile in profiles])

@@ -34,10 +34,6 @@ class Segmentation:
         )
 
 
-def segment_names(source: Source) -> tuple[str, ...]:
-    return tuple(segment.name for segment in read_segmentation(source).segments)
-
-
 def read_segmentation(source: Source) -> Segmentation:
     if isinstance(source, sitk.Image):
         image, name = source, "the mask"

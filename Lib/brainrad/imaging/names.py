@@ -41,7 +41,7 @@ _REPEAT = re.compile(r"\b(?:(?:repeat|retest)(?: ?(\d))?|(?:reading|read|round) 
 
 
 def words(name: str) -> str:
-    """`name` in lower case with single spaces between its words: T1wPost+C gives "t1w post ce"."""
+    """Put `name` in lower case with single spaces between its words: T1wPost+C gives "t1w post ce"."""
     name = re.sub(r"\+ ?c\b|\bc\+", " ce ", name.replace("_", " ").replace("*", "star "), flags=re.IGNORECASE)
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
@@ -55,7 +55,7 @@ def is_derived(name: str) -> bool:
 
 
 def sequences_in(name: str) -> tuple[str, ...]:
-    """The sequences that `name` could mean: none, one, or several where it is ambiguous."""
+    """Return the sequences that `name` could mean: none, one, or several where it is ambiguous."""
     text = re.sub(_BESIDE_THE_POINT, " ", words(IMAGE_SUFFIX.sub("", name)))
     if is_derived(name):
         return ()
@@ -71,13 +71,13 @@ def sequences_in(name: str) -> tuple[str, ...]:
 
 
 def sequence_of(name: str) -> str | None:
-    """The one sequence that `name` means, if there is one."""
+    """Return the one sequence that `name` means, if there is one."""
     found = sequences_in(name)
     return found[0] if len(found) == 1 else None
 
 
 def region_of(name: str) -> str | None:
-    """TUMOR or PARENCHYMA, where a segment's name says which."""
+    """Return TUMOR or PARENCHYMA, where a segment's name says which."""
     text = words(name)
     if has_word(_OTHER_TISSUE, text):
         return None
@@ -86,24 +86,24 @@ def region_of(name: str) -> str | None:
 
 
 def says_mask(name: str) -> bool:
-    """Whether `name` has a word such as seg, mask or roi."""
+    """Tell whether `name` has a word such as seg, mask or roi."""
     return has_word(_MASK, words(name))
 
 
 def is_mask(name: str) -> bool:
-    """Whether a file or column is named like an outline, if only after its region."""
+    """Tell whether a file or column is named like an outline, if only after its region."""
     return has_word(f"{_MASK}|{_TUMOR}|{_PARENCHYMA}", words(name))
 
 
 def mask_region(name: str) -> str | None:
-    """The region that a mask file or column holds. A plain "seg" is the tumor; a brain mask is neither."""
+    """Return the region that a mask file or column holds. A plain "seg" is the tumor; a brain mask is neither."""
     if not is_mask(name) or has_word(_OTHER_TISSUE, words(name)):
         return None
     return region_of(name) or TUMOR
 
 
 def match_sequences(names: Iterable[str]) -> dict[str, list[int]]:
-    """For each sequence, the positions of the names that could be it. Use a match only where there is one."""
+    """List, for each sequence, the positions of the names that could be it. Use only a single match."""
     matches: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         if not says_mask(name) and (sequence := sequence_of(name)):
@@ -112,7 +112,7 @@ def match_sequences(names: Iterable[str]) -> dict[str, list[int]]:
 
 
 def match_segments(names: Iterable[str]) -> dict[str, int]:
-    """The position of the tumor segment and of the parenchyma segment, each only where it is unambiguous."""
+    """Return the position of the tumor segment and of the parenchyma segment, each only where it is unambiguous."""
     # Beside "Necrosis", a segment "Tumor" may be the whole tumor or only the rest of it.
     regions = [region_of(name) or ("part" if has_word(_PARTS_OF_TUMOR, words(name)) else None) for name in names]
     wanted = (PARENCHYMA,) if "part" in regions else (TUMOR, PARENCHYMA)
@@ -120,7 +120,7 @@ def match_segments(names: Iterable[str]) -> dict[str, int]:
 
 
 def reader_in(name: str) -> str:
-    """The `reader` that a mask's name gives: "2" for seg_reader2, "A#2" for seg_readerA_repeat, else ""."""
+    """Return the `reader` that a mask's name gives: "2" for seg_reader2, "A#2" for seg_readerA_repeat, else ""."""
     text = words(IMAGE_SUFFIX.sub("", name))
     reader, repeat = _READER.search(text), _REPEAT.search(text)
     reading = int(repeat[1] or repeat[2] or 2) if repeat else int(reader[2] or 1) if reader else 1
@@ -128,13 +128,13 @@ def reader_in(name: str) -> str:
 
 
 def split_reader(reader: str) -> tuple[str, int]:
-    """Who read, and which of their readings it is: ("A", 1) for "A", and ("A", 2) for "A#2"."""
+    """Tell who read, and which reading it is: ("A", 1) for "A", and ("A", 2) for "A#2"."""
     name, mark, reading = reader.rpartition("#")
     return (name.strip(), int(reading)) if mark and reading.strip().isdecimal() else (reader, 1)
 
 
 def match_ids(patients: Collection[str], ids: Collection[str]) -> dict[str, str]:
-    """Each patient's id in another list: the same one, or else one that can only be theirs."""
+    """Find each patient's id in another list: the same one, or else one that can only be theirs."""
     exact, loose = set(ids), {_loosely(name): name for name in ids}
     ours, theirs = Counter(map(_loosely, set(patients))), Counter(map(_loosely, exact))
     return {
@@ -145,5 +145,5 @@ def match_ids(patients: Collection[str], ids: Collection[str]) -> dict[str, str]
 
 
 def _loosely(patient: str) -> str:
-    """An id without what spreadsheets and people drop: letter case, BIDS' sub- and leading zeros."""
+    """Remove from an id what spreadsheets and people drop: letter case, BIDS' sub- and leading zeros."""
     return re.sub(r"^0+(?=\d)", "", patient.casefold().removeprefix("sub-").removesuffix(".0"))

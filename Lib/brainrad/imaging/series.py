@@ -15,7 +15,7 @@ _NO_AGENT = {"NO", "NONE", "N", "NA", "N/A", "0", "NO CONTRAST"}
 
 
 def check_distinct(volumes: Mapping[str, Volume]) -> None:
-    """Refuses one image in two roles, also where it was copied, reoriented or rescaled."""
+    """Refuse one image in two roles, also where it was copied, reoriented or rescaled."""
     for (first, one), (second, other) in itertools.combinations(volumes.items(), 2):
         if one.array.shape == other.array.shape and all(_proportional(one, other, step) for step in (11, 2)):
             raise ImageError(f"{first} and {second} are the same image. Give each its own series, or leave one out.")
@@ -27,7 +27,7 @@ def _proportional(one: Volume, other: Volume, step: int) -> bool:
 
 
 def check_tags(scans: Mapping[str, Tags]) -> list[str]:
-    """Refuses a series that its tags show to be another; warns where they only suggest it."""
+    """Refuse a series that its tags show to be another, and warn where they only suggest it."""
     warnings = []
     for sequence, known in scans.items():
         if (modality := tags.text(known, tags.MODALITY)) in ("CT", "PT", "NM", "US", "SEG"):
@@ -57,7 +57,7 @@ def _check_diffusion(sequence: str, known: Tags) -> list[str]:
 
 
 def _contrast(known: Tags) -> bool | None:
-    """Whether contrast was given, where the tags say. Some scanners name the agent on every series, some on none."""
+    """Tell whether contrast was given, if the tags say. Some scanners name the agent on every series, some on none."""
     description, agent = tags.tag_words(known, tags.DESCRIPTION), tags.text(known, tags.CONTRAST_AGENT)
     if tags.BEFORE_CONTRAST & description and "POST" not in description:
         return False

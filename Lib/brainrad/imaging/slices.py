@@ -10,7 +10,7 @@ THUMBNAIL_PIXELS = 256
 
 
 def widest_slice(patch: Patch, spacing: Floats) -> int:
-    """The slice of largest diameter. Ties go to the larger area, then the more central slice, then the lower."""
+    """Return the slice of largest diameter. Ties go to the larger area, then the more central slice, then the lower."""
     areas = np.count_nonzero(patch.inside, axis=(1, 2))
     middle = np.average(np.arange(len(areas)), weights=areas)
     left = patch.inside.argmax(axis=2) * spacing[2]
@@ -34,7 +34,7 @@ def on_slice(patch: Patch, z: int) -> Patch:
 
 
 def outline(volume: Volume, patch: Patch, z: int, *, sequence: str, region: str, moved_mm: float) -> Outline:
-    """The whole of slice `z` in square pixels, with the region on it."""
+    """Return the whole of slice `z` in square pixels, with the region on it."""
     inside = patch.within((slice(z, z + 1), *volume.box[1:]))[0]
     extent = np.array(inside.shape) * volume.spacing[1:]
     pixels = np.maximum(np.rint(extent / extent.max() * THUMBNAIL_PIXELS).astype(int), 1)

@@ -43,12 +43,12 @@ TAGS = (
 
 
 def text(tags: Tags, key: str) -> str:
-    """A tag in capitals without its padding; empty where it is absent."""
+    """Return a tag in capitals without its padding; empty where it is absent."""
     return tags.get(key, "").strip(" \0^").upper()
 
 
 def tag_words(tags: Tags, key: str) -> set[str]:
-    """The words of a tag, with each of `_PHRASES` as what it means."""
+    """Return the words of a tag, with each of `_PHRASES` as what it means."""
     plain = " ".join(re.findall(r"\+C(?![A-Z])|[A-Z]+", text(tags, key).replace("+ ", "+")))
     for phrase, meaning in _PHRASES.items():
         plain = re.sub(rf"\b(?:{phrase})\b", meaning, plain, flags=re.IGNORECASE)
@@ -56,7 +56,7 @@ def tag_words(tags: Tags, key: str) -> set[str]:
 
 
 def b_value(tags: Tags) -> int | None:
-    """The diffusion weighting in s/mm2."""
+    """Return the diffusion weighting in s/mm2."""
     private = [key for maker, key in _PRIVATE_B_VALUES.items() if text(tags, MANUFACTURER).startswith(maker)]
     for key in (B_VALUE, *private):
         if found := re.match(r"(\d+(\.\d*)?(E\+?\d\d?)?)\s*(\\|$)", text(tags, key)):

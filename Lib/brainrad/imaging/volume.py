@@ -24,7 +24,7 @@ def round_header_values(values: Floats, decimals: int) -> Floats:
 
 
 def bounding_box(array: Array) -> Box | None:
-    """The smallest box around what is not zero in the first three axes."""
+    """Return the smallest box around what is not zero in the first three axes."""
     # Looking at bytes finds the slices several times faster than comparing values.
     slices = np.flatnonzero(np.ascontiguousarray(array).reshape(len(array), -1).view(np.uint8).max(axis=1))
     if not slices.size:
@@ -59,7 +59,7 @@ class Patch:
         return Patch(self.inside[box], self.start + [side.start for side in box]) if box else self
 
     def within(self, box: Box) -> Array:
-        """The region as an array that fills `box`."""
+        """Return the region as an array that fills `box`."""
         low, high = np.array([(side.start, side.stop) for side in box]).T
         filled = np.zeros(high - low, bool)
         first, last = np.maximum(low, self.start), np.minimum(high, self.start + self.inside.shape)
@@ -69,7 +69,7 @@ class Patch:
         return filled
 
     def clipped(self, shape: tuple[int, ...]) -> Patch:
-        """The part that lies in a volume of this shape."""
+        """Return the part that lies in a volume of this shape."""
         low, high = np.clip(self.start, 0, shape), np.clip(self.start + self.inside.shape, 0, shape)
         return Patch(self.within(tuple(map(slice, low, high))), low).tight()
 
@@ -103,14 +103,14 @@ class Volume:
 
     @staticmethod
     def stored(image: sitk.Image) -> Volume:
-        """A view of `image` in its own axis order."""
+        """Return a view of `image` in its own axis order."""
         affine = np.eye(4)
         affine[:3, :3] = (np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing())[:, ::-1]
         affine[:3, 3] = image.GetOrigin()
         return Volume(sitk.GetArrayViewFromImage(image), affine, image)
 
     def oriented(self) -> Volume:
-        """A view whose axes run as nearly as they can to superior, posterior and left."""
+        """Return a view whose axes run as nearly as they can to superior, posterior and left."""
         cosines = round_header_values(self.affine[2::-1, :3] / np.linalg.norm(self.affine[:3, :3], axis=0), 4)
 
         def fit(order: tuple[int, ...]) -> tuple[float, ...]:
@@ -133,7 +133,7 @@ class Volume:
 
     @cached_property
     def spacing(self) -> Floats:
-        """In mm along the array's axes, without the header's rounding noise."""
+        """The voxel size in mm along the array's axes, without the header's rounding noise."""
         return round_header_values(np.linalg.norm(self.affine[:3, :3], axis=0), 4)
 
     @property
@@ -152,7 +152,7 @@ class Volume:
         return self.array[region.box][region.inside]
 
     def image(self) -> sitk.Image:
-        """A copy as a SimpleITK image."""
+        """Return a copy as a SimpleITK image."""
         image = sitk.GetImageFromArray(self.array.view(np.uint8) if self.array.dtype == bool else self.array)
         axes = self.affine[:3, 2::-1]
         spacing = np.linalg.norm(axes, axis=0)
@@ -163,12 +163,12 @@ class Volume:
 
 
 def whole_voxel_shift(matrix: Array) -> Array | None:
-    """The shift that a matrix between two grids' indices amounts to, where their voxels coincide."""
+    """Return the shift that a matrix between two grids' indices amounts to, where their voxels coincide."""
     shift = np.rint(matrix[:3, 3])
     same = np.abs(matrix[:3, :3] - np.eye(3)).max() < 1e-3 and np.abs(matrix[:3, 3] - shift).max() < 0.05
     return shift.astype(int) if same else None
 
 
 def share_grid(first: Volume, second: Volume) -> bool:
-    """Whether the voxels of two oriented volumes coincide, however each is cropped."""
+    """Tell whether the voxels of two oriented volumes coincide, however each is cropped."""
     return whole_voxel_shift(np.linalg.solve(second.affine, first.affine)) is not None

@@ -46,7 +46,7 @@ def depth(center: Sequence[float] | Array, radii: Sequence[float] | Array) -> Ar
 
 
 def cover(depths: Array) -> Array:
-    """The share of each voxel inside a surface, so that edges show partial volume."""
+    """Return the share of each voxel inside a surface, so that edges show partial volume."""
     return np.clip(depths / 2 + 0.5, 0, 1)
 
 
@@ -58,7 +58,7 @@ def grain(rng: np.random.Generator, mm: float) -> Array:
 
 
 def head_layers(rng: np.random.Generator) -> list[Layer]:
-    """A normal head with its own size, folds and ventricles."""
+    """Return a normal head with its own size, folds and ventricles."""
     size, ventricle = rng.uniform(0.96, 1.03, 3), rng.uniform(0.85, 1.3)
     folds = grain(rng, 7)
     lobes = [depth((side * 36, -14, -22), (23, 34, 25)) for side in (-1, 1)]
@@ -88,7 +88,7 @@ def head_layers(rng: np.random.Generator) -> list[Layer]:
 
 
 def paint(layers: Sequence[Layer], sequence: int) -> Array:
-    """The noiseless image of the sequence at this position in SEQUENCES."""
+    """Return the noiseless image of the sequence at this position in SEQUENCES."""
     image = np.zeros(SHAPE, np.float32)
     for share, levels in layers:
         image += share * (float(levels[sequence]) - image)

@@ -26,7 +26,7 @@ def _lump(rng: np.random.Generator, center: tuple[float, ...], radius: float, ro
 
 
 def _leaning(rng: np.random.Generator, positive: bool) -> float:
-    """How much a patient looks like the positive class, from 0 to 1."""
+    """Draw how much a patient looks like the positive class, from 0 to 1."""
     return float(np.clip(rng.normal(0.68 if positive else 0.32, 0.19), 0, 1))
 
 

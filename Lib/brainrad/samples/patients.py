@@ -34,7 +34,7 @@ def _region(name: str, inside: Array) -> Region:
 
 
 def phantom_patient(study: str | Study, label: str | None = None, seed: int = 0) -> Case:
-    """A head with a lesion of class `label` (by default the study's first), on each of the study's sequences."""
+    """Return a head with a lesion of class `label` (by default the study's first), on each of the study's sequences."""
     study = find_study(study)
     labels = list(study.classes)
     label = label or labels[0]
@@ -57,7 +57,7 @@ def phantom_patient(study: str | Study, label: str | None = None, seed: int = 0)
 
 
 def _segmentation(case: Case) -> sitk.Image:
-    """The regions as one label map, with the header that Slicer reads names and colors from."""
+    """Return the regions as one label map, with the header that Slicer reads names and colors from."""
     masks = list(case.masks.values())
     labels = np.zeros(SHAPE, np.uint8)
     for value, mask in enumerate(masks, 1):

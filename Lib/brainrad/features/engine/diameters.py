@@ -13,7 +13,7 @@ _SLACK = 1.001 / np.cos(_STEP / 2)
 
 
 def _vertices(padded: Array) -> Array:
-    """The midpoints between a voxel inside and a face neighbor outside, in half voxels, as 3 rows."""
+    """Return the midpoints between a voxel inside and a face neighbor outside, in half voxels, as 3 rows."""
     _, rows, columns = padded.shape
     flat = padded.ravel()
     found = []
@@ -25,7 +25,7 @@ def _vertices(padded: Array) -> Array:
 
 
 def _farthest(points: Floats, best: float = 0) -> float:
-    """The largest distance between `points`, or `best` if that is more.
+    """Return the largest distance between `points`, or `best` if that is more.
 
     Two points are no farther apart than the sum of their distances from a center, which rules out most pairs.
     """
@@ -47,7 +47,7 @@ def _farthest(points: Floats, best: float = 0) -> float:
 
 
 def _widest_plane(vertices: Array, axis: int, unit: Floats) -> float:
-    """The largest distance between two vertices that have the same coordinate on `axis`."""
+    """Return the largest distance between two vertices that have the same coordinate on `axis`."""
     planes, across = vertices[axis], np.arange(3) != axis
     # NumPy sorts small integer types by radix.
     order = np.argsort(planes.astype(np.min_scalar_type(planes.max())), kind="stable")
@@ -65,6 +65,6 @@ def _widest_plane(vertices: Array, axis: int, unit: Floats) -> float:
 
 
 def diameters(padded: Array, spacing: Floats) -> list[float]:
-    """The largest distance in a plane of constant z, of constant y, of constant x, and in space."""
+    """Return the largest distance in a plane of constant z, of constant y, of constant x, and in space."""
     vertices, unit = _vertices(padded), spacing / 2
     return [*(_widest_plane(vertices, axis, unit) for axis in range(3)), _farthest(vertices * unit[:, None])]

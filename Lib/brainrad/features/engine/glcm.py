@@ -40,7 +40,7 @@ class Glcm:
         self.information = np.where(self.variance > 0, 2 * self.hx - self.hxy, 0).clip(0)
 
     def second_eigenvalue(self) -> Floats:
-        """The root of the second eigenvalue of Haralick's Q, which is similar to this symmetric matrix squared."""
+        """Return the root of the second eigenvalue of Haralick's Q, which is similar to `scaled` squared."""
         scaled = self.p / np.sqrt(self.px[:, :, None] * self.px[:, None, :] + EPSILON)
         return np.sort(np.abs(np.linalg.eigvalsh(scaled)))[:, -2]
 

@@ -37,7 +37,7 @@ class GrayLevelGrid:
         return (z * self.shape[1] + y) * self.shape[2] + x
 
     def same(self, direction: Direction) -> Array:
-        """Whether each place is in the region and has the level of its neighbor in `direction`."""
+        """Tell whether each place is in the region and has the level of its neighbor in `direction`."""
         step, size = self.offset(direction), len(self.flat)
         gap = abs(step)
         if gap not in self._matches:

@@ -18,7 +18,7 @@ def _width(settings: PreprocessingSettings) -> float:
 
 
 def checked_range(values: Array) -> tuple[float, float]:
-    """The lowest and highest value, which must differ."""
+    """Return the lowest and highest value, which must differ."""
     low, high = float(values.min()), float(values.max())
     if high - low <= _FLAT * max(abs(low), abs(high)):
         raise ImageError(
@@ -46,7 +46,7 @@ def check_levels(values: Array, settings: PreprocessingSettings) -> None:
 
 
 def gray_levels(values: Array, settings: PreprocessingSettings) -> Array:
-    """PyRadiomics' bins: `bin_count` equal ones, or edges at the multiples of `bin_width`."""
+    """Bin as PyRadiomics does: `bin_count` equal bins, or edges at the multiples of `bin_width`."""
     low, high = values.min(), values.max()
     if values.dtype.kind != "f":
         low, high = float(low), float(high)

@@ -21,14 +21,14 @@ def row_dots(a: Floats, b: Floats) -> Floats:
 
 
 def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
-    """How often each (row, column) occurs."""
+    """Count how often each (row, column) occurs."""
     cells = np.multiply(rows, shape[1], dtype=np.intp)
     cells += columns
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def _what_follows(grid: GrayLevelGrid, direction: Direction, dtype: np.dtype) -> Array:
-    """For each voxel, the next one's level if it differs, or else the top level plus the rest of the run's length."""
+    """Give each voxel the next one's level if it differs, or else the top level plus the rest of its run's length."""
     step, same = grid.offset(direction), grid.same(direction).view(np.uint8)
     rest = same.astype(dtype)
     # `rest` is counted up to `known`. Adding the count from that far ahead doubles what is known.
@@ -41,7 +41,7 @@ def _what_follows(grid: GrayLevelGrid, direction: Direction, dtype: np.dtype) ->
 
 
 def pairs_and_runs(grid: GrayLevelGrid, directions: Sequence[Direction]) -> tuple[Array, Array]:
-    """Neighboring pairs by their two levels, counted both ways, and runs by level and length, from one pass."""
+    """Count neighboring pairs by their two levels, both ways, and runs by level and length, in one pass."""
     top, longest = grid.top, max(grid.shape) - 2
     width = top + longest + 1
     rows = ((grid.levels - 1) * width).astype(np.min_scalar_type(top * width))
@@ -56,7 +56,7 @@ def pairs_and_runs(grid: GrayLevelGrid, directions: Sequence[Direction]) -> tupl
 
 
 def dependences(grid: GrayLevelGrid) -> Array:
-    """Voxels by level and by how many of their 26 neighbors share it."""
+    """Count voxels by level and by how many of their 26 neighbors share it."""
     alike = np.zeros(len(grid.flat), np.uint8)
     for direction in NEIGHBORS:
         alike += grid.same(direction).view(np.uint8)
@@ -64,7 +64,7 @@ def dependences(grid: GrayLevelGrid) -> Array:
 
 
 def _neighbor_sums(grid: GrayLevelGrid, flat: Array) -> Array:
-    """For each voxel of the region, the sum of `flat` over its 26 neighbors."""
+    """Sum `flat` over the 26 neighbors of each voxel of the region."""
     total = flat
     for axis in ((0, 0, 1), (0, 1, 0), (1, 0, 0)):
         step = grid.offset(axis)
@@ -74,7 +74,7 @@ def _neighbor_sums(grid: GrayLevelGrid, flat: Array) -> Array:
 
 
 def tone_differences(grid: GrayLevelGrid) -> Array:
-    """By level, the summed distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
+    """Sum, by level, the distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
     neighbors = _neighbor_sums(grid, grid.inside.view(np.uint8))
     # 27 times the top level fits in 16 bits.
     total = _neighbor_sums(grid, grid.flat.astype(np.int16))

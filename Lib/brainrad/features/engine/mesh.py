@@ -27,7 +27,7 @@ _EDGES = np.array([(0, 1), (1, 2), (2, 3), (3, 0), (4, 5), (5, 6), (6, 7), (7, 4
 
 
 def _triangles() -> Floats:
-    """Vertices by pattern, triangle, vertex and axis. Bit 4z + 2y + x of a pattern is that corner."""
+    """List the vertices by pattern, triangle, vertex and axis. Bit 4z + 2y + x of a pattern is that corner."""
     midpoints = (_CORNERS[:, None] >> [2, 1, 0] & 1)[_EDGES].mean(axis=1)
     table = np.zeros((256, 5, 3, 3))
     for number, edges in enumerate(_TRIANGLES.split(), start=1):

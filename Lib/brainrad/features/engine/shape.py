@@ -12,7 +12,7 @@ from brainrad.features.engine.mesh import area_and_volume
 
 
 def _principal_variances(inside: Array, spacing: Floats) -> Floats:
-    """The eigenvalues of the covariance of the voxels' positions, ascending, from the three projections."""
+    """Return the eigenvalues of the covariance of the voxels' positions, ascending, from the three projections."""
     covariance = np.empty((3, 3))
     for a, b in combinations(range(3), 2):
         counts = np.einsum(inside.view(np.uint8), [0, 1, 2], [a, b], dtype=np.int32)
@@ -25,7 +25,7 @@ def _principal_variances(inside: Array, spacing: Floats) -> Floats:
 
 
 def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
-    """`inside` is the region in its bounding box."""
+    """Compute the shape features. `inside` is the region in its bounding box."""
     padded = np.pad(inside, 1)
     area, volume = area_and_volume(padded, spacing)
     if abs(volume) < 1e-9 * spacing.prod():
@@ -56,5 +56,5 @@ def _remembered(voxels: bytes, shape: tuple[int, ...], spacing: tuple[float, ...
 
 
 def shared_shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
-    """`shape_features`, computed once for consecutive sequences that have the same region."""
+    """Compute `shape_features` once for consecutive sequences that have the same region."""
     return dict(_remembered(inside.tobytes(), inside.shape, tuple(spacing)))

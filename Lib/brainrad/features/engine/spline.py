@@ -1,4 +1,4 @@
-"""ITK's cubic B-spline interpolation onto a parallel grid, as one small matrix an axis."""
+"""ITK's cubic B-spline interpolation onto a parallel grid, as one small matrix per axis."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -23,7 +23,7 @@ def _mirrored(indices: Array, size: int) -> Array:
 
 @lru_cache(maxsize=8)
 def _prefilter(size: int) -> Floats:
-    """The matrix from samples to spline coefficients: Unser's two recursions, run on the identity."""
+    """Return the matrix from samples to spline coefficients: Unser's two recursions, run on the identity."""
     if size == 1:
         return np.eye(1)
     rows = 6 * np.eye(size)
@@ -39,7 +39,7 @@ def _prefilter(size: int) -> Floats:
 
 
 def _by_axis(matrices: Sequence[Array], array: Array) -> Array:
-    """`array` with each axis multiplied by its matrix, in the order that takes the fewest operations."""
+    """Multiply each axis of `array` by its matrix, in the order that takes the fewest operations."""
     for axis in sorted(range(3), key=lambda axis: 1 / array.shape[axis] - 1 / len(matrices[axis])):
         slices, rows, columns = array.shape
         if axis == 0:
@@ -58,7 +58,7 @@ def _basis(places: Floats, knots: Array) -> Floats:
 
 
 def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside: Array) -> Floats:
-    """The values where `inside` is true, on the grid whose continuous indices into `samples` are `places`.
+    """Return the values where `inside` is true, on the grid whose continuous indices into `samples` are `places`.
 
     Its voxel k lies `skew @ k` away from there: the rounding by which a mask's header may differ from its image's.
     """

@@ -23,12 +23,12 @@ Terms = TypeVar("Terms")
 
 
 def _averaged(formulas: Mapping[str, Callable[[Terms], Floats]], terms: Terms) -> dict[str, float]:
-    """Each formula's mean over the directions."""
+    """Average each formula over the directions."""
     return dict(zip(formulas, np.mean([formula(terms) for formula in formulas.values()], axis=1), strict=True))
 
 
 def _share_a_line(inside: Array, direction: Direction) -> bool:
-    """Whether any two voxels lie on one line in `direction`. PyRadiomics counts runs only in such directions."""
+    """Tell whether any two voxels lie on one line in `direction`. PyRadiomics counts runs only in such directions."""
     places = np.argwhere(inside).T
     feet = places - np.outer(direction, places[direction.index(1)])
     return np.unique(feet, axis=1).shape[1] < places.shape[1]

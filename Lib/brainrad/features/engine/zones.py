@@ -18,7 +18,7 @@ _PARALLEL: dict[Direction, list[tuple[Direction, Direction]]] = {
 
 
 def _links(grid: GrayLevelGrid, direction: Direction) -> Array:
-    """The places that join their neighbor in `direction`, less those that an earlier or shorter way already joins."""
+    """Find the places that join their neighbor in `direction`, unless an earlier or shorter way joins them."""
     if direction in _PARALLEL:
         detours = [grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction]]
     else:
@@ -45,7 +45,7 @@ def _components(count: int, a: Array, b: Array) -> Array:
 
 
 def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
-    """The numbers of the two runs that each link joins."""
+    """Return the numbers of the two runs that each link joins."""
     run_at = np.empty(len(grid.flat), np.int32)
     run_at[grid.voxels] = np.cumsum(is_first, dtype=np.int32) - 1
     a, b = [], []
@@ -58,7 +58,7 @@ def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
 
 
 def zone_sizes(grid: GrayLevelGrid) -> tuple[Array, Array]:
-    """Zones by level and size, and the sizes that occur."""
+    """Count zones by level and size. Also return the sizes that occur."""
     is_first = ~grid.same((0, 0, -1)).take(grid.voxels)
     firsts = np.flatnonzero(is_first)
     lengths = np.diff(firsts, append=len(is_first))
