@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from Benchmarks.timing import Row, best_of
 from brainrad.charts.draw import svg_and_png
 from brainrad.charts.performance import roc_chart
-from Testing.charts.gallery import scatter_matrix, scores
+from Testing.charts.gallery import predictions, scatter_matrix
 
 
 def on_subplots(plots, side, inches):
@@ -28,7 +28,7 @@ def on_subplots(plots, side, inches):
 
 
 def rows():
-    roc, matrix = roc_chart([scores(f"Model {seed}", seed) for seed in range(3)]), scatter_matrix()
+    roc, matrix = roc_chart({f"Model {seed}": predictions(seed) for seed in range(3)}), scatter_matrix()
     for name, chart, peer in (
         ("three ROC curves", roc, partial(on_subplots, [roc], 1, (4, 5))),
         ("a 6 x 6 scatter matrix", matrix, partial(on_subplots, matrix.plots, 6, (6.9, 7.2))),

@@ -13,10 +13,11 @@ import numpy as np
 from Benchmarks.simulations.cohorts import as_table, draw
 from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import run_all, workers
+from brainrad.stats.intervals import wilson
+from brainrad.stats.predictions import TRAINING_VARIANCE, Predictions
 from brainrad.stats.roc import auc
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import Search
-from brainrad.training.estimate import TRAINING_VARIANCE, cross_validated_auc
 from brainrad.training.run import train_model
 
 PIPELINES = {"lasso": replace(STUDIES["gbm-vs-met"], quick=Search()), **STUDIES}
@@ -45,8 +46,9 @@ def one_cohort(seed, *, pipeline, true_auc, keep):
 
 def summary(results, inflation):
     """The estimates' mean, their bias with its standard error, and their intervals' coverage and mean width."""
-    estimates = [cross_validated_auc(r["y"], r["probabilities"], r["folds"], inflation=inflation) for r in results]
-    value, low, high = np.array([(one.value, one.low, one.high) for one in estimates]).T
+    cohorts = [Predictions(y=r["y"], probabilities=r["probabilities"], folds=r["folds"]) for r in results]
+    value = np.array([one.auc().value for one in cohorts])
+    low, high = np.array([wilson(one.auc().value, one.effective_size() / inflation) for one in cohorts]).T
     fresh = np.array([result["fresh"] for result in results])
     bias = f"{np.mean(value - fresh):+.3f} ± {np.std(value - fresh, ddof=1) / np.sqrt(len(fresh)):.3f}"
     return value.mean(), bias, np.mean((low <= fresh) & (fresh <= high)), (high - low).mean()

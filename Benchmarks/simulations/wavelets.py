@@ -1,4 +1,4 @@
-"""On pure noise: what the paper's order of steps claims, the honest estimate, and how often wavelets get credit."""
+"""On pure noise: what the paper's order of steps claims, the nested estimate, and how often wavelets get credit."""
 
 import argparse
 
@@ -18,7 +18,7 @@ def main():
         found = train("gbm-vs-met", noise, paper=True, repeats=1, jobs=args.jobs).metrics
         figures.append((found["paper"]["auc"], found["estimate"]["auc"], found["wavelets"]["helped"]))
         print(found["paper"]["sentence"], found["wavelets"]["sentence"], flush=True)
-    print("Means: paper's order {:.2f}, honest {:.2f}; wavelets credited in {:.0%}.".format(*np.mean(figures, axis=0)))
+    print("Means: paper's order {:.2f}, nested {:.2f}; wavelets credited in {:.0%}.".format(*np.mean(figures, axis=0)))
 
 
 if __name__ == "__main__":

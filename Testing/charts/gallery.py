@@ -9,16 +9,17 @@ from brainrad.charts.chart import Bars, Heatmap, Nomogram, Panels, Plot, Ruler, 
 from brainrad.charts.colors import PALETTE, class_colors
 from brainrad.core.measurement import Outline
 from brainrad.stats.density import density_grid, kde
+from brainrad.stats.predictions import Predictions
 
 LONG = "T1CE_ShortRunHighGreyLevelEmphasis_AllDirection_offset7_SD"
 CLASSES = ("MB", "EP", "PA", "BG")
 
 
-def scores(name, seed=0, patients=90, strength=1.5):
+def predictions(seed=0, patients=90, strength=1.5):
     rng = np.random.default_rng(seed)
     y = np.arange(patients) % 3 == 0
     risk = expit(strength * rng.normal(strength * (y - 0.5)) - 0.7)
-    return performance.Scores(name=name, y=y, score=risk)
+    return Predictions.from_scores(y, risk)
 
 
 def scatter_matrix(size=6):
@@ -90,7 +91,11 @@ def intervals():
 
 def gallery(patients=100):
     rng = np.random.default_rng(0)
-    models = [scores("Clinical", 1, strength=0.6), scores("Radiomic", 2), scores("Combined", 3, strength=2)]
+    models = {
+        "Clinical": predictions(1, strength=0.6),
+        "Radiomic": predictions(2),
+        "Combined": predictions(3, strength=2),
+    }
     classifiers = ("SVM", "Naive Bayes", "MLP", "Decision tree", "AdaBoost", "kNN", "Logistic regression", "Forest")
     features = (LONG, "FLAIR_original_gldm_LargeDependenceHighGrayLevelEmphasis", "age", "$x_$ <b>", "Kurtosis")
     ranked = np.sort(rng.normal(size=124))

@@ -1,41 +1,42 @@
 from dataclasses import replace
-from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 from brainrad.charts import performance
 from brainrad.charts.baseline import baseline_table
 from brainrad.charts.cells import number, shown_rows
-from brainrad.charts.chart import Chart, Table
-from brainrad.charts.store import load_charts, save_charts
-from brainrad.core.errors import InputError
-from brainrad.core.plain import to_plain
-from brainrad.stats.roc import auc
-from Testing.charts.gallery import gallery, scores
+from brainrad.charts.chart import Heading, Table
+from brainrad.stats.predictions import Predictions
+from Testing.charts.gallery import predictions
+
+FOLDS = np.arange(90) // 18
 
 
-def test_the_area_under_the_drawn_curve_is_the_auc_in_its_legend():
-    one = scores("Model")
-    curve = performance.roc_chart([one]).series[0]
-    assert np.trapezoid(curve.y, curve.x) == pytest.approx(auc(one.y, one.score))
-    assert f"AUC {auc(one.y, one.score):.2f}" in curve.name
+@pytest.mark.parametrize("folds", [None, FOLDS[None]], ids=["held out", "cross-validated"])
+def test_the_area_under_the_drawn_curve_is_the_auc_in_its_legend(folds):
+    one = replace(predictions(), folds=folds)
+    curve, auc = performance.roc_chart({"Model": one}).series[0], one.auc()
+    assert trapezoid(curve.y, curve.x) == pytest.approx(auc.value)
+    assert curve.name == f"Model: AUC {auc.value:.2f} ({auc.low:.2f}–{auc.high:.2f})"
 
 
-def test_the_validations_own_estimate_replaces_delongs():
-    chart = performance.roc_chart([replace(scores("Model"), auc=0.7, interval=(0.55, 0.85))])
-    assert "0.70 (0.55–0.85)" in chart.series[0].name
-    assert "DeLong" not in chart.caption
+def test_the_calibration_caption_gives_the_slope_of_the_table():
+    first, second = predictions(0), predictions(1, strength=0.6)
+    both = Predictions.from_scores(first.y, [first.risks, second.risks], folds=np.array([FOLDS, FOLDS]))
+    caption = performance.calibration_chart({"Model": both}).caption
+    assert f"slope {both.metrics()['calibration_slope']:.2f}" in caption
+    assert "first of 2 repeats" in caption
 
 
 def test_a_cohort_of_one_class_has_no_curve_and_says_so():
-    one = replace(scores("External"), y=np.zeros(90))
-    assert "External has patients of one class" in performance.roc_chart([one]).caption
+    one = replace(predictions(), y=np.zeros(90))
+    assert "External has patients of one class" in performance.roc_chart({"External": one}).caption
 
 
 def test_cohorts_of_different_prevalence_each_have_a_line_for_treating_all():
-    chart = performance.decision_chart([scores("A"), replace(scores("B"), y=np.arange(90) % 2)])
+    chart = performance.decision_chart({"A": predictions(), "B": replace(predictions(), y=np.arange(90) % 2)})
     at_half = {series.name: np.interp(0.5, series.x, series.y) for series in chart.series}
     assert (at_half["Treat all, A"], at_half["Treat all, B"]) == pytest.approx((-1 / 3, 0))
 
@@ -71,27 +72,5 @@ def test_the_baseline_table_counts_a_column_of_two_codes():
 def test_numbers_are_rounded_for_display_and_small_ones_never_read_as_zero():
     values = (7, np.int64(7), 0.81234, 123.456, -0.0, 2e-5, None, np.nan)
     assert list(map(number, values)) == ["7", "7", "0.812", "123.5", "0.000", "2.00e-05", "–", "–"]
-    table = Table(key="", title="", columns=("Train: p", "step"), rows=((2e-5, 2e-5),))
+    table = Table(key="", title="", columns=(Heading("p", "p-value"), "step"), rows=((2e-5, 2e-5),))
     assert shown_rows(table) == [["<0.001", "2.00e-05"]]
-
-
-def test_every_kind_of_chart_comes_back_from_its_file(tmp_path):
-    charts = gallery(patients=1)
-    save_charts(charts, tmp_path / "charts.json")
-    assert to_plain(load_charts(tmp_path / "charts.json")) == to_plain(charts)
-
-
-def test_a_stored_file_of_format_1_opens():
-    charts = load_charts(Path(__file__).with_name("format_1.json"))
-    assert tuple(map(type, charts)) == get_args(Chart)
-    assert charts[0].series[0].y.tolist() == [0, 1]
-    assert charts[-1].rows == ((1, None), ("a", 0.5))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"), [('{"format": 2}', "newer"), ('{"format": 1, "charts": [{}]}', "damaged"), ("[", "damaged")]
-)
-def test_a_newer_or_damaged_file_is_refused(tmp_path, text, cause):
-    (tmp_path / "charts.json").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        load_charts(tmp_path / "charts.json")

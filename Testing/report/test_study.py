@@ -19,7 +19,7 @@ from brainrad.report.page import _column_groups
 from brainrad.report.result import Result, Section
 from brainrad.report.study import write_run
 from brainrad.studies.shipped import load_model
-from Testing.charts.gallery import scores
+from Testing.charts.gallery import predictions
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 MARKER = "MRN-4711"
@@ -45,7 +45,7 @@ def result():
     patients = Table(key="../Ids", title=SCRIPT, columns=(FORMULA, "risk"), rows=((SCRIPT, -1 / 3), (FORMULA, np.nan)))
     many = Table(key="ids", title="Many", columns=("n",), rows=tuple((n,) for n in range(5000)))
     left_out = Table(key="left-out", title="Left out", columns=("Patient",), rows=((MARKER,),), names_patients=True)
-    curve = roc_chart([scores(SCRIPT)])
+    curve = roc_chart({SCRIPT: predictions()})
     return Result(
         model=load_model("posterior-fossa"),
         trained=True,

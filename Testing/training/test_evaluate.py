@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,6 +8,7 @@ import brainrad
 from brainrad.cli.main import main
 from brainrad.core.notices import SYNTHETIC
 from Testing.stats.test_against_r import R, close
+from Testing.training.cohorts import LASSO_ONLY, table
 
 REFERENCE = R["binary"][0]
 
@@ -38,6 +40,21 @@ def test_the_command_prints_rs_values(frame, command, saving):
     assert result["comparisons"] == [
         {"a": "model", "b": "report score", "patients": 91, "delong_p": close(REFERENCE["delong_p"])}
     ]
+
+
+@pytest.mark.parametrize("separated", [False, True])
+def test_evaluate_gives_the_interval_that_train_and_validate_give_for_held_out_patients(tmp_path, separated):
+    source = table(auc=0.9999 if separated else 0.8)
+    held_out = source.frame.index >= 40
+    frame = source.frame.assign(split=np.where(held_out, "external", "train"))
+    run = brainrad.train(LASSO_ONLY, frame, out=tmp_path / "run", repeats=1, jobs=1)
+    validation = brainrad.validate(run.model, source.frame[held_out])
+    rows = pd.read_csv(tmp_path / "run/predictions.csv").query("split == 'external'")
+    positive = list(run.model.classes)[1]
+    (found,) = brainrad.evaluate(rows, label="label", scores=f"p_{positive}", positive=positive)["scores"].values()
+    assert (found["auc"] == 1) == separated
+    assert found["auc_ci"] == close(run.metrics["external"]["auc_ci"])
+    assert found["auc_ci"] == close(validation.metrics["estimate"]["auc_ci"])
 
 
 def test_named_classes_need_positive_and_a_low_auc_is_not_flipped(frame, command):

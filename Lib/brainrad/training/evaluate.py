@@ -11,6 +11,7 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.options import ColumnOptions
+from brainrad.core.text import listed
 from brainrad.stats.outcomes import positive_class
 from brainrad.stats.predictions import Predictions
 from brainrad.stats.roc import youden_threshold
@@ -22,7 +23,7 @@ from brainrad.tables.sheet import Sheet
 def evaluate(
     table: Source, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
 ) -> dict[str, Any]:
-    """What `brainrad evaluate --json` prints. A higher score speaks for the positive class; undefined is None."""
+    """The figures of each score column, with None for an undefined one. A higher score speaks for the positive class."""
     stamp, sheet = open_source(table)
     labels = _labels(sheet, label)
     event = positive_class(filter(None, labels), None if positive is None else str(positive))
@@ -55,7 +56,7 @@ def _labels(sheet: Sheet, label: str) -> list[str | None]:
     records, _ = values.read_columns(Sheet(sheet.name, wanted, sheet.lines), ColumnOptions(label_column=label))
     patients = Counter(patient.casefold() for patient in records.get("patient", ()))
     if repeated := sorted({patient for patient in records.get("patient", ()) if patients[patient.casefold()] > 1}):
-        raise TableError(f"{sheet.name} has duplicate rows for {columns.listed(repeated)}. Keep one row per patient.")
+        raise TableError(f"{sheet.name} has duplicate rows for {listed(repeated)}. Keep one row per patient.")
     return records["label"]
 
 
@@ -96,7 +97,7 @@ def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats) -> dict
 
 
 def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterator[str]:
-    """Who was left out, and why each undefined figure is so."""
+    """Say how many rows were left out, and why any figure is undefined."""
     if figures["patients"] < rows:
         yield f"{name}: left out {rows - figures['patients']} of {rows} rows, which lack this score or a label."
     if figures["auc"] < 0.5:
