@@ -61,7 +61,7 @@ def test_the_default_search_gives_the_papers_tables_and_figures():
 
 
 def test_a_cell_that_was_dropped_early_stays_empty(monkeypatch):
-    monkeypatch.setattr("brainrad.training.contest.SLOW", ("naive-bayes",))
+    monkeypatch.setattr("brainrad.training.inner_cv.SLOW", ("naive-bayes",))
     found = charts(trained(table(), search="full"))
     assert np.isnan(found["wavelet-grid"].values).sum(axis=0).tolist() == [0, 1]
     assert "dropped early" in found["table-5"].caption

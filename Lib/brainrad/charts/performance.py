@@ -140,32 +140,3 @@ def confusion_chart(
         value_range=(0.0, float(max(counts.max(), 1))),
         decimals=1 if (counts % 1).any() else 0,
     )
-
-
-# TEMPORARY, until the callers have moved.
-# ruff: noqa
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Scores:
-    name: str
-    y: object
-    score: object
-    auc: object = None
-    interval: object = None
-    curve: object = None
-    color: object = None
-    whole: object = None
-
-
-def _old(build):
-    def either(curves, **rest):
-        if not isinstance(curves, Mapping):
-            curves = {s.name: s.whole or Predictions.from_scores(s.y, s.score) for s in curves}
-        return build(curves, **rest)
-
-    return either
-
-
-roc_chart, calibration_chart, decision_chart = map(_old, (roc_chart, calibration_chart, decision_chart))

@@ -82,9 +82,3 @@ def net_benefit(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> 
         raise InputError("Thresholds of a decision curve must be at least 0 and below 1.")
     treated = risks >= cuts[:, None]
     return (treated & outcomes).mean(axis=1) - (treated & ~outcomes).mean(axis=1) * cuts / (1 - cuts)
-
-
-# TEMPORARY, until the callers have moved.
-# ruff: noqa
-def brier(y, probability):
-    return float(np.mean((probability - y) ** 2))

@@ -124,18 +124,3 @@ def youden_threshold(y: ArrayLike, score: ArrayLike) -> float | None:
     index = np.round(curve.sensitivity + curve.specificity - 1, 12)
     best = np.lexsort((np.round(np.abs(curve.sensitivity - curve.specificity), 12), -index))[0]
     return float(curve.thresholds[best]) if index[best] > 0 else None
-
-
-# TEMPORARY, until the callers have moved.
-# ruff: noqa
-_delong, _mean = delong_test, mean_curve
-
-
-def delong_test(y, a, b):
-    return _delong(y, *(np.stack([s, s], -1) if s.ndim == 1 else s for s in (a, b)))
-
-
-def mean_curve(y, scores=None, folds=None):
-    if scores is None:
-        return _mean(y)
-    return _mean([roc_curve(y[f == k], s[f == k]) for s, f in zip(scores, folds) for k in np.unique(f)])

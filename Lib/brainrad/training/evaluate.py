@@ -23,7 +23,7 @@ from brainrad.tables.sheet import Sheet
 def evaluate(
     table: Source, *, label: str, scores: str | Sequence[str], positive: str | int | None = None
 ) -> dict[str, Any]:
-    """The figures of each score column, with None for an undefined one. A higher score speaks for the positive class."""
+    """The figures of each score column, or None where undefined. A higher score speaks for the positive class."""
     stamp, sheet = open_source(table)
     labels = _labels(sheet, label)
     event = positive_class(filter(None, labels), None if positive is None else str(positive))

@@ -69,11 +69,5 @@ class WaveletGrid:
 
 def nested_grid(run: TrainingRun) -> WaveletGrid:
     """The grid in the search's outer folds, where the features were selected without the scored patients."""
-    found = {cell: run.nested.scores(cell) for cell in paper_cells(run.candidates.compared)}
-    return WaveletGrid(
-        {
-            cell: Predictions(y=run.data.y, probabilities=scores, folds=run.nested.folds)
-            for cell, scores in found.items()
-            if scores is not None
-        }
-    )
+    found = {cell: run.candidate_predictions(cell) for cell in paper_cells(run.candidates.compared)}
+    return WaveletGrid({cell: predictions for cell, predictions in found.items() if predictions is not None})

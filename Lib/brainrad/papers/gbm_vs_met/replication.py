@@ -22,13 +22,12 @@ from brainrad.core.progress import Progress
 from brainrad.papers.gbm_vs_met.charts import grid_charts, roc_charts
 from brainrad.papers.gbm_vs_met.grid import AUC, MEASURES, NO_WAVELET, WaveletGrid, paper_cells
 from brainrad.papers.paper_order import paper_order_findings
-from brainrad.report.describe.methods import versions
 from brainrad.report.describe.search import capitalized
 from brainrad.report.findings import Findings
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import Candidate
 from brainrad.training.candidates import choose_candidates
-from brainrad.training.classifiers import fitting, new_classifier
+from brainrad.training.classifiers import fitting, new_classifier, versions
 from brainrad.training.fit import Fit, View
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.run import TrainingRun

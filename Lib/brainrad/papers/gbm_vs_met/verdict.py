@@ -7,7 +7,6 @@ that it is scored on, so that trying more earns it nothing.
 from typing import Any
 
 from brainrad.charts.cells import p_phrase
-from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import WAVELET_BANKS
 from brainrad.training.run import TrainingRun
 from brainrad.training.screening import SIGNIFICANT
@@ -32,14 +31,10 @@ def wavelet_verdict(run: TrainingRun) -> dict[str, Any]:
         offered = any(candidate.features in WAVELET_BANKS for candidate in run.candidates.compared)
         why = "the named classifier takes none" if offered else "they need two or more sequences, named by their prefix"
         return {"sentence": f"This run cannot say whether wavelets help, since {why}.", "helped": None}
-    y, nested = run.data.y, run.nested
-    both = (
-        Predictions(y=y, probabilities=one.probabilities, folds=one.folds) for one in (nested, nested.among(plain, y))
-    )
-    with_them, without = both
+    with_them, without = run.predictions["train"], run.predictions_among(plain)
     after, before = with_them.fold_aucs(), without.fold_aucs()
     p = with_them.fold_test(after - before)
-    chosen = sum(outer.choice.candidate not in plain for outer in nested.outer_folds)
+    chosen = sum(outer.choice.candidate not in plain for outer in run.nested.outer_folds)
     return {
         "sentence": _sentence(after.mean(), before.mean(), p, chosen),
         "helped": bool(after.mean() > before.mean() and p is not None and p < SIGNIFICANT),

@@ -11,12 +11,11 @@ from brainrad.papers.posterior_fossa.importance import describe_importance
 from brainrad.papers.posterior_fossa.permutation import describe_deployed_importance
 from brainrad.papers.posterior_fossa.scores import score_charts, score_metrics
 from brainrad.papers.posterior_fossa.tasks import SPLITS, TEST_SHARE, Task, random_states, run_tasks
-from brainrad.report.describe.methods import versions
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.studies.posterior_fossa import PAPER_CLASSIFIERS
 from brainrad.studies.search import CLASSIFIERS
-from brainrad.training.classifiers import installed
+from brainrad.training.classifiers import installed, versions
 from brainrad.training.run import TrainingRun
 
 _FLAW = (

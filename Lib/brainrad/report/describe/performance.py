@@ -104,27 +104,3 @@ def predictions_table(cohorts: Mapping[str, Predictions]) -> Table:
                     row.append(int(cohort.folds[repeat, i]) + 1)
             rows.append((*row, *[None] * (len(columns) - len(row))))
     return Table(key="predictions", title="Predictions", columns=columns, rows=tuple(rows), names_patients=True)
-
-
-# TEMPORARY, until the callers have moved.
-# ruff: noqa
-from brainrad.charts.performance import Scores
-
-
-class Scored:
-    def __init__(self, *, key, title, auc, **rest):
-        self.whole = Predictions(**rest)
-        vars(self).update(vars(self.whole), key=key, title=title, auc=auc, figures=self.whole.metrics())
-
-    def cell(self, name):
-        return performance_cells(self.whole)[name]
-
-    def scores(self):
-        return Scores(name=self.title, y=self.y, score=None, whole=self.whole)
-
-
-def _old(build):
-    return lambda cohorts: build(cohorts if isinstance(cohorts, Mapping) else {c.key: c.whole for c in cohorts})
-
-
-performance_charts, predictions_table = map(_old, (performance_charts, predictions_table))
