@@ -216,7 +216,8 @@ def test_tables_add_patients_and_columns_in_any_order(saved):
     table = read_table(clinic, first, more)
     assert table.frame.to_numpy().tolist() == [["007", "MB", 1.5, 5], ["8", "EP", 2.5, 6]]
     assert "only some of the tables have them: ki67" in table.notes[0]
-    assert table.notes[1].endswith(": 9.")
+    assert table.notes[1:] == ("Left out 1 of a joined table's patients, who have no row of features.",)
+    assert list(table.left_out) == ["9"]
 
 
 def test_tables_named_after_sequences_join_under_prefixes(saved):

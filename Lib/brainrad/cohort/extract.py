@@ -15,11 +15,10 @@ from brainrad.core.files import check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
-from brainrad.core.recipe import Recipe
+from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.studies.catalog import find_study
-from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.study import Study
 from brainrad.tables.save import check_suffix, patient_row, row_roles
 from brainrad.tables.stamp import Stamp
@@ -62,7 +61,7 @@ def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:
     if options.params and engine == "builtin":
         raise InputError("A parameter file needs the pyradiomics engine.")
     if recipe.radiomics is None and (options.radiomics or engine or options.params):
-        recipe = replace(recipe, radiomics=GBM_VS_MET.recipe.radiomics)
+        recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
     if options.params:
         # These are slow to import, and a parallel run otherwise needs them only in its workers.
         from brainrad.features.pyradiomics import settings_of

@@ -103,9 +103,13 @@ def _join(one: FeatureTable, other: FeatureTable) -> FeatureTable:
         if differs.any() and not is_diagnostic(name):
             raise TableError(f"{both} disagree on the {name} of patient {listed(frame['patient'][differs])}.")
         frame[name] = ours.astype(object).where(ours.notna(), theirs).infer_objects()
-    notes = [
-        f"In {has.name} but not in {lacks.name}: {listed(alone)}."
-        for has, lacks in ((one, other), (other, one))
-        if (alone := sorted(set(has.frame["patient"]) - set(lacks.frame["patient"])))
-    ]
-    return _combined(one, other, frame, *notes)
+    # Notes reach the report, so they name no patient and no file.
+    measured, listed_only = set(one.frame["patient"]), set(other.frame["patient"]) - set(one.frame["patient"])
+    notes = []
+    if unlisted := measured - set(other.frame["patient"]):
+        notes.append(f"A joined table has no row for {len(unlisted)} of the {len(measured)} patients with features.")
+    if listed_only:
+        notes.append(f"Left out {len(listed_only)} of a joined table's patients, who have no row of features.")
+    left_out = dict.fromkeys(sorted(listed_only), "Another table lists this patient, who has no row of features.")
+    joined = _combined(one, other, frame, *notes)
+    return replace(joined, left_out={**left_out, **joined.left_out})

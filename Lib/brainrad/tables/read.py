@@ -96,7 +96,7 @@ def _one_table(sheet: Sheet, stamp: Stamp, options: ColumnOptions, row_name: str
             roles = replace(roles, reserved={**roles.reserved, "patient": title}, set_aside=set_aside)
         else:
             typed["patient"] = [f"{row_name} {number}" for number in range(1, len(sheet.lines) + 1)]
-            notes.append(f"{sheet.name} has no patient column, so each row counts as another patient.")
+            notes.append("A table has no patient column, so each of its rows counts as another patient.")
     _check_patients(sheet, typed["patient"], typed.get("reader"))
     return FeatureTable(
         frame=pd.DataFrame(typed),

@@ -8,7 +8,7 @@ from typing import Any
 from brainrad.core.errors import TableError
 from brainrad.core.formats import StoredFormat
 from brainrad.core.plain import from_plain, to_plain
-from brainrad.core.recipe import Recipe
+from brainrad.core.recipe import Recipe, recipe_from_format_1
 from brainrad.tables.columns import ColumnRoles, is_radiomic
 from brainrad.tables.sheet import Sheet
 from brainrad.tables.values import looks_numeric
@@ -22,7 +22,7 @@ _MAX_PART_LENGTH = 16_000
 
 def _from_format_1(contents: dict[str, Any]) -> dict[str, Any]:
     """Format 1 did not record the columns' roles, so they are inferred as they were then."""
-    return {"recipe": contents["recipe"], "roles": {}}
+    return {"recipe": recipe_from_format_1(contents["recipe"]), "roles": {}}
 
 
 TABLE_FORMAT = StoredFormat(name="table", error=TableError, migrations=(_from_format_1,))
