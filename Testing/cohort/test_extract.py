@@ -223,6 +223,7 @@ def test_a_table_never_replaces_a_sheet_that_it_is_made_from(cohort, measured, s
 def test_clinical_values_keep_the_roles_that_the_label_sheet_gave_them(cohort, tmp_path):
     (cohort / "labels.csv").write_text("patient,ADC,stage\n000,0.6,1\n001,0.7,2\nx,1,a\ny,1,b\nz,1,c\n")
     returned = run(cohort, out=tmp_path / "t.csv", values={"field": "1,5", "label": "1"})
+    assert (returned.notes, returned.cohort_notes[1]) == ((), "In labels.csv but not in the cohort: x, y and z.")
     for table in (returned, read_table(tmp_path / "t.csv")):
         assert table.clinical == ("ADC", "stage", "field")
         assert table.frame.loc[0, ["label", *table.clinical]].tolist() == ["1", 0.6, "1", 1.5]

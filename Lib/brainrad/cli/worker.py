@@ -55,7 +55,7 @@ def _extract(job: jobs.ExtractJob, emit: Emit, progress: Progress) -> DoneEvent:
     from brainrad.tables.save import WARNINGS
 
     table = extract_cohort(job.study, job.cohort, job.options, progress=progress)
-    for note in table.notes:
+    for note in (*table.cohort_notes, *table.notes):
         emit(MessageEvent("note", note))
     warned = table.frame[["patient", WARNINGS]].dropna().to_numpy()
     for patient, warning in warned[:_MAX_WARNINGS]:

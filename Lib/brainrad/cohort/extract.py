@@ -52,7 +52,7 @@ def extract_cohort(
     if outlines:
         pages = contact_sheet([(entry.name, result.measurement) for entry, result in measured])
         save_outlines(pages, outlines, overwrite=overwrite)
-    return replace(table, notes=(*cohort.notes, *table.notes, *_duplicate_notes(measured)))
+    return replace(table, cohort_notes=(*cohort.notes, *_duplicate_notes(measured)))
 
 
 def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:

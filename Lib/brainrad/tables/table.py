@@ -34,7 +34,9 @@ class FeatureTable:
     left_out
         Why each patient who could not be measured was left out.
     notes
-        What reading the table decided, such as the columns that it set aside.
+        What reading the table decided, such as the columns that it set aside. Reports repeat these.
+    cohort_notes
+        What an extraction noticed. These name patients and files, so no report holds them.
     name
         What messages call the table.
     """
@@ -45,6 +47,7 @@ class FeatureTable:
     synthetic: bool = False
     left_out: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    cohort_notes: tuple[str, ...] = ()
     name: str = "the table"
 
     @property
