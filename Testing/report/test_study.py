@@ -8,7 +8,8 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from brainrad.charts.chart import Table
+from brainrad.charts.cells import shown_rows
+from brainrad.charts.chart import Heading, Table
 from brainrad.charts.performance import roc_chart
 from brainrad.charts.store import load_charts
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
@@ -139,8 +140,11 @@ def test_a_large_table_is_whole_in_its_csv_and_only_linked_in_the_report(run):
 
 
 def test_columns_of_one_cohort_share_a_heading():
-    table = Table(key="", title="", columns=("Name", "Train: MB", "Train: p", "All: p"), rows=())
-    assert _column_groups(table) == [("", ["Name"]), ("Train", ["MB", "p"]), ("", ["All: p"])]
+    columns = ("Name", Heading("MB", group="Train"), Heading("p", "p-value", "Train"), Heading("Wrong: all", "percent"))
+    table = Table(key="", title="", columns=columns, rows=((2e-5, 2e-5, 2e-5, 0.25),))
+    assert table.columns == ("Name", "Train: MB", "Train: p", "Wrong: all")
+    assert _column_groups(table) == [("", ["Name"]), ("Train", ["MB", "p"]), ("", ["Wrong: all"])]
+    assert shown_rows(table) == [["2.00e-05", "2.00e-05", "<0.001", "25.0%"]]
 
 
 def test_a_checklist_item_has_evidence_or_stays_open():

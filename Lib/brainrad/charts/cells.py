@@ -1,7 +1,6 @@
 """How numbers are rounded for display, in reports, pictures and the panel alike."""
 
 import math
-import re
 from numbers import Integral
 
 from brainrad.charts.chart import Cell, Table
@@ -10,7 +9,7 @@ UNDEFINED = "–"
 
 
 def number(value: Cell) -> str:
-    """Three decimals below 10 and about four digits above. A small value keeps its digits, and never reads as 0."""
+    """Show three decimals below 10 and about four digits above. A small value never reads as 0."""
     if value is None or isinstance(value, str | Integral):
         return UNDEFINED if value is None else str(value)
     size = abs(value)
@@ -29,7 +28,7 @@ def p_value(p: Cell) -> str:
 
 
 def p_phrase(p: float) -> str:
-    """A p-value for a sentence."""
+    """Write a p-value for use in a sentence."""
     return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
@@ -40,22 +39,21 @@ def _percentage(fraction: Cell) -> str:
 
 
 def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
-    """A share or an AUC, with its interval in parentheses."""
+    """Write a proportion or an AUC, with its interval in parentheses."""
     if value is None:
         return UNDEFINED
     return f"{value:.2f}" if interval is None else f"{value:.2f} ({interval[0]:.2f}–{interval[1]:.2f})"
 
 
 def shown_rows(table: Table) -> list[list[str]]:
-    """The table's cells as text. A column whose name starts or ends with the word p holds p-values."""
-    formats = [p_value if re.search(r"^p(-value)?( |,|$)| p(-value)?$", name) else number for name in table.columns]
-    typed = {"p-value": p_value, "percent": _percentage}
-    formats = [typed.get(heading.cell_format, show) for heading, show in zip(table.headings, formats, strict=True)]
+    """Write the table's cells as text, each in the format of its column."""
+    formatters = {"number": number, "p-value": p_value, "percent": _percentage}
+    formats = [formatters[heading.cell_format] for heading in table.headings]
     return [[show(cell) for show, cell in zip(formats, row, strict=True)] for row in table.rows]
 
 
 def text_columns(table: Table) -> list[bool]:
-    """Which columns hold words, and so are set flush left. The first always does."""
+    """Tell which columns are set flush left: the first, and those that hold words."""
     return [
         index == 0 or any(isinstance(row[index], str) and row[index][:1].isalpha() for row in table.rows)  # type: ignore[index,union-attr]
         for index in range(len(table.columns))

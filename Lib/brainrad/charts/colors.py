@@ -10,7 +10,7 @@ _PAPER_CLASSES = {"MB": 0, "EP": 1, "PA": 2, "BG": 3, "GBM": 0, "MET": 1}
 
 
 def class_colors(classes: Sequence[str]) -> dict[str, str]:
-    """A color for each class. The papers' classes keep theirs whichever others are present."""
+    """Give each class a color. The papers' classes keep theirs whichever others are present."""
     fixed = {PALETTE[_PAPER_CLASSES[name]]: name for name in classes if name in _PAPER_CLASSES}
     colors = {name: color for color, name in fixed.items()}
     free = cycle(color for color in PALETTE if color not in fixed)

@@ -13,7 +13,7 @@ from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 
 
 def _picture(chart: Chart, drawn: str | None = None) -> str:
-    """The chart as the address of an <img>, where its ids and styles cannot reach the rest of the page."""
+    """Turn the chart into the address of an <img>, where its ids and styles cannot reach the rest of the page."""
     if drawn is None:
         from brainrad.charts.draw import svg
 
@@ -22,13 +22,9 @@ def _picture(chart: Chart, drawn: str | None = None) -> str:
 
 
 def _column_groups(table: Table) -> list[tuple[str, list[str]]]:
-    """Neighbors named like "Train: MB" and "Train: p" go under one heading. The others have none."""
-    groups = []
-    for heading, run in groupby(table.columns, lambda name: name.partition(": ")[0] if ": " in name else ""):
-        names = list(run)
-        shared = heading if len(names) > 1 else ""
-        groups.append((shared, [name.removeprefix(f"{shared}: ") for name in names]))
-    return groups
+    """List each run of neighboring columns by its group, which is empty for those that have none."""
+    runs = groupby(table.headings, lambda heading: heading.group)
+    return [(group, [heading.name for heading in headings]) for group, headings in runs]
 
 
 @cache
@@ -49,5 +45,5 @@ def _environment() -> jinja2.Environment:
 
 
 def render(template: str, /, **values: object) -> str:
-    """A template of report/templates. One that extends page.html needs `title` and `synthetic`."""
+    """Fill a template of report/templates. One that extends page.html needs `title` and `synthetic`."""
     return _environment().get_template(template).render(values)
