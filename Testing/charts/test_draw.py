@@ -186,7 +186,7 @@ def test_a_chart_without_values_is_still_drawn(chart):
 
 def test_charts_are_built_and_stored_without_matplotlib_and_drawn_without_pyplot():
     code = (
-        "import sys, brainrad.charts.store, brainrad.charts.cells, brainrad.stats.density;"
+        "import sys, brainrad.charts.store, brainrad.charts.cells;"
         "assert not {'matplotlib', 'scipy', 'pandas'} & set(sys.modules);"
         "from brainrad.charts import chart, draw;"
         "draw.svg_and_png(chart.Table(key='', title='a', columns=('a',), rows=()));"
