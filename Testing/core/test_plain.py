@@ -1,12 +1,15 @@
+import dataclasses
 import json
 import math
+import typing
 
 import numpy as np
 import pytest
 
 from brainrad.charts.chart import Bars, Chart, Panels, Plot, Series, Table
-from brainrad.core.plain import from_plain, to_plain
+from brainrad.core.plain import TAGS, from_plain, to_plain
 from brainrad.core.recipe import Recipe
+from brainrad.models.model import Model
 from brainrad.studies.catalog import STUDIES
 
 
@@ -41,3 +44,26 @@ def test_cells_keep_their_types():
 def test_what_the_annotations_do_not_allow_is_refused(change):
     with pytest.raises(ValueError, match=r"expected|wrong fields"):
         from_plain(Recipe, to_plain(STUDIES["gbm-vs-met"].recipe) | change)
+
+
+def classes_in(annotation):
+    """Every dataclass that a value of this type can hold."""
+    if dataclasses.is_dataclass(annotation):
+        return {annotation}.union(*map(classes_in, typing.get_type_hints(annotation).values()))
+    return set().union(*map(classes_in, typing.get_args(annotation)))
+
+
+def assert_tagged(*annotations):
+    classes = set().union(*map(classes_in, annotations))
+    assert [cls.__name__ for cls in classes if cls not in TAGS] == []
+    assert len({TAGS[cls] for cls in classes}) == len(classes) > len(annotations)
+
+
+def test_every_class_in_a_model_table_or_chart_has_a_tag_of_its_own():
+    assert_tagged(Model, Recipe, Chart)
+
+
+def test_every_class_in_a_scene_has_a_tag_of_its_own():
+    pytest.importorskip("Testing.scene.nodes")
+    pytest.importorskip("brainrad.scene.state")
+    assert_tagged(*(cls for cls in TAGS if cls.__module__.startswith("brainrad.scene")))

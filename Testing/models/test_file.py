@@ -6,17 +6,21 @@ import typing
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from brainrad.core.errors import BrainradError, LimitError, ModelError, OutputError
+from brainrad.core.errors import BrainradError, InputError, LimitError, ModelError, OutputError
 from brainrad.core.plain import to_plain
+from brainrad.core.recipe import RECIPE_VERSION
 from brainrad.models import file
-from brainrad.models.file import read_model, save_model
-from brainrad.models.predictors import Predictor
-from brainrad.models.steps import Step
+from brainrad.models.file import model_to_bytes, read_model, save_model
+from brainrad.models.migrations import from_format_1
+from brainrad.models.predictors import GaussianDiscriminant, Predictor
+from brainrad.models.steps import Step, Wavelet
 from brainrad.models.wording import HOLDS_ROWS, model_facts, uncertainty_sentences
 from brainrad.studies.patient import predict_values
 from Testing.models.bundled_only import run_bundled
@@ -70,7 +74,9 @@ print(json.dumps({name: p.probabilities(np.array(stored[name]["rows"])).tolist()
 def test_there_is_a_stored_model_of_every_classifier_predictor_and_step():
     pipelines = [read_model(STORED / f"{name}.brainrad").pipeline for name in EXPECTED]
     assert set(ESTIMATORS) <= set(EXPECTED)
-    assert {type(pipeline.predictor) for pipeline in pipelines} == set(typing.get_args(Predictor))
+    assert {type(pipeline.predictor) for pipeline in pipelines} == set(typing.get_args(Predictor)) - {
+        GaussianDiscriminant
+    }
     assert {type(step) for pipeline in pipelines for step in pipeline.steps} == set(typing.get_args(Step))
 
 
@@ -120,8 +126,8 @@ def test_foreign_and_missing_files_are_named_as_such(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_update(tmp_path):
-    index = json.dumps({"format": "brainrad-model", "version": 2, "model": "unknown"})
-    with pytest.raises(ModelError, match=r"format 2, newer .* Update"):
+    index = json.dumps({"format": "brainrad-model", "version": 3, "model": "unknown"})
+    with pytest.raises(ModelError, match=r"format 3, from a newer .* Update"):
         read_model(pack(tmp_path / "m", {"model.json": index}))
 
 
@@ -144,14 +150,53 @@ def test_an_inconsistent_model_is_refused_with_the_cause(name, field, change, ca
         read_model(pack(tmp_path / "m", with_array(name, field, change)))
 
 
+def with_value(path, value):
+    """The entries of a saved model that has every step, with one JSON value changed."""
+    with zipfile.ZipFile(io.BytesIO(model_to_bytes(read_model(STORED / "every-step.brainrad")))) as archive:
+        contents = {entry: archive.read(entry) for entry in archive.namelist()}
+    index = json.loads(contents["model.json"])
+    *parents, key = path
+    reduce(getitem, parents, index["model"])[key] = value
+    return contents | {"model.json": json.dumps(index)}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (("validation", "figures", "auc"), {"float": "inf"}, "is infinite"),
+        (("validation", "figures", "auc"), float("-inf"), "is infinite"),
+        (("reference", "ranges", 0, "limit"), {"float": "inf"}, "no limit"),
+        (("recipe", "radiomics", "spacing", 0), -1, "recipe is impossible"),
+        (("recipe", "radiomics", "spacing", 0), {"float": "nan"}, "recipe is impossible"),
+        (("recipe", "radiomics", "bin_count"), 0, "recipe is impossible"),
+        (("title",), "\ud800", "surrogates"),
+    ],
+)
+def test_an_impossible_value_is_refused_as_the_file_opens(path, value, cause, tmp_path):
+    with pytest.raises(ModelError, match=f"is damaged .*{cause}"):
+        read_model(pack(tmp_path / "m", with_value(path, value)))
+
+
+def test_a_recipe_of_format_1_has_version_1_and_a_newer_one_asks_for_an_update(tmp_path):
+    assert from_format_1({"recipe": {"kind": "Recipe"}})["recipe"]["version"] == 1
+    with pytest.raises(InputError, match=r"newer release.* Update"):
+        read_model(pack(tmp_path / "m", with_value(("recipe", "version"), RECIPE_VERSION + 1)))
+
+
+def test_wavelet_filters_that_would_fill_the_memory_are_refused():
+    filters = np.zeros((2, 100_000, 1))
+    with pytest.raises(ValueError, match="impossible size"):
+        Wavelet("db2", np.zeros((1, 1), int), filters, filters).check(1)
+
+
 def test_an_oversized_model_is_refused_before_the_memory_is_taken(tmp_path):
     large = tmp_path / "large"
     with large.open("wb") as stream:
-        stream.truncate((file.MAX_FILE_MB + 1) * 2**20)
+        stream.truncate(file.MAX_FILE_MB * 2**20 + 1)
     padded = {"model.json": b" " * (file.MAX_INDEX_MB + 1) * 2**20}
     for path in (large, pack(tmp_path / "padded", padded, zipfile.ZIP_DEFLATED)):
         tracemalloc.start()
-        with pytest.raises(LimitError, match="limit"):
+        with pytest.raises(LimitError, match=r"takes (65|17) MB, and a model's limit"):
             read_model(path)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
@@ -207,3 +252,4 @@ def test_an_edited_model_is_refused_or_still_gives_probabilities(name, tmp_path,
             prediction = predict_values(read_model(pack(tmp_path / "m", edited(rng, contents))), values)
             assert prediction.outliers or sum(prediction.probabilities.values()) == pytest.approx(1)
             assert all(uncertainty_sentences(prediction))
+            assert json.dumps(prediction.to_dict(), allow_nan=False)

@@ -27,12 +27,11 @@ def test_a_table_opens_whole_and_its_model_gives_the_same_probabilities(study, t
     assert (len(table.imaging), list(table.clinical)) == (wanted["imaging"], wanted["clinical"])
     assert table.synthetic
     assert table.recipe == model.recipe
-    found, first_readings = {}, {}
-    for prediction in brainrad.predict_table(model, table):
-        found.setdefault(prediction.patient, prediction.probabilities)
+    first_readings = {}
     for patient, probabilities in wanted["probabilities"]:
         first_readings.setdefault(patient, probabilities)
-    assert_holds(found, first_readings)
+    found = [[one.patient, one.probabilities] for one in brainrad.predict_table(model, table)]
+    assert_holds(found, list(map(list, first_readings.items())))
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -57,7 +56,15 @@ def test_a_copy_of_the_shipped_model_gives_the_same_for_every_set_of_sequences()
     model, results = brainrad.load_model(HERE / "shipped.brainrad"), json.loads(contents("shipped.json"))
     assert len(results) == 3 * 63
     for wanted in results:
-        assert_same_result(predict_values(model, wanted["features"]), wanted)
+        prediction = predict_values(model, wanted["features"])
+        assert_same_result(prediction, wanted)
+        assert len(prediction.warnings) == len(wanted["warnings"]) or prediction.outliers
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_model_saved_again_is_the_same_model(study, tmp_path):
+    model_of(study).save(tmp_path / "again.brainrad")
+    assert to_plain(brainrad.load_model(tmp_path / "again.brainrad")) == to_plain(model_of(study))
 
 
 def numbers_in(plain):

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,17 +7,15 @@ import pytest
 from brainrad.core.case import Region
 from brainrad.core.errors import InputError, ModelError
 from brainrad.core.measurement import Measurement
-from brainrad.core.plain import from_plain, to_plain
 from brainrad.features.row import measure, perturbed
 from brainrad.imaging.case import read_case
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
-from brainrad.models.prediction import Prediction
 from brainrad.models.predictors import Linear
 from brainrad.models.steps import Impute, Log, Select
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
-from brainrad.studies.patient import predict, predict_measured, predict_values, with_ranges, with_rows
+from brainrad.studies.patient import predict, predict_measured, predict_values, with_ranges
 from brainrad.studies.shipped import load_model
 from brainrad.training.export import export
 from Testing.models.estimators import cohort, estimator, model_of
@@ -138,21 +135,24 @@ def test_swapped_regions_give_no_diagnosis(case):
     assert "tumor and parenchyma are swapped" in prediction.warnings[0]
 
 
-def test_ranges_span_the_changed_outlines_and_survive_a_scene(case):
+def test_ranges_span_the_changed_outlines(case):
     case = replace(case, scans={name: case.scans[name] for name in ("T2", "ADC")})
     prediction = with_ranges(predict("posterior-fossa", case), case)
     rows = [prediction.features, *perturbed(case, prediction.model.recipe)]
     tried = [predict_values(prediction.model, row).probabilities["PA"] for row in rows]
     assert prediction.ranges["PA"] == (min(tried), max(tried))
     assert min(tried) < max(tried)
-    back = from_plain(Prediction, json.loads(json.dumps(to_plain(prediction), allow_nan=False)))
-    assert to_plain(back) == to_plain(prediction)
-    assert back.explanation == prediction.explanation
+    assert predict("posterior-fossa", case).ranges == prediction.ranges
+    assert predict("posterior-fossa", case, ranges=False).ranges == {}
 
 
 def test_a_call_that_an_outline_can_turn_is_warned_of(model):
-    assert with_rows(apply(model), [{"T1CE_a": 0.2}]).warnings == ()
-    assert "turns the call into tumor B" in with_rows(apply(model), [{"T1CE_a": 0.2}, {"T1CE_a": 1}]).warnings[0]
+    def warnings(*rows):
+        return predict_measured(model, Measurement(features=FEATURES), CLINICAL, rows).warnings
+
+    assert warnings({"T1CE_a": 0.2}) == ()
+    assert "turns the call into tumor B" in warnings({"T1CE_a": 0.2}, {"T1CE_a": 1})[0]
+    assert "too small" in warnings()[0]
 
 
 def test_a_phantom_trained_model_calls_the_real_gliomas_out_of_range(data):

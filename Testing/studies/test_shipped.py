@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from importlib.resources import files
 from itertools import combinations
 
@@ -8,10 +9,13 @@ from scipy import stats
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import ModelError
+from brainrad.core.plain import to_plain
 from brainrad.models.file import save_model
 from brainrad.models.wording import model_facts, uncertainty_sentences
 from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
+from Packaging.posterior_fossa_model import build
+from Testing.released.stored import assert_holds
 
 KNOWN = json.loads((files("brainrad.studies") / "posterior_fossa_statistics.json").read_bytes())
 MEANS, COVARIANCE = np.array(KNOWN["log_ratio_mean"]), np.array(KNOWN["log_ratio_pooled_covariance"])
@@ -64,6 +68,28 @@ def test_a_saved_copy_still_takes_any_subset(tmp_path):
     values = {"ADC_Ratio": 0.9, "T1_Ratio": float("nan")}
     copy = predict_values(load_model(tmp_path / "copy.brainrad"), values)
     assert copy.probabilities == predict_values(SHIPPED, {"ADC_Ratio": 0.9}).probabilities
+
+
+def test_a_saved_copy_obeys_its_own_contents(tmp_path):
+    predictor = replace(SHIPPED.pipeline.predictor, priors=np.full(4, 0.25))
+    replace(SHIPPED, pipeline=replace(SHIPPED.pipeline, predictor=predictor)).save(tmp_path / "even.brainrad")
+    odds = np.divide(list(predict_values(SHIPPED, {"ADC_Ratio": 1.2}).probabilities.values()), KNOWN["n"])
+    even = predict_values(load_model(tmp_path / "even.brainrad"), {"ADC_Ratio": 1.2})
+    assert list(even.probabilities.values()) == pytest.approx(odds / odds.sum())
+
+
+def test_the_model_of_a_prediction_still_takes_other_sequences():
+    applied, values = predict_values(SHIPPED, {"ADC_Ratio": 0.9}).model, ratios(MEANS[1], range(6))
+    assert predict_values(applied, values).to_dict() == predict_values(SHIPPED, values).to_dict()
+
+
+def test_a_ratio_without_a_logarithm_is_not_taken_as_missing():
+    with pytest.raises(ModelError, match="must be positive"):
+        SHIPPED.row_probabilities(SHIPPED.encode({"ADC_Ratio": 0.9, "T2_Ratio": -1.0}))
+
+
+def test_the_shipped_file_is_what_the_statistics_give():
+    assert_holds(to_plain(SHIPPED, np.ndarray.tolist), to_plain(build(), np.ndarray.tolist))
 
 
 def test_no_ratio_or_no_shipped_model_is_said():

@@ -75,3 +75,16 @@ def test_the_shipped_model_takes_each_rows_own_sequences():
     both, one = predict_table("posterior-fossa", table_of({"ADC_Ratio": [0.9, 0.9], "T2_Ratio": [1.3, None]}))
     assert both.model.validation.summary.startswith("With T2 and ADC:")
     assert one.model.validation.summary.startswith("With ADC:")
+
+
+def test_only_first_readings_are_listed():
+    table = table_of(features(4))
+    frame = table.frame.assign(patient=["a", "a", "b", "b"], reader=["one", "two", "two", "one"])
+    found = [(p.patient, p.probabilities) for p in predict_table(MODEL, replace(table, frame=frame))]
+    each = [p.probabilities for p in predict_table(MODEL, table)]
+    assert found == [("a", each[0]), ("b", each[2])]
+
+
+def test_a_table_of_another_version_of_the_recipe_is_refused():
+    with pytest.raises(ModelError, match="version 0 of the recipe"):
+        predict_table(MODEL, table_of(features(), replace(GBM_VS_MET.recipe, version=0)))

@@ -18,7 +18,7 @@ _MIN_RISKS = 5
 
 
 def round_ticks(low: float, high: float, *, steps: int = 10, least_step: float = 0.0) -> Floats:
-    """Round values from `low` or below to `high` or above, in about `steps` steps or fewer."""
+    """Choose round values from `low` or below to `high` or above, in about `steps` steps or fewer."""
     rough = max((high - low) / steps, least_step)
     step = next(
         s for size in (1, 2, 5, 10) if (s := size * 10.0 ** math.floor(math.log10(rough))) >= rough * (1 - 1e-9)
@@ -30,13 +30,13 @@ def _signed(text: str) -> str:
     return text.replace("-", "−")
 
 
-def _scale(name: str, ticks: Floats) -> Ruler:
-    """From 0 across the whole page, with a minor tick between each two numbers."""
+def _points_ruler(name: str, ticks: Floats) -> Ruler:
+    """Make a ruler from 0 across the whole page, with a minor tick between each two numbers."""
     labels = [label for tick in ticks for label in (f"{tick:g}", "")][:-1]
     return Ruler(name=name, positions=tuple(np.linspace(0, 1, len(labels)).tolist()), labels=tuple(labels))
 
 
-def _predictor(points: Points, axis: NomogramAxis) -> Ruler:
+def _predictor_ruler(points: Points, axis: NomogramAxis) -> Ruler:
     name = axis.name.replace("_", " ")
     # Not minADC.
     name = name[0].upper() + name[1:] if name.islower() else name
@@ -47,8 +47,8 @@ def _predictor(points: Points, axis: NomogramAxis) -> Ruler:
     )
 
 
-def _risk(name: str, low: float, high: float) -> Ruler:
-    """For log odds from `low` to `high`. A weak model spans few of the usual risks, and gets finer ones."""
+def _risk_ruler(name: str, low: float, high: float) -> Ruler:
+    """Make the ruler for log odds from `low` to `high`. A weak model spans few risks, and gets finer ones."""
     least, most = expit(np.array([low, high]))
     for risks in (_RISKS, round_ticks(least, most)):
         risks = risks[(risks > least) & (risks < most)]
@@ -63,7 +63,7 @@ def _totals(points: Points) -> Floats:
 
 
 def nomogram_chart(model: Model) -> Nomogram:
-    """Of a model that has a nomogram."""
+    """Lay out the rulers of a model that has a nomogram."""
     points = Points(model.nomogram, model.pipeline)
     totals, outcome = _totals(points), outcome_name(model)
     return Nomogram(
@@ -75,16 +75,16 @@ def nomogram_chart(model: Model) -> Nomogram:
         ),
         synthetic=model.synthetic,
         rulers=(
-            _scale("Points", round_ticks(0, 100)),
-            *(_predictor(points, axis) for axis in points.axes),
-            _scale("Total points", totals),
-            _risk(f"Risk of {outcome}", points.at_zero, points.at_zero + totals[-1] * points.per_point),
+            _points_ruler("Points", round_ticks(0, 100)),
+            *(_predictor_ruler(points, axis) for axis in points.axes),
+            _points_ruler("Total points", totals),
+            _risk_ruler(f"Risk of {outcome}", points.at_zero, points.at_zero + totals[-1] * points.per_point),
         ),
     )
 
 
 def patient_nomogram(prediction: Prediction) -> Nomogram | None:
-    """None where the model has no nomogram, or gives this patient no risk."""
+    """Mark the patient on the nomogram. Give None where the model has none, or gives them no risk."""
     model, reading = prediction.model, prediction.nomogram
     if reading is None or prediction.probabilities is None:
         return None

@@ -20,7 +20,7 @@ _HEADROOM = 1.35
 
 
 def patient_charts(prediction: Prediction) -> tuple[Chart, ...]:
-    """The nomogram and each density, the most telling first; then probabilities, reasons, features and outlines."""
+    """List the nomogram and the densities, strongest first, then probabilities, reasons, features and outlines."""
     densities, table = density_plots(prediction), feature_table(prediction)
     # Only the table shows what is out of range, where the model keeps no density of it.
     outside = {f"density-{outlier.name}" for outlier in prediction.outliers}
@@ -37,16 +37,17 @@ def patient_charts(prediction: Prediction) -> tuple[Chart, ...]:
     return tuple(replace(chart, synthetic=prediction.synthetic) for chart in charts if chart)
 
 
-def telling_names(prediction: Prediction) -> list[str]:
-    """The inputs that put the patient out of range, then those that the model uses, by their weight in the call."""
+def _ranked_inputs(prediction: Prediction) -> list[str]:
+    """List the inputs that put the patient out of range, then the model's others by their weight in the call."""
     parts = prediction.explanation.contributions if prediction.explanation else prediction.model.used
     return list(dict.fromkeys([*(o.name for o in prediction.outliers), *(part.name for part in parts)]))
 
 
 def density_plots(prediction: Prediction) -> tuple[Plot, ...]:
+    """Plot the patient among the classes, for the inputs that weigh most."""
     reference = prediction.model.reference
     densities = {density.name: density for density in reference.densities} if reference else {}
-    values = {name: prediction.features.get(name) for name in telling_names(prediction) if name in densities}
+    values = {name: prediction.features.get(name) for name in _ranked_inputs(prediction) if name in densities}
     plots = [_density(prediction, densities[name], float(v)) for name, v in values.items() if v is not None and v == v]
     return tuple(plots[:_MAX_DENSITIES])
 
@@ -65,7 +66,7 @@ def _density(prediction: Prediction, density: Density, value: float) -> Plot:
     return Plot(
         key=f"density-{density.name}",
         title=f"{readable(density.name)}: {three_digits(value)}",
-        caption="The patient among the training patients of each class, whose values are smoothed into a curve.",
+        caption="The patient among the smoothed distributions of each class.",
         x_title=readable(density.name) + (" (tumor / parenchyma)" if density.name.endswith(RATIO) else ""),
         y_title="Density",
         series=(*curves, mark),
@@ -75,6 +76,7 @@ def _density(prediction: Prediction, density: Density, value: float) -> Plot:
 
 
 def probability_bars(prediction: Prediction) -> Bars | None:
+    """Chart the probabilities, likeliest first."""
     if prediction.probabilities is None:
         return None
     colors = class_colors(list(prediction.model.classes))
@@ -92,6 +94,7 @@ def probability_bars(prediction: Prediction) -> Bars | None:
 
 
 def contribution_bars(prediction: Prediction) -> Bars | None:
+    """Chart what each feature adds to the log odds of the call."""
     why = prediction.explanation
     if why is None or not why.contributions:
         return None
@@ -122,8 +125,8 @@ def _sum_in_words(why: Explanation) -> str:
 
 
 def feature_table(prediction: Prediction) -> Table:
-    """The inputs that matter, with the two means behind each ratio."""
-    names, values, why = telling_names(prediction), prediction.features, prediction.explanation
+    """Tabulate the inputs that matter, with the two means behind each ratio."""
+    names, values, why = _ranked_inputs(prediction), prediction.features, prediction.explanation
     columns: dict[str, list[Cell]] = {"Feature": list(map(readable, names)), "Value": list(map(values.get, names))}
     for region in ("Tumor", "Parenchyma"):
         means = [values.get(n.replace(RATIO, f"_{region}")) if n.endswith(RATIO) else None for n in names]
@@ -146,7 +149,7 @@ def feature_table(prediction: Prediction) -> Table:
 
 
 def outline_slices(prediction: Prediction) -> Slices | None:
-    """A row of sequences for each region."""
+    """Show what was measured, with one row of sequences for each region."""
     outlines = sorted(prediction.outlines, key=lambda outline: outline.region != "tumor")
     if not outlines:
         return None

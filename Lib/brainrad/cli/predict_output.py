@@ -29,6 +29,7 @@ def _facts(*models: Model) -> list[str]:
 
 
 def patient_text(prediction: Prediction) -> str:
+    """Lay out one patient's prediction for a terminal."""
     model, rows = prediction.model, []
     width = max(len(class_name(model, label)) for label in model.classes)
     for label, p in sorted((prediction.probabilities or {}).items(), key=lambda item: -item[1]):
@@ -51,6 +52,7 @@ def patient_text(prediction: Prediction) -> str:
 
 
 def table_text(predictions: list[Prediction]) -> str:
+    """Lay out one line per patient, and then the warnings and the model's facts."""
     model = predictions[0].model
     common = [w for w in predictions[0].warnings if all(w in p.warnings for p in predictions)]
     rows = [["patient", *model.classes, *("published percentile" for _ in model.extras), "call"]]

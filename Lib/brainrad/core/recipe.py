@@ -1,5 +1,6 @@
 """What is measured and how. A recipe travels with every table and is frozen into every model."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,15 @@ class PreprocessingSettings:
     bin_width: float | None = None
     bin_count: int | None = None
     normalize: bool = False
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether an image can be measured with these, which a damaged file may not allow."""
+        return (
+            all(0 <= size < math.inf for size in self.spacing or ())
+            and (self.bin_width is None or 0 < self.bin_width < math.inf)
+            and (self.bin_count is None or self.bin_count >= 2)
+        )
 
 
 DEFAULT_RADIOMICS = PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True)

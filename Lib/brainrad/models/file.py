@@ -121,6 +121,7 @@ def _read_archive(archive: zipfile.ZipFile, source: object) -> Model:
     envelope = json.loads(read(_INDEX))
     if not isinstance(envelope, dict) or envelope.get("format") != "brainrad-model":
         raise _foreign(source)
+    json.dumps(envelope, ensure_ascii=False).encode()  # JSON allows half a character, which cannot be printed.
     return _checked_model(MODEL_FORMAT.unwrap(envelope, source), load_array)
 
 

@@ -104,7 +104,7 @@ class Model:
     reference: TrainingReference | None = None
     # The sets of inputs that it takes, where its predictor can do without some.
     subsets: tuple[InputSubset, ...] = ()
-    # Of a two-class logistic model.
+    # Only a two-class logistic model can have one.
     nomogram: tuple[NomogramAxis, ...] = ()
     # Scores that a study shows beside the prediction, by their key in its JSON. They play no part in the probabilities.
     extras: Mapping[str, PublishedScore] = field(default_factory=dict)
@@ -140,7 +140,7 @@ class Model:
         >>> import brainrad, pandas
         >>> frame = pandas.DataFrame({"T2_Ratio": [1.3], "T1CE_Ratio": [1.2], "ADC_Ratio": [0.9]})
         >>> brainrad.load_model("posterior-fossa").predict_proba(frame).round(2).tolist()
-        [[0.89, 0.11, 0.0, 0.0]]
+        [[0.88, 0.11, 0.0, 0.0]]
         """
         probabilities = np.full((len(frame), len(self.classes)), np.nan)
         said, outside = [], []
@@ -175,7 +175,7 @@ class Model:
 
         Examples
         --------
-        >>> model.save("copy.brainrad")  # doctest: +SKIP
+        >>> model.save("copy.brainrad")
         """
         from brainrad.models.file import save_model  # The file's reader builds this class.
 
@@ -316,9 +316,8 @@ class Model:
         with np.errstate(all="ignore"):
             probabilities, columns = self.pipeline.probabilities(x)[0], self.pipeline.transform(x)
         # A tree would send a NaN down one side and give an answer, and a discriminant would take it as missing.
-        if not (
-            np.isfinite(probabilities).all() and np.isfinite(columns[~np.isnan(x)] if self.subsets else columns).all()
-        ):
+        given = columns[~np.isnan(x)] if self.subsets else columns
+        if not (np.isfinite(probabilities).all() and np.isfinite(given).all()):
             raise ModelError("The model cannot take these values: one is too large, or must be positive and is not.")
         return probabilities
 
@@ -329,6 +328,9 @@ class Model:
         require(self.threshold is None or (classes == 2 and 0 <= self.threshold <= 1), "its threshold is impossible")
         for validation in (self.validation, *(subset.validation for subset in self.subsets)):
             require(not any(map(math.isinf, validation.figures.values())), "a figure of its validation is infinite")
+        if recipe := self.recipe:
+            settings = filter(None, (recipe.radiomics, recipe.directional))
+            require(recipe.version >= 1 and all(one.is_possible for one in settings), "its recipe is impossible")
         pipeline.check(classes)
         if self.reference:
             self.reference.check(pipeline.names, classes)

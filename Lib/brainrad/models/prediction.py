@@ -48,6 +48,11 @@ class Prediction:
         The model as it was applied, with the validation that holds for the inputs that were given.
     synthetic : bool
         Whether the model or the patient comes from phantoms.
+
+    Examples
+    --------
+    >>> prediction = brainrad.predict("posterior-fossa", case)
+    >>> prediction.call, prediction.probabilities["MB"], prediction.warnings
     """
 
     model: Model
@@ -109,7 +114,7 @@ class Prediction:
 
         Examples
         --------
-        >>> json.dump(prediction.to_dict(), file)  # doctest: +SKIP
+        >>> json.dump(prediction.to_dict(), file)
         """
         model = self.model
         record = {

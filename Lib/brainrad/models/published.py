@@ -21,7 +21,7 @@ class ScoreRank:
 
     score: float
     percentile: float
-    # Of the model's positive class. None where the score could not be recalibrated on local outcomes.
+    # The risk of the model's positive class. None where the score could not be recalibrated on local outcomes.
     risk: float | None
 
 

@@ -26,11 +26,13 @@ def write_patient_report(prediction: Prediction, path: PathLike, *, overwrite: b
 
 
 def check_report_name(path: PathLike) -> None:
+    """Refuse a name that a browser would not open as a page."""
     if not str(path).lower().endswith((".html", ".htm")):
         raise InputError(f"The report is a web page, so {path} must end in .html. A browser prints it to PDF.")
 
 
 def patient_page(prediction: Prediction) -> str:
+    """Render the report as HTML."""
     model, table = prediction.model, feature_table(prediction)
     colors, facts = class_colors(list(model.classes)), model_facts(model)
     bars = [
@@ -44,7 +46,7 @@ def patient_page(prediction: Prediction) -> str:
         for label, p in sorted((prediction.probabilities or {}).items(), key=lambda item: -item[1])
     ]
     if len(table.rows) > _MAX_FEATURES:
-        caption = f"The {_MAX_FEATURES} most telling of {len(table.rows)}. {table.caption}"
+        caption = f"The {_MAX_FEATURES} that weigh most, of {len(table.rows)}. {table.caption}"
         table = replace(table, rows=table.rows[:_MAX_FEATURES], caption=caption)
     plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MAX_DENSITIES])
     densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MAX_DENSITIES)

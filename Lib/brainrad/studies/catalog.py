@@ -10,6 +10,7 @@ STUDIES = {study.name: study for study in (POSTERIOR_FOSSA, GBM_VS_MET, CSF_DISS
 
 
 def find_study(study: str | Study) -> Study:
+    """Look a study up by its name. A Study comes back as it is."""
     if isinstance(study, Study):
         return study
     if study not in STUDIES:

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.core.recipe import DEFAULT_RADIOMICS, PreprocessingSettings, Recipe
 from brainrad.studies.search import Search, grid
 from brainrad.studies.study import ClinicalInput, Study
 
 _RECIPE = Recipe(
     sequences=("T1CE",),
     tumor_includes="whole tumor, without edema or surrounding vessels",
-    radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+    radiomics=DEFAULT_RADIOMICS,
     # Offsets count voxels, so the in-plane spacing is fixed, near that of the paper's 512 matrix.
     directional=PreprocessingSettings(spacing=(0.5, 0.5, 4.0), bin_count=32, normalize=True),
 )

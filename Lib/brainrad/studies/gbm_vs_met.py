@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.core.recipe import DEFAULT_RADIOMICS, PreprocessingSettings, Recipe
 from brainrad.studies.search import LASSO, RIDGE, WAVELET_BANKS, Search, grid
 from brainrad.studies.study import Study
 
 _RECIPE = Recipe(
     sequences=("T1", "T1CE", "T2", "FLAIR"),
     tumor_includes="tumor core (enhancing and necrotic), without edema",
-    radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True),
+    radiomics=DEFAULT_RADIOMICS,
 )
 PAPER_CLASSIFIERS = ("logistic", "naive-bayes", "svm", "knn", "mlp", "decision-tree", "random-forest", "adaboost")
 
