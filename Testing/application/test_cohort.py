@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from Testing.application.application import MODULES, scenarios
+from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
 SCENARIOS = scenarios("cohort")
 INSIDE = "Testing.application.inside.cohort"
@@ -33,6 +34,17 @@ def test_the_widgets_go_from_sample_cohort_to_model_to_prediction_and_charts(equ
 def test_that(equipped, behavior, request):
     fixtures = {name: request.getfixturevalue(name) for name in SCENARIOS[behavior]}
     equipped.call(f"{INSIDE}:test_{behavior}", **fixtures)
+
+
+def test_the_marker_reaches_no_file_that_the_panel_makes_for_sharing(equipped, tmp_path):
+    runs = equipped.call(f"{INSIDE}:marked_cohort_to_files", cohort=marked_cohort(tmp_path), folder=tmp_path)
+    assert [leaks(run) for run in runs] == [[], []]
+    assert not [name for name in ("report.html", "features.csv", "named.html") if holds_marker(tmp_path / name)]
+    assert "Study 007" in (tmp_path / "named.html").read_text(encoding="utf-8")
+    # A scene has the user's own names for folders and nodes, but nothing that only the DICOM tags say.
+    scene = (tmp_path / "scene.mrml").read_text(encoding="utf-8").lower()
+    assert "braintumorradiomics.tags" in scene
+    assert not [word for word in (f"{MARKER}^Child", f"{MARKER} Hospital", BIRTH_DATE) if word.lower() in scene]
 
 
 @pytest.mark.parametrize("how", ["cancel", "close", "reload", "quit"])

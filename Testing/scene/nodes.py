@@ -69,6 +69,13 @@ def transform(scene, vtk_transform, *nodes):
     return node
 
 
+def scene_xml(scene):
+    """What Slicer saves as the .mrml file."""
+    scene.SetSaveToXMLString(True)
+    scene.Commit()
+    return scene.GetSceneXMLString()
+
+
 def put_under(scene, subject, *nodes, study="MRI"):
     hierarchy = scene.GetSubjectHierarchyNode()
     top = hierarchy.GetSceneItemID()

@@ -10,11 +10,12 @@ import pytest
 from brainrad.charts.chart import Bars, Heatmap, Plot, Series, Table
 from brainrad.charts.colors import class_colors
 from brainrad.core.errors import InputError
+from brainrad.core.options import ExtractOptions, TrainOptions
 from brainrad.scene.inputs import console_inputs, to_case
 from brainrad.scene.outputs import PATIENT, children
 from brainrad.scene.plots import rgb
-from brainrad.scene.result import apply
-from brainrad.scene.state import PanelState
+from brainrad.scene.result import measure_patient
+from brainrad.scene.state import PanelFields, PanelState
 from brainrad.studies.patient import perturbed_rows
 from brainrad.studies.shipped import load_model
 from brainrad.tables.predict import predict_table
@@ -29,8 +30,8 @@ def phantom():
     logic, model = logic_of(slicer.vtkMRMLScene(), FOSSA), load_model(FOSSA)
     inputs = console_inputs(logic.study, **logic.sample(), align="never")
     case = to_case(logic.study, inputs)
-    result = apply(logic.study, case, model=model, key=FOSSA, warnings=())
-    return logic.scene, inputs, result.revised(perturbed=perturbed_rows(model, case))
+    result = measure_patient(logic.study, case, model=model, model_key=FOSSA, warnings=())
+    return logic.scene, inputs, result.predicted(perturbed=perturbed_rows(model, case))
 
 
 @pytest.fixture
@@ -130,7 +131,10 @@ def test_exported_features_give_the_same_prediction_as_a_table(phantom, tmp_path
 
 def test_settings_and_result_survive_the_scene_file(phantom):
     scene, inputs, result = phantom
-    state, fields = PanelState(scene, FOSSA), {"cohort.source": '患者 <é> "&" %20\n'}
+    state, fields = (
+        PanelState(scene, FOSSA),
+        PanelFields(source='患者 <é> "&" %20\n', train={"seed": 3, "combat": True}),
+    )
     state.save_inputs(inputs)
     state.save_fields(fields)
     state.save_result(result)
@@ -142,6 +146,8 @@ def test_settings_and_result_survive_the_scene_file(phantom):
     other.Import()
     again = PanelState(other, FOSSA)
     assert again.fields() == fields
+    assert again.inputs().options == inputs.options
+    assert again.result().is_of(load_model(FOSSA))
     assert {name: node.GetName() for name, node in again.inputs().volumes.items()} == {
         s: f"Phantom {s}" for s in inputs.volumes
     }
@@ -151,21 +157,66 @@ def test_settings_and_result_survive_the_scene_file(phantom):
 
 def stored(scene, name, text):
     state = PanelState(scene, FOSSA)
-    state.save_fields({})
+    state.save_fields(PanelFields())
     scene.GetFirstNodeByClass("vtkMRMLScriptedModuleNode").SetParameter(name, text)
     return state
 
 
 def test_a_scene_of_format_1_opens(scene):
-    for name, value in json.loads(Path(__file__).with_name("format_1.json").read_bytes()).items():
-        scene_state = stored(scene, name, json.dumps(value))
-    assert scene_state.inputs().options.align == "never"
-    result = scene_state.result()
-    assert result.revised().prediction.probabilities == pytest.approx(result.prediction.probabilities)
+    old = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
+    for name, value in old.items():
+        state = stored(scene, name, json.dumps(value))
+    assert state.inputs().options.align == "never"
+    prediction, released = state.result().prediction, old["applied"]["value"]["prediction"]
+    assert prediction.probabilities == pytest.approx(released["probabilities"])
+    assert prediction.ranges == {label: pytest.approx(span) for label, span in released["ranges"].items()}
+    assert state.result().is_of(load_model(FOSSA))
+
+
+def test_the_text_fields_of_format_1_become_typed_options(scene):
+    old = {
+        "cohort.source": "cohort",
+        "cohort.labels": "node: Labels",
+        "columns.id": "MRN",
+        "columns.label": "",
+        "extract.tumor_segment": "4",
+        "extract.align": "never",
+        "extract.stability": "yes",
+        "extract.paper": "",
+        "train.seed": "7",
+        "train.label": "Outcome",
+        "train.positive": "yes",
+        "train.combat": "yes",
+        "output.table": "a.csv",
+        "proposed": "b.csv",
+        "run": "run",
+        "model": "",
+        "chart": "run/roc",
+        "fixes": '[["007", "tumor_ADC", "mask.nrrd"]]',
+    }
+    fields = stored(scene, "fields", json.dumps({"format": 1, "value": old})).fields()
+    assert fields == PanelFields(
+        source="cohort",
+        labels="node: Labels",
+        corrections=(("007", "tumor_ADC", "mask.nrrd"),),
+        table="a.csv",
+        proposed_table="b.csv",
+        extract={"id_column": "MRN", "tumor_segment": "4", "align": "never", "stability": True},
+        train={"seed": 7, "label_column": "Outcome", "positive": "yes", "combat": True},
+        run="run",
+        model="",
+        chart="run/roc",
+    )
+    assert ExtractOptions(**fields.extract).stability and TrainOptions(**fields.train).seed == 7
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"format": 2}', "newer release"), ('{"format": 1, "value": 3}', "damaged"), ("{", "damaged")]
+    ("text", "cause"),
+    [
+        ('{"format": "brainrad-scene", "version": 3}', "newer release"),
+        ('{"format": 1, "value": 3}', "damaged"),
+        ("{", "damaged"),
+    ],
 )
 def test_a_newer_or_damaged_scene_is_refused_plainly(scene, text, cause):
     with pytest.raises(InputError, match=cause):

@@ -12,9 +12,10 @@ from brainrad.core.options import RegionOptions
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.inputs import console_inputs, reference_volume_warnings
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
-from brainrad.scene.patients import add_entry
+from brainrad.scene.patients import add_entry, add_phantom
 from brainrad.scene.segments import Segments
 from brainrad.scene.selection import InputSelection
+from brainrad.scene.subjects import reference_volume
 from brainrad.studies.catalog import STUDIES
 
 FOSSA = STUDIES["posterior-fossa"]
@@ -224,6 +225,11 @@ def test_a_deleted_volume_is_refused_by_name(scene):
 def test_what_is_missing_is_translated(scene):
     selection = InputSelection(scene, FOSSA, translate=lambda text: text.replace("Choose", "Wähle"))
     assert selection.missing().startswith("Wähle a volume for T1, T2")
+
+
+def test_a_study_without_t1ce_loads_its_phantom(scene):
+    inputs = add_phantom(scene, replace(FOSSA, recipe=replace(FOSSA.recipe, sequences=("T2", "ADC"))))
+    assert reference_volume(inputs.segmentations[0]) is inputs.volumes["T2"]
 
 
 def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, tmp_path):

@@ -68,7 +68,7 @@ class AddPatient:
             self.notice.say(_("Measuring..."))
             self.adding.run(
                 lambda: _append(path, name, label, case, recipe, replace=bool(known)),
-                lambda result: self._added(name, result[0], (*result[1], *warnings)),
+                lambda added: self._added(name, added[0], (*added[1], *warnings)),
             )
 
     def _added(self, name: str, count: int, warnings: tuple[str, ...]) -> None:

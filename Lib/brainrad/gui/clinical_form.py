@@ -1,6 +1,5 @@
 """The clinical values that the study knows or the model needs."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import Model
 from brainrad.studies.study import Study
 from brainrad.tables.sheet import cell_text
+from brainrad.tables.values import parse_value
 
 
 class ClinicalForm:
@@ -41,12 +41,10 @@ class ClinicalForm:
         self.widget.visible = bool(self.fields)
 
     def values(self) -> dict[str, Value]:
-        """Those that are filled in, with a decimal comma as a point."""
-        texts = {
-            c.name: self.fields[c.name].currentText if c.levels else _number(self.fields[c.name].text)
-            for c in self._columns
-        }
-        return {name: text for name, text in texts.items() if text}
+        """Return the values that are filled in."""
+        fields = [(column, self.fields[column.name]) for column in self._columns]
+        values = {c.name: field.currentText if c.levels else parse_value(field.text) for c, field in fields}
+        return {name: value for name, value in values.items() if value not in (None, "")}
 
     def _build(self, columns: tuple[Input, ...]) -> None:
         clear(self.widget)
@@ -68,8 +66,3 @@ class ClinicalForm:
             self.widget.layout().addWidget(heading, line, 0)
             self.widget.layout().addWidget(field, line, 1)
             self.fields[column.name] = field
-
-
-def _number(text: str) -> str:
-    """With three digits after it, a comma may mark thousands, and the model refuses the text."""
-    return text.strip().replace(",", ".") if re.fullmatch(r"\s*-?\d+,\d{0,2}\s*", text) else text.strip()

@@ -11,7 +11,7 @@ from slicer.i18n import tr as _
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.core.case import PARENCHYMA, Role
 from brainrad.gui.dialogs import open_file, open_folder
-from brainrad.gui.widgets import ERROR, WARNING, Tint, button, caption, column, label, row, tip
+from brainrad.gui.widgets import ERROR, WARNING, Tint, button, caption, column, label, row, tip, with_field_labels
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.tables.sheet import cell_text
 
@@ -22,9 +22,9 @@ _WIDEST = 110
 
 class CohortGrid:
     def __init__(
-        self, opened: Callable[[CohortEntry], object], fixed: Callable[[int, Role, Path | None], object]
+        self, opened: Callable[[CohortEntry], object], corrected: Callable[[int, Role, Path | None], object]
     ) -> None:
-        self._opened, self._fixed = opened, fixed
+        self._opened, self._corrected = opened, corrected
         self.cohort: Cohort | None = None
         self._problems: Sequence[Sequence[str]] = ()
         self.table, self.summary, self.detail = qt.QTableWidget(), label(), label()
@@ -51,7 +51,7 @@ class CohortGrid:
         self.show(None, ())
 
     def show(self, cohort: Cohort | None, problems: Sequence[Sequence[str]]) -> None:
-        """`problems` has those of each entry."""
+        """Show a cohort with the problems of each of its entries."""
         self.cohort, self._problems = cohort, problems
         self.widget.visible = cohort is not None
         self.table.clear()
@@ -63,7 +63,7 @@ class CohortGrid:
         self.table.setVerticalHeaderLabels([entry.name for entry in cohort.entries])
         self.table.verticalHeader().maximumWidth = 160
         for line, (entry, own) in enumerate(zip(cohort.entries, problems, strict=True)):
-            cells = [_cell("!" if own else "✓", "\n".join(own), ERROR if own else None)]
+            cells = [_cell("!" if own else "✓", with_field_labels("\n".join(own)), ERROR if own else None)]
             name = cell_text(entry.values.get("label"))
             cells.append(_cell(name or "–", "", None if name else WARNING))
             for place, cell in enumerate((*cells, *(_file_cell(entry, role) for role in roles))):
@@ -77,13 +77,13 @@ class CohortGrid:
             bad=len({entry.patient for entry, own in zip(cohort.entries, problems, strict=True) if own}),
             unlabeled=len({entry.patient for entry in cohort.entries if not cell_text(entry.values.get("label"))}),
         )
-        self.summary.text = " ".join([counts, *cohort.notes])
+        self.summary.text = with_field_labels(" ".join([counts, *cohort.notes]))
         if (first := next((line for line, own in enumerate(problems) if own), None)) is not None:
             self.table.setCurrentCell(first, 0)
         self._describe()
 
     def menu(self) -> Any:
-        """The files that could fill the current cell."""
+        """Make a menu of the files that could fill the current cell."""
         menu = qt.QMenu(self.table)
         if not (self.cohort and (role := self._role())):
             return menu
@@ -93,20 +93,22 @@ class CohortGrid:
             action = menu.addAction(caption(str(Path(*path.parts[-2:]))))
             action.checkable = True
             action.checked = path == entry.files.get(role)
-            action.connect("triggered()", partial(self._fixed, line, role, path))
+            action.connect("triggered()", partial(self._corrected, line, role, path))
         menu.addSeparator()
         near = str(entry.others[0].parent) if entry.others else ""
-        asks = {_("Another file..."): open_file} | ({_("A DICOM folder..."): open_folder} if not role.region else {})
+        asks: dict[str, Callable[..., Path | None]] = {_("Another file..."): open_file}
+        if not role.region:
+            asks[_("A DICOM folder...")] = open_folder
         for text, ask in asks.items():
             menu.addAction(text).connect(
                 "triggered()", partial(self._browse, partial(ask, self.widget, str(role), near=near), line, role)
             )
-        menu.addAction(_("None")).connect("triggered()", partial(self._fixed, line, role, None))
+        menu.addAction(_("None")).connect("triggered()", partial(self._corrected, line, role, None))
         return menu
 
     def _browse(self, ask: Callable[[], Path | None], line: int, role: Role) -> None:
         if path := ask():
-            self._fixed(line, role, path)
+            self._corrected(line, role, path)
 
     def _offer(self, point: Any) -> None:
         menu = self.menu()
@@ -124,7 +126,8 @@ class CohortGrid:
     def _describe(self) -> None:
         line = self.table.currentRow()
         own = self._problems[line] if 0 <= line < len(self._problems) else ()
-        self.detail.text = f"{self.cohort.entries[line].name}: {' '.join(own)}" if own and self.cohort else ""
+        name = self.cohort.entries[line].name if own and self.cohort else ""
+        self.detail.text = f"{name}: {with_field_labels(' '.join(own))}"
         self.detail.visible, self._actions.visible = bool(own), line >= 0
         self.change.enabled = self._role() is not None
 

@@ -1,8 +1,6 @@
 """From a cohort to a feature table, a model and its report. The work runs in a worker process."""
 
-import os
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,24 +11,24 @@ import slicer
 from slicer.i18n import tr as _
 
 from brainrad.charts.store import load_charts
+from brainrad.cli.jobs import ExtractJob, SampleJob, TrainJob, ValidateJob
 from brainrad.cohort.cohort import CohortEntry
-from brainrad.cohort.paths import write_cohort_sheet
-from brainrad.core.options import RegionOptions
+from brainrad.core.options import CohortOptions, ExtractOptions, SampleOptions, TrainOptions, ValidateOptions
+from brainrad.core.settings import settings_of
 from brainrad.gui.add_patient import AddPatient
 from brainrad.gui.charts_tab import COHORT, RUN, WHOLE_SHEET, ChartsTab
-from brainrad.gui.cohort_options import extraction_options, training_options
 from brainrad.gui.cohort_source import SHEETS, CohortSource
 from brainrad.gui.dialogs import agree, open_file, save_as
-from brainrad.gui.fields import Fields
 from brainrad.gui.install import packages_ready
+from brainrad.gui.options_form import extraction_form, training_form
 from brainrad.gui.patient_tab import PatientTab
 from brainrad.gui.tasks import Background, JobBar
-from brainrad.gui.widgets import WARNING, Notice, button, column, reveal, row, section
+from brainrad.gui.widgets import WARNING, Notice, button, column, form, reveal, row, section, text_field
 from brainrad.scene.install import BOOSTING_PACKAGES
-from brainrad.scene.jobs import RunFolder, command, unused
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.patients import add_entry
-from brainrad.scene.worker import Worker, is_warning
+from brainrad.scene.state import PanelFields
+from brainrad.scene.worker import RunFolder, Worker, unused_path
 
 # With these 40 phantoms, age passes the CSF study's screening, so the sample's nomogram has its scale.
 _SAMPLE_SEED = 1
@@ -42,26 +40,27 @@ class CohortTab:
     ) -> None:
         self._logic, self._patient, self._charts, self._changed = logic, patient, charts, changed
         self.run: RunFolder | None = None
-        # The feature table that we proposed, which gives way when the cohort changes.
-        self._proposed = ""
-        self._scratch = tempfile.TemporaryDirectory(prefix="brainrad-", ignore_cleanup_errors=True)
+        self._proposed_table = ""
         self.notice = Notice()
         self.job = JobBar(self.notice, self.refresh)
         self.loading, self.reviewing = Background(self.notice.fail), Background(self.notice.fail)
-        self.source = CohortSource(logic, self.notice, opened=self._open, sample=self._sample, changed=self.refresh)
-        self.output = Fields(self._edited)
-        table = self.output.line(
-            "table",
+        self.extraction = extraction_form(logic.study, self._extraction_edited)
+        self.training = training_form(logic.study, lambda _name: self.refresh())
+        self.source = CohortSource(
+            logic,
+            self.notice,
+            options=self._extract_options,
+            opened=self._open,
+            sample=self._sample,
+            changed=self.refresh,
+        )
+        self.table_field = text_field(
             _("To write, or to train on"),
-            _("One row per patient. Extract writes it, and Train reads it."),
+            _("One row per patient. Extract writes it; Train and Validate read it."),
+            self.refresh,
         )
-        self.output.widget.layout().addRow(
-            _("Features:"), row(table, button(_("Open..."), _("Use a feature table that exists."), self._open_table))
-        )
-        self.extraction, self.training = (
-            extraction_options(logic.study, self._edited),
-            training_options(logic.study, self._edited),
-        )
+        self._output, browse = form(), button(_("Open..."), _("Use a feature table that exists."), self._open_table)
+        self._output.layout().addRow(_("Features:"), row(self.table_field, browse))
         self.adder = AddPatient(logic.study, patient, self._table_to_write)
         self.extract = button(_("Extract"), _("Measure every patient into the feature table."), self._extract)
         self.train = button(
@@ -75,25 +74,24 @@ class CohortTab:
         self.review = button(_("Review outlines"), _("See every measured outline on one contact sheet."), self._review)
         self.report = button(_("Open report"), _("Open the last run's report in your browser."), self._open_report)
         self.widget = column(
-            *(self.source.widget, self.output.widget, row(self.extract, self.train, self.validate)),
+            *(self.source.widget, self._output, row(self.extract, self.train, self.validate)),
             *(self.job.widget, self.notice.widget, row(self.review, self.report)),
-            section(_("Extraction options"), self.source.options.widget, self.extraction.widget),
+            section(_("Extraction options"), self.extraction.widget),
             section(_("Training options"), self.training.widget),
             self.adder.widget,
         )
-        self._forms = {"cohort": self.source.fields, "columns": self.source.options, "output": self.output}
-        self._forms |= {"extract": self.extraction, "train": self.training}
 
     @property
     def table(self) -> Path | None:
-        return Path(self.output["table"]).expanduser().absolute() if self.output["table"] else None
+        text = self.table_field.text.strip()
+        return Path(text).expanduser().absolute() if text else None
 
     def refresh(self) -> None:
-        if (path := self.source.path) and self.output["table"] == self._proposed and self.job.worker is None:
+        if (path := self.source.path) and self.table_field.text == self._proposed_table and self.job.worker is None:
             name = path.name if path.is_dir() else path.name.partition(".")[0]
-            self.output["table"] = self._proposed = str(path.parent / f"{name}-features.csv")
+            self.table_field.text = self._proposed_table = str(path.parent / f"{name}-features.csv")
         idle, table = self.job.worker is None, self.table
-        self.source.widget.enabled = self.output.widget.enabled = self.adder.add.enabled = idle
+        self.source.widget.enabled = self._output.enabled = self.adder.add.enabled = idle
         self.extract.enabled = idle and self.source.grid.cohort is not None
         self.train.enabled = idle and bool(table and table.is_file())
         self.validate.enabled = self.train.enabled and bool(self._patient.models.key)
@@ -102,61 +100,64 @@ class CohortTab:
         self.adder.refresh()
         self._changed()
 
-    def saved(self) -> dict[str, str]:
-        fields = {f"{group}.{name}": form[name] for group, form in self._forms.items() for name in form.widgets}
-        return (
-            fields | self.source.saved() | {"run": str(self.run.folder) if self.run else "", "proposed": self._proposed}
+    def saved(self) -> PanelFields:
+        return replace(
+            self.source.saved(),
+            table=self.table_field.text,
+            proposed_table=self._proposed_table,
+            extract=self.extraction.values(),
+            train=self.training.values(),
+            run=str(self.run.folder) if self.run else "",
         )
 
-    def restore(self, saved: Mapping[str, str]) -> None:
-        for group, form in self._forms.items():
-            for name in form.widgets:
-                form[name] = saved.get(f"{group}.{name}", "")
+    def restore(self, saved: PanelFields) -> None:
+        self.extraction.restore(saved.extract)
+        self.training.restore(saved.train)
+        self.table_field.text, self._proposed_table = saved.table, saved.proposed_table
         self.notice.say("")
         self.reviewing.drop()
         self._charts.offer(COHORT, ())
-        self._proposed = saved.get("proposed", "")
-        self._take(RunFolder(Path(saved["run"])) if saved.get("run") else None, show=False)
+        self._take(RunFolder(Path(saved.run)) if saved.run else None, show=False)
         self.source.restore(saved)
 
     def close(self) -> None:
         for task in (self.job, self.loading, self.reviewing, self.source.finding, self.adder.adding):
             task.close()
-        self._scratch.cleanup()
 
-    def _edited(self, _name: str) -> None:
+    def _extract_options(self, **more: object) -> ExtractOptions:
+        return ExtractOptions.from_keywords(self.extraction.values() | more)
+
+    def _extraction_edited(self, name: str) -> None:
+        if any(setting.name == name for setting in settings_of(CohortOptions)) or not self.source.grid.cohort:
+            self.source.match()
         self.refresh()
 
     def _open_table(self) -> None:
         if path := open_file(self.widget, _("Feature table"), f"{_('Tables')} {SHEETS}"):
-            self.output["table"] = str(path)
+            self.table_field.text = str(path)
             self.refresh()
 
     def _table_to_write(self) -> Path | None:
-        if not self.table:
-            kinds = {".csv": _("Comma-separated table"), ".xlsx": _("Excel workbook")}
-            self.output["table"] = str(
-                save_as(self.widget, _("Feature table"), "features.csv", kinds, confirm=False) or ""
-            )
+        kinds = {".csv": _("Comma-separated table"), ".xlsx": _("Excel workbook")}
+        if not self.table and (path := save_as(self.widget, _("Feature table"), "features.csv", kinds, confirm=False)):
+            self.table_field.text = str(path)
         return self.table
 
     def _sample(self) -> None:
         folder = Path(slicer.app.temporaryPath) / "BrainTumorRadiomics" / f"{self._logic.study.name}-phantoms"
+        choose = partial(self.source.choose, self.source.patients, folder)
         if (folder / "labels.csv").is_file():
-            self.source.choose("source", folder)
+            choose()
         else:
-            arguments = command("sample", self._logic.study.name, out=folder, seed=_SAMPLE_SEED, overwrite=True)
-            self.job.start(arguments, lambda _worker: self.source.choose("source", folder))
+            options = SampleOptions(out=str(folder), overwrite=True, seed=_SAMPLE_SEED)
+            self.job.start(SampleJob(study=self._logic.study.name, options=options), lambda _worker: choose())
 
     def _open(self, entry: CohortEntry) -> None:
-        options = {
-            name: self.extraction[name] for name in ("tumor_segment", "drawn_on", "align") if self.extraction[name]
-        }
-        with slicer.util.WaitCursor():
-            inputs, problems = add_entry(self._logic.scene, self._logic.study, entry, RegionOptions(**options))
+        with self.notice.catching(), slicer.util.WaitCursor():
+            inputs, problems = add_entry(self._logic.scene, self._logic.study, entry, self._extract_options())
             self._patient.adopt(inputs)
-        text = _("{name} is in the views, and chosen on the Patient tab.").format(name=entry.name)
-        self.notice.say("\n".join([text, *problems]), WARNING if problems else None)
+            text = _("{name} is in the views, and chosen on the Patient tab.").format(name=entry.name)
+            self.notice.say("\n".join([text, *problems]), WARNING if problems else None)
 
     def _extract(self) -> None:
         cohort = self.source.grid.cohort
@@ -165,43 +166,39 @@ class CohortTab:
         if table.exists() and not agree(self.widget, _("{path} exists. Replace it?").format(path=table)):
             return
         with self.notice.catching():
-            sheet = Path(self._scratch.name) / "cohort.csv"
-            write_cohort_sheet(cohort, sheet, overwrite=True)
-            options = self.extraction.options() | {"out": table, "outlines": _outlines(table), "overwrite": True}
+            options = self._extract_options(out=table, outlines=_outlines(table), overwrite=True)
             self.reviewing.drop()
             self._charts.offer(COHORT, ())
-            self.job.start(command("extract", self._logic.study.name, sheet, **options), self._tell)
+            self.job.start(ExtractJob(study=self._logic.study.name, cohort=cohort, options=options), self._tell)
 
     def _train(self) -> None:
-        options = self.training.options()
-        if self.table and packages_ready(self.notice, boosting=options["classifier"] in BOOSTING_PACKAGES):
-            self._start("train", self._logic.study.name, self.table, "model", options)
+        values = self.training.values()
+        if (table := self.table) and packages_ready(
+            self.notice, boosting=values.get("classifier") in BOOSTING_PACKAGES
+        ):
+            with self.notice.catching():
+                run = _run_beside(table, "model")
+                options = TrainOptions.from_keywords(values | {"out": run.folder})
+                job = TrainJob(study=self._logic.study.name, tables=(table,), options=options)
+                self.job.start(job, partial(self._finished, run))
 
     def _validate(self) -> None:
-        if self.table and packages_ready(self.notice):
-            options = {name: self.training[name] for name in ("id", "label", "positive")}
-            self._start("validate", self._patient.models.key, self.table, "validation", options)
+        if (table := self.table) and packages_ready(self.notice):
+            with self.notice.catching():
+                run = _run_beside(table, "validation")
+                options = TrainOptions.from_keywords(self.training.values() | {"out": run.folder}).part(ValidateOptions)
+                job = ValidateJob(model=self._patient.models.key, table=table, options=options)
+                self.job.start(job, partial(self._finished, run))
 
-    def _start(self, name: str, subject: str, table: Path, suffix: str, options: Mapping[str, object]) -> None:
-        """Each run has a folder of its own, beside its table."""
-        run = RunFolder(unused(table.with_name(f"{table.name.partition('.')[0]}-{suffix}")))
-        self.job.start(
-            command(name, subject, table, out=run.folder, **options), partial(self._finished, run, name == "train")
-        )
-
-    def _finished(self, run: RunFolder, trained: bool, worker: Worker) -> None:
+    def _finished(self, run: RunFolder, worker: Worker) -> None:
         self._tell(worker)
         self._take(run, show=True)
-        if trained:
+        if run.model.is_file():
             self._patient.models.add(run.model)
 
     def _tell(self, worker: Worker) -> None:
-        warned = any(map(is_warning, worker.messages))
-        lines = [line for line in worker.messages if not line.startswith(("Model: ", "Report: "))]
-        # The Features field has the folder.
-        folder = f"{self.table.parent}{os.sep}" if self.table else ""
-        lines = [line.replace(f"Wrote {folder}", "Wrote ", 1) for line in lines]
-        self.notice.say("\n".join(lines), WARNING if warned else None)
+        warned = any(message.level == "warning" for message in worker.messages)
+        self.notice.say("\n".join(message.text for message in worker.messages), WARNING if warned else None)
         reveal(self.notice.widget)
 
     def _take(self, run: RunFolder | None, *, show: bool) -> None:
@@ -218,7 +215,7 @@ class CohortTab:
             self.reviewing.run(lambda: load_charts(_outlines(table)), self._show_outlines)
 
     def _show_outlines(self, pages: Sequence[Any]) -> None:
-        """One sheet to review. Its pages follow it in the chooser, for print."""
+        """Show one sheet to review. Its pages follow it in the chooser, for print."""
         whole = replace(
             pages[0],
             key=WHOLE_SHEET,
@@ -233,6 +230,11 @@ class CohortTab:
     def _open_report(self) -> None:
         if self.run:
             qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self.run.report)))
+
+
+def _run_beside(table: Path, suffix: str) -> RunFolder:
+    """Give each run a folder of its own, beside its table."""
+    return RunFolder(unused_path(table.with_name(f"{table.name.partition('.')[0]}-{suffix}")))
 
 
 def _outlines(table: Path) -> Path:

@@ -46,7 +46,9 @@ class ModelList:
     def restore(self, key: str | None, inputs: Inputs, kept: Mapping[str, Model]) -> None:
         """Take up a scene's choice, if it has one. `kept` is the scene's own copy of a model, for want of its file."""
         self._inputs, self.key = inputs, key or NO_MODEL
-        self._kept = {name: model for name, model in kept.items() if not (model.shipped or Path(name).is_file())}
+        self._kept = {
+            name: model for name, model in kept.items() if not (name == self._logic.study.name or Path(name).is_file())
+        }
         self._fill()
         self._select(key if key in self._keys else self._first(synthetic=False))
         # The volumes for which the user made the present choice.
@@ -91,7 +93,8 @@ class ModelList:
             with suppress(BrainradError):
                 if key not in titles and (model := self._load(key)).study == study.name:
                     titles[key] = _title(Path(key), model)
-                    self._synthetic |= {key} if model.synthetic else set()
+                    if model.synthetic:
+                        self._synthetic.add(key)
         titles[NO_MODEL] = _("None: only measure the features")
         self._keys = list(titles)
         self.box.clear()

@@ -1,6 +1,7 @@
 """The panel that the three modules share, and what keeps it in line with the scene."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from brainrad.gui.widgets import column, label
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.result import PatientResult
-from brainrad.scene.state import PanelState
+from brainrad.scene.state import PanelFields, PanelState
 
 
 class _FullHeight(qt.QObject):
@@ -42,7 +43,7 @@ class Panel:
         self.tabs, self._pages = qt.QTabBar(), (self.patient.widget, self.cohort.widget, self.charts.widget)
         for title in (_("Patient"), _("Cohort"), _("Charts")):
             self.tabs.addTab(title)
-        self.tabs.connect("currentChanged(int)", self._turn)
+        self.tabs.connect("currentChanged(int)", self._show_tab)
         notice = label(RESEARCH_ONLY)
         notice.alignment, notice.margin = qt.Qt.AlignCenter, 4
         self.widget = column(self.tabs, *self._pages, notice)
@@ -58,7 +59,7 @@ class Panel:
         self._soon.setInterval(30)
         self._soon.connect("timeout()", self._refresh)
         self._observers = self._observe_scene()
-        self._turn(0)
+        self._show_tab(0)
         self._restore()
 
     @property
@@ -99,7 +100,7 @@ class Panel:
         for node in set(nodes) - set(self._watched):
             self._watched[node] = node.AddObserver("AnyEvent", partial(_call, self._soon.start))
 
-    def _turn(self, index: int) -> None:
+    def _show_tab(self, index: int) -> None:
         for position, page in enumerate(self._pages):
             page.visible = position == index
         self._refresh()
@@ -118,7 +119,7 @@ class Panel:
         if not self._settled:
             return
         self._state.save_inputs(self.patient.selection.inputs)
-        self._state.save_fields(self.cohort.saved() | {"model": self.patient.models.key, "chart": self.charts.current})
+        self._state.save_fields(replace(self.cohort.saved(), model=self.patient.models.key, chart=self.charts.current))
         if self.patient.result is not self._saved:
             self._saved = self.patient.result
             self._state.save_result(self._saved)
@@ -132,14 +133,14 @@ class Panel:
         self._settled = False
 
     def _restore(self) -> None:
-        inputs, fields, result, error = Inputs(), {}, None, ""
+        inputs, fields, result, error = Inputs(), PanelFields(), None, ""
         try:
-            inputs, fields, result = self._state.inputs() or inputs, dict(self._state.fields()), self._state.result()
+            inputs, fields, result = self._state.inputs(), self._state.fields(), self._state.result()
         except BrainradError as cause:
             error = str(cause)
-        self.charts.current = fields.get("chart", "")
+        self.charts.current = fields.chart
         self.cohort.restore(fields)
-        self.patient.restore(inputs, fields.get("model"), result)
+        self.patient.restore(inputs, fields.model, result)
         self.patient.error.say(error)
         self.charts.redraw_picture()
         self._saved, self._settled = result, True

@@ -18,13 +18,12 @@ from brainrad.gui.result_view import ResultView
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
 from brainrad.gui.widgets import ERROR, Notice, button, column, reveal
-from brainrad.models.rows import require_inputs
 from brainrad.scene.grids import to_ras
 from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
 from brainrad.scene.patients import add_phantom
-from brainrad.scene.result import PatientResult, apply, change_token, fingerprint
+from brainrad.scene.result import PatientResult, change_token, fingerprint, measure_patient
 from brainrad.scene.selection import InputSelection
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
@@ -35,7 +34,7 @@ class PatientTab:
         self.selection = InputSelection(logic.scene, logic.study, translate=_)
         self.result: PatientResult | None = None
         self.stale = False
-        # Of the inputs that `result` belongs to.
+        # The change token of the inputs that `result` belongs to.
         self._token: object = None
         self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
@@ -94,7 +93,7 @@ class PatientTab:
         self.forget()
         self.selection.adopt(inputs)
         self.selection.keep_gaps()
-        kept = {result.model: result.prediction.model} if result and result.prediction else {}
+        kept = {result.model_key: result.model} if result and result.model else {}
         self.models.restore(model, inputs, kept)
         if result:
             self._present(result)
@@ -117,14 +116,14 @@ class PatientTab:
             task.close()
 
     def _show_inputs(self) -> str:
-        """Returns what Apply still lacks."""
+        """Show the inputs, and return what Apply still lacks."""
         model, problem = None, self.selection.missing()
         try:
             model = self.models.model
             self.clinical.show(model, self.selection.inputs.clinical)
             if model:
                 recipe_of(model)
-                require_inputs(model, sequences=self.inputs.volumes, clinical=self.inputs.clinical)
+                model.require_inputs(sequences=self.inputs.volumes, clinical=self.inputs.clinical)
         except BrainradError as error:
             problem = problem or str(error)
         recipe = (model and model.recipe) or self._logic.study.recipe
@@ -133,17 +132,16 @@ class PatientTab:
         return problem
 
     def _follow(self, result: PatientResult) -> bool:
-        """Whether the result belongs to the inputs, after following any change of the clinical values."""
-        inputs = self.inputs
-        if change_token(inputs) != self._token or self.models.key != result.model:
+        """Follow any change of the clinical values, and return whether the result belongs to the inputs."""
+        if change_token(self.selection.inputs) != self._token or self.models.key != result.model_key:
             return False
         try:
             if not result.is_of(self.models.model):
                 return False
-            if inputs.clinical != result.clinical:
-                self._present(result.revised(clinical=inputs.clinical), redraw=True)
+            if (clinical := self.clinical.values()) != result.clinical:
+                self._present(result.predicted(clinical=clinical), redraw=True)
         except BrainradError as error:
-            self.error.say(str(error) if inputs.clinical else "")
+            self.error.say(str(error) if any(self.selection.inputs.clinical.values()) else "")
             return False
         return True
 
@@ -168,7 +166,7 @@ class PatientTab:
                 change_token(inputs),
             )
             self.measuring.run(
-                lambda: apply(study, case, model=model, key=key, warnings=warnings),
+                lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
                 lambda result: self._measured(result, case, token),
             )
         self.refresh()
@@ -187,11 +185,11 @@ class PatientTab:
         self._jump(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
         reveal(self.result_view.head)
         if prediction := result.prediction:
-            self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._ranged)
+            self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._add_ranges)
 
-    def _ranged(self, rows: tuple[dict[str, float], ...]) -> None:
+    def _add_ranges(self, rows: tuple[dict[str, float], ...]) -> None:
         if self.result:
-            self._present(self.result.revised(perturbed=rows))
+            self._present(self.result.predicted(perturbed=rows))
             self.refresh()
 
     def _present(self, result: PatientResult | None, *, redraw: bool = False, first: bool = False) -> None:

@@ -12,7 +12,7 @@ from brainrad.core.case import TUMOR
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
-from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip
+from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip, with_field_labels
 from brainrad.models.prediction import Prediction
 from brainrad.models.wording import (
     class_name,
@@ -20,12 +20,12 @@ from brainrad.models.wording import (
     percent,
     plausible_line,
     published_line,
+    reason_sentences,
     span,
-    uncertainty_sentences,
 )
 from brainrad.scene.result import PatientResult
 
-_THUMBNAIL, _THUMBNAILS_A_ROW = 120, 3
+_THUMBNAIL, _THUMBNAILS_PER_ROW = 120, 3
 
 
 class ResultView:
@@ -55,20 +55,17 @@ class ResultView:
         self.synthetic.say(SYNTHETIC if shown.synthetic else "")
         self.warnings.say("\n".join(f"• {warning}" for warning in shown.warnings))
         if prediction:
-            self.verdict.text, lines = prediction.verdict, uncertainty_sentences(prediction)
-            facts = model_facts(prediction.model)
+            self.verdict.text, facts = prediction.verdict, model_facts(prediction.model)
+            sure, reasons = plausible_line(prediction), reason_sentences(prediction)
         else:
-            self.verdict.text = _("{count} features measured.").format(count=len(shown.features))
-            lines = (
-                _("A prediction needs a model. Train one on the Cohort tab, or open a colleague's .brainrad file."),
-            )
-            facts = {}
-        published, plausible = (published_line(prediction), plausible_line(prediction)) if prediction else ("", "")
-        reasons = [line for line in lines if prediction and line not in (published, plausible)]
-        _put(self.sure, [line for line in lines if line not in (published, *reasons)])
+            self.verdict.text, facts = _("{count} features measured.").format(count=len(shown.features)), {}
+            sure = _("A prediction needs a model. Train one on the Cohort tab, or open a colleague's .brainrad file.")
+            reasons = ()
+        _put(self.sure, sure)
         self.reasons.text, self._why.visible = "\n\n".join(reasons), bool(reasons)
-        self.published.text, self.aside.visible = published, bool(published)
-        _put(self.notes, shown.notes)
+        self.published.text = published_line(prediction) if prediction else ""
+        self.aside.visible = bool(self.published.text)
+        _put(self.notes, "\n".join(shown.notes))
         self._show_bars(prediction)
         self._show_outlines(result.measurement.outlines)
         clear(self.facts)
@@ -118,8 +115,8 @@ class ResultView:
         self._outlines = outlines
         clear(self.thumbnails)
         for index, outline in enumerate(sorted(outlines, key=lambda outline: outline.region != TUMOR)):
-            self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_A_ROW))
-        self.thumbnails.layout().setColumnStretch(_THUMBNAILS_A_ROW, 1)
+            self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_PER_ROW))
+        self.thumbnails.layout().setColumnStretch(_THUMBNAILS_PER_ROW, 1)
 
     def _tile(self, outline: Outline) -> Any:
         tile = qt.QToolButton()
@@ -136,5 +133,5 @@ class ResultView:
         return tile
 
 
-def _put(widget: Any, lines: Sequence[str]) -> None:
-    widget.text, widget.visible = "\n".join(lines), bool(lines)
+def _put(widget: Any, text: str) -> None:
+    widget.text, widget.visible = with_field_labels(text), bool(text)

@@ -1,19 +1,20 @@
 """Work that must not freeze the window: short jobs on a thread, and cohort jobs in a worker process."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent import futures
 from typing import Any, TypeVar
 
 import qt
 from slicer.i18n import tr as _
 
+from brainrad.cli.jobs import Job
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.packages import explain_missing_packages
 from brainrad.gui.widgets import Notice, button, column, label, reveal, row
 from brainrad.scene.worker import Worker
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 _SLICE_SECONDS = 0.02
 # Matplotlib's settings are global, so one thread does all drawing.
 _DRAWING = futures.ThreadPoolExecutor(1, "brainrad")
@@ -34,7 +35,7 @@ class Background:
     def busy(self) -> bool:
         return self._done is not None
 
-    def run(self, function: Callable[[], Result], done: Callable[[Result], object]) -> None:
+    def run(self, function: Callable[[], T], done: Callable[[T], object]) -> None:
         self.drop()
         self._pending.append(self._pool.submit(function))
         self._done = done
@@ -70,7 +71,7 @@ class Background:
 
 
 class JobBar:
-    """One command at a time, with its progress, the time left and a Cancel that ends every process."""
+    """One job at a time, with its progress, the time left and a Cancel that ends every process."""
 
     def __init__(self, notice: Notice, changed: Callable[[], object]) -> None:
         self.worker: Worker | None = None
@@ -84,8 +85,8 @@ class JobBar:
         self._timer = qt.QTimer()
         self._timer.connect("timeout()", self._poll)
 
-    def start(self, arguments: Sequence[str], done: Callable[[Worker], object]) -> None:
-        self.worker, self._done = Worker(arguments), done
+    def start(self, job: Job, done: Callable[[Worker], object]) -> None:
+        self.worker, self._done = Worker(job), done
         self._notice.say("")
         self.bar.setRange(0, 0)
         self.line.text = _("Starting...")
@@ -109,11 +110,10 @@ class JobBar:
     def _poll(self) -> None:
         worker = self.worker
         if worker and not worker.poll():
-            _stage, done, total, line = worker.progress
-            if line and not worker.canceled:
+            if (progress := worker.progress) and not worker.canceled:
                 # A finished stage says nothing of how long the next will take to report.
-                self.bar.setRange(0, total if done < total else 0)
-                self.bar.value, self.line.text = done, line
+                self.bar.setRange(0, progress.total if progress.done < progress.total else 0)
+                self.bar.value, self.line.text = progress.done, str(progress)
             return
         self._timer.stop()
         self.worker = None

@@ -8,9 +8,12 @@ from typing import Any
 import ctk
 import qt
 import slicer
+from slicer.i18n import tr as _
 
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
+from brainrad.core.options import all_settings
 from brainrad.core.packages import explain_missing_packages
+from brainrad.core.settings import spell_settings
 
 # Tints over the theme's own background, which suit light and dark alike.
 ERROR, WARNING, NOTE = (213, 60, 40), (230, 159, 0), (86, 150, 220)
@@ -33,13 +36,18 @@ def label(text: str = "", *, bold: bool = False) -> Any:
     return widget
 
 
+def with_field_labels(message: str) -> str:
+    """Call each setting that a message names by the label of its field."""
+    return spell_settings(message, {name: f"“{_(setting.label)}”" for name, setting in all_settings().items()})
+
+
 def tip(text: str) -> str:
-    """A tooltip that shows `text` as it is, wrapped."""
+    """Make a tooltip that shows `text` as it is, wrapped."""
     return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>"
 
 
 def caption(text: str) -> str:
-    """For buttons and menus, where & would mark a shortcut."""
+    """Escape text for a button or a menu, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -50,8 +58,22 @@ def button(text: str, tooltip: str, clicked: Callable[[], object]) -> Any:
     return widget
 
 
+def text_field(hint: str, tooltip: str, edited: Callable[[], object]) -> Any:
+    widget = qt.QLineEdit()
+    widget.placeholderText, widget.toolTip = hint, tip(tooltip)
+
+    def finished() -> None:
+        # Qt also reports a field that merely lost the focus.
+        if widget.modified:
+            widget.modified = False
+            edited()
+
+    widget.connect("editingFinished()", finished)
+    return widget
+
+
 def combo(tooltip: str) -> Any:
-    """A list that takes the width that it is given, whatever it holds."""
+    """Make a list that takes the width that it is given, whatever it holds."""
     widget = qt.QComboBox()
     widget.toolTip = tip(tooltip)
     widget.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
@@ -101,7 +123,7 @@ def form() -> Any:
 
 
 def section(title: str, *widgets: Any) -> Any:
-    """A part that starts folded."""
+    """Make a part that starts folded."""
     widget = ctk.ctkCollapsibleButton()
     widget.text = title
     qt.QVBoxLayout(widget).addWidget(column(*widgets))
@@ -150,7 +172,7 @@ class Notice:
         palette = qt.QPalette()
         palette.setColor(qt.QPalette.Window, qt.QColor(*(tint or self._tint), 70))
         self.widget.setPalette(palette)
-        self.widget.text = text
+        self.widget.text = with_field_labels(text)
         self.widget.visible = bool(text)
 
     def fail(self, error: Exception) -> None:

@@ -1,4 +1,7 @@
-"""What the file behind a node says, and its node does not: DICOM tags and the phantom mark."""
+"""What the file behind a node says, and its node does not: DICOM tags and the phantom mark.
+
+Slicer loads this at start-up, so the functions import what they need.
+"""
 
 import json
 import os
@@ -9,7 +12,6 @@ from typing import Any
 import slicer
 
 from brainrad.core.case import Scan
-from brainrad.imaging.read import read_header
 
 # Node attributes, for phantoms and for volumes that we load ourselves. Saved scenes keep them.
 _TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
@@ -22,7 +24,7 @@ class Header:
 
 
 def file_of(node: Any) -> str:
-    """Where the node was loaded from or saved to, if anywhere."""
+    """Return where the node was loaded from or saved to, if anywhere."""
     storage = node.GetStorageNode()
     return (storage and storage.GetFileName() and storage.GetFullNameFromFileName()) or ""
 
@@ -37,10 +39,26 @@ def header_of(node: Any) -> Header:
 
 
 def keep_header(node: Any, header: Header | Scan) -> None:
-    node.SetAttribute(_TAGS, json.dumps(dict(header.tags)))
+    """Put a header into the node's attributes, without the tags that identify the patient."""
+    from brainrad.imaging.identity import without_identity
+
+    node.SetAttribute(_TAGS, json.dumps(without_identity(header.tags)))
     node.SetAttribute(_PHANTOM, str(int(header.synthetic)))
+
+
+def remove_identities_on_saving(scene: Any) -> None:
+    """Scenes of format 1 hold patients' names, IDs and birth dates. Have them removed before each save."""
+
+    def remove(scene: Any, _event: object) -> None:
+        for node in scene.GetNodes():
+            if node.GetAttribute(_TAGS):
+                keep_header(node, header_of(node))
+
+    scene.AddObserver(scene.StartSaveEvent, remove)
 
 
 @lru_cache(maxsize=256)
 def _read(path: str, modified: float) -> Header:
+    from brainrad.imaging.read import read_header
+
     return Header(*read_header(path))

@@ -18,6 +18,9 @@ from brainrad.scene.segments import Segments, available_segments, find_segments,
 from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
 from brainrad.studies.study import Study
 
+# A choice for all sequences, or choices by sequence, among which the key None serves the rest.
+SegmentsBySequence = SegmentChoice | Mapping[str | None, SegmentChoice]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
@@ -56,8 +59,8 @@ def console_inputs(
     *,
     volumes: Mapping[str, Any],
     segmentation: Any,
-    tumor: SegmentChoice | Mapping[str | None, SegmentChoice] = None,
-    parenchyma: SegmentChoice | Mapping[str | None, SegmentChoice] = None,
+    tumor: SegmentsBySequence = None,
+    parenchyma: SegmentsBySequence = None,
     clinical: Mapping[str, Value] | None = None,
     **keywords: Any,
 ) -> Inputs:

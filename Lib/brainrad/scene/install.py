@@ -1,8 +1,7 @@
-"""Adding the training packages to Slicer's Python, from wheels, and changing nothing that it bundles."""
+"""Add the training packages to Slicer's Python, from wheels, and change nothing that it bundles."""
 
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from importlib import invalidate_caches, metadata
@@ -15,7 +14,7 @@ from packaging.version import InvalidVersion, Version
 from brainrad.core.errors import MissingPackageError
 from brainrad.core.files import PathLike
 from brainrad.core.packages import TRAINING_PACKAGES
-from brainrad.scene.worker import Worker
+from brainrad.scene.process import Process
 
 # By import name, as in pyproject.toml, which an installed extension does not have.
 OLDEST = {
@@ -44,7 +43,7 @@ Watch = Callable[[str, bool], None]
 
 
 def missing_packages(*, boosting: bool = False) -> dict[str, str | None]:
-    """Each package that is needed, with the version that is there and too old, or None where it is absent."""
+    """Return each package that is needed, with the version that is too old, or None where it is absent."""
     missing: dict[str, str | None] = {}
     for module, name in TRAINING_PACKAGES.items():
         version = next((found.version for found in metadata.distributions(name=name)), None)
@@ -57,7 +56,7 @@ def missing_packages(*, boosting: bool = False) -> dict[str, str | None]:
 
 
 def awaiting_restart() -> list[str]:
-    """The packages that this process imported before they were updated."""
+    """Return the packages that this process imported before they were updated."""
     loaded = {module: getattr(sys.modules.get(module), "__version__", None) for module in TRAINING_PACKAGES}
     return [TRAINING_PACKAGES[module] for module, version in loaded.items() if version and _too_old(module, version)]
 
@@ -88,7 +87,7 @@ def requirements() -> list[str]:
 
 
 def pins() -> list[str]:
-    """Every other installed package at its present version: Slicer's own, and those of other extensions."""
+    """Pin every other installed package at its present version: Slicer's own, and those of other extensions."""
     free = {canonicalize_name(name) for name in (*TRAINING_PACKAGES.values(), *_THEIR_PARTS.split())}
     versions: dict[str, str] = {}
     for found in metadata.distributions():
@@ -110,25 +109,23 @@ def _too_old(module: str, version: str) -> bool:
 
 
 def _pip(arguments: list[str], watch: Watch | None, wheels: PathLike | None) -> None:
-    with tempfile.TemporaryDirectory(prefix="brainrad-") as folder:
-        constraints = Path(folder) / "constraints.txt"
-        constraints.write_text("\n".join(pins()), encoding="utf-8")
-        options = ["--only-binary=:all:", "--no-input", "--disable-pip-version-check", "--retries=1"]
-        pip = Worker([*arguments, *options, f"--constraint={constraints}"], module="pip")
-        try:
-            while not pip.poll():
-                if watch:
-                    writing = any(line.startswith("Installing collected") for line in pip.messages)
-                    watch(pip.messages[-1] if pip.messages else "", not writing)
-                time.sleep(0.02)
-        finally:
-            # Asked first, so that pip removes its downloads.
-            pip.cancel()
-            while not pip.poll():
-                time.sleep(0.02)
+    pip = Process()
+    constraints = pip.folder / "constraints.txt"
+    constraints.write_text("\n".join(pins()), encoding="utf-8")
+    options = ["--only-binary=:all:", "--no-input", "--disable-pip-version-check", "--retries=1"]
+    pip.start("pip", [*arguments, *options, f"--constraint={constraints}"])
+    try:
+        while not pip.poll():
+            if watch:
+                writing = any(line.startswith("Installing collected") for line in pip.lines)
+                watch(pip.lines[-1] if pip.lines else "", not writing)
+            time.sleep(0.02)
+    finally:
+        pip.kill()
     if pip.status:
-        error = MissingPackageError(_cause("\n".join(pip.messages), wheels))
-        error.add_note("\n".join(pip.messages))
+        said = "\n".join([*pip.lines, pip.errors])
+        error = MissingPackageError(_cause(said, wheels))
+        error.add_note(said)
         raise error
 
 

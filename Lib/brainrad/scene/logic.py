@@ -6,7 +6,7 @@ Slicer loads this at start-up, so each method imports what it needs.
 from __future__ import annotations
 
 import logging
-import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,20 +15,24 @@ import slicer
 
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
+from brainrad.core.options import ExtractOptions, RegionOptions, TrainOptions, ValidateOptions
 from brainrad.core.progress import Progress, no_progress
+from brainrad.core.settings import takes
 
 if TYPE_CHECKING:
     from brainrad.charts.chart import Chart
-    from brainrad.core.case import Case
+    from brainrad.cli.jobs import Job
+    from brainrad.core.case import Case, Value
     from brainrad.models.model import Model
     from brainrad.models.prediction import Prediction
-    from brainrad.scene.jobs import RunFolder
+    from brainrad.scene.inputs import SegmentsBySequence
+    from brainrad.scene.worker import RunFolder
 
 _log = logging.getLogger("brainrad")
 
 
 class StudyLogic:
-    """`**inputs` are those of `console.console_inputs`, and `**options` those of the command, with _ for -."""
+    """One study on the nodes of a scene. Its methods block until they are done, and raise BrainradError."""
 
     study_name: str
 
@@ -47,28 +51,104 @@ class StudyLogic:
         inputs = add_phantom(self.scene, self.study, label, seed)
         return {"volumes": inputs.volumes, "segmentation": inputs.segmentations[0], "clinical": inputs.clinical}
 
-    def features(self, **inputs: Any) -> dict[str, float]:
-        """The features that `brainrad extract` writes for this patient. Warnings go to the log."""
+    @takes(RegionOptions)
+    def features(
+        self,
+        *,
+        volumes: Mapping[str, Any],
+        segmentation: Any,
+        tumor: SegmentsBySequence = None,
+        parenchyma: SegmentsBySequence = None,
+        clinical: Mapping[str, Value] | None = None,
+        **options: Any,
+    ) -> dict[str, float]:
+        """Measure one patient. The nodes are not changed, and warnings go to the log.
+
+        Parameters
+        ----------
+        volumes
+            A volume node for each sequence, such as ``{"T2": node}``.
+        segmentation
+            A segmentation node, or a dict of them by sequence, in which None serves all other sequences.
+        tumor, parenchyma
+            A segment's name, ID or label value, or several; or a dict of those by sequence. By default, the
+            segment that is named for the region.
+        clinical
+            Clinical values by name, such as ``{"age": 4.5}``.
+        **options
+
+        Returns
+        -------
+        dict
+            The features by name, as ``brainrad.extract`` writes them.
+
+        Examples
+        --------
+        >>> features = logic.features(volumes={"T1CE": volume}, segmentation=node, tumor="1,4")
+        """
         from brainrad.features.row import measure
 
-        case, warnings = self._case(inputs)
+        case, warnings = self._case(
+            volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options
+        )
         measurement = measure(case, self.study.recipe)
         for warning in (*measurement.warnings, *warnings):
             _log.warning("%s", warning)
         return dict(measurement.features)
 
-    def predict(self, *, model: Model | PathLike | None = None, ranges: bool = False, **inputs: Any) -> Prediction:
-        """Apply a model file, or the shipped model. `ranges` also tries small changes of the outlines."""
+    @takes(RegionOptions)
+    def predict(
+        self,
+        *,
+        volumes: Mapping[str, Any],
+        segmentation: Any,
+        tumor: SegmentsBySequence = None,
+        parenchyma: SegmentsBySequence = None,
+        clinical: Mapping[str, Value] | None = None,
+        model: Model | PathLike | None = None,
+        ranges: bool | None = None,
+        **options: Any,
+    ) -> Prediction:
+        """Measure one patient as a model's training patients were measured, and apply the model.
+
+        Parameters
+        ----------
+        volumes
+            A volume node for each sequence, such as ``{"T2": node}``.
+        segmentation
+            A segmentation node, or a dict of them by sequence, in which None serves all other sequences.
+        tumor, parenchyma
+            A segment's name, ID or label value, or several; or a dict of those by sequence. By default, the
+            segment that is named for the region.
+        clinical
+            Clinical values by name, such as ``{"age": 4.5}``.
+        model
+            A model or its file. By default, the model that ships with this module.
+        ranges
+            Whether to try small changes of the outlines too. By default, only where that is quick.
+        **options
+
+        Returns
+        -------
+        Prediction
+            The probabilities, the verdict, the warnings and the features.
+
+        Examples
+        --------
+        >>> prediction = logic.predict(**logic.sample())
+        >>> logic.show(prediction)
+        """
         from brainrad.models.model import Model
-        from brainrad.studies.patient import predict, with_ranges
+        from brainrad.studies.patient import predict
         from brainrad.studies.shipped import load_model
 
         model = model if isinstance(model, Model) else load_model(model or self.study.name)
         self.check_model(model)
-        case, warnings = self._case(inputs)
-        prediction = predict(model, case)
-        prediction = replace(prediction, warnings=(*prediction.warnings, *warnings))
-        return with_ranges(prediction, case) if ranges else prediction
+        case, warnings = self._case(
+            volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options
+        )
+        prediction = predict(model, case, ranges=ranges)
+        return replace(prediction, warnings=(*prediction.warnings, *warnings))
 
     def check_model(self, model: Model) -> None:
         if model.study != self.study.name:
@@ -94,22 +174,58 @@ class StudyLogic:
         self.outputs.add(ALL_FEATURES, all_features(result.features, synthetic=result.synthetic))
         return self.outputs.show(PATIENT + key, charts[key])
 
+    @takes(ExtractOptions)
     def extract(
-        self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = no_progress, **options: object
+        self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = no_progress, **options: Any
     ) -> Path:
-        """Measure a folder, a spreadsheet of paths or a table node into the table `out`. Who is left out is logged."""
-        from brainrad.scene.jobs import as_file
+        """Measure a cohort into a feature table, and return its path. Who is left out goes to the log.
 
-        with tempfile.TemporaryDirectory() as folder:
-            options["labels"] = labels and as_file(labels, folder)
-            return self._run("extract", self.study.name, [cohort], out, progress, options)
+        Parameters
+        ----------
+        cohort
+            A folder of patients, or a spreadsheet of paths as a file or a table node.
+        out
+            The table to write.
+        labels
+            A table of labels and clinical variables, as a file or a table node.
+        progress
+            Called with the stage, the steps done and the steps in all.
+        **options
+        """
+        from brainrad.cli.jobs import ExtractJob
+        from brainrad.scene.worker import find_cohort_in_scene, table_source
 
-    def train(self, *tables: Any, out: PathLike, progress: Progress = no_progress, **options: object) -> RunFolder:
-        """Train and validate on feature tables, which are files or table nodes."""
-        from brainrad.scene.jobs import RunFolder
+        out = Path(out).absolute()
+        checked = ExtractOptions.from_keywords({"out": out, **options})
+        found = find_cohort_in_scene(
+            self.study, table_source(cohort), table_source(labels) if labels else None, checked
+        )
+        _run(ExtractJob(study=self.study.name, cohort=found, options=checked), progress)
+        return out
 
-        return RunFolder(self._run("train", self.study.name, list(tables), out, progress, options))
+    @takes(TrainOptions)
+    def train(self, *tables: Any, out: PathLike, progress: Progress = no_progress, **options: Any) -> RunFolder:
+        """Train and validate a model, and return the folder with its `model`, `report`, `metrics` and `charts`.
 
+        Parameters
+        ----------
+        tables
+            Feature tables, as files or table nodes.
+        out
+            The folder to write.
+        progress
+            Called with the stage, the steps done and the steps in all.
+        **options
+        """
+        from brainrad.cli.jobs import TrainJob
+        from brainrad.scene.worker import RunFolder, table_source
+
+        run = RunFolder(Path(out).absolute())
+        checked = TrainOptions.from_keywords({"out": run.folder, **options})
+        _run(TrainJob(study=self.study.name, tables=tuple(map(table_source, tables)), options=checked), progress)
+        return run
+
+    @takes(ValidateOptions)
     def validate(
         self,
         table: Any,
@@ -117,36 +233,42 @@ class StudyLogic:
         out: PathLike,
         model: PathLike | None = None,
         progress: Progress = no_progress,
-        **options: object,
+        **options: Any,
     ) -> RunFolder:
-        """Test a model file, or the shipped model, on patients that it has not seen."""
-        from brainrad.scene.jobs import RunFolder
+        """Test a model on patients that it has not seen, and return the folder with its report.
 
-        return RunFolder(self._run("validate", model or self.study.name, [table], out, progress, options))
+        Parameters
+        ----------
+        table
+            A feature table, as a file or a table node.
+        out
+            The folder to write.
+        model
+            A model file. By default, the model that ships with this module.
+        progress
+            Called with the stage, the steps done and the steps in all.
+        **options
+        """
+        from brainrad.cli.jobs import ValidateJob
+        from brainrad.scene.worker import RunFolder, table_source
 
-    def _case(self, arguments: dict[str, Any]) -> tuple[Case, tuple[str, ...]]:
+        run = RunFolder(Path(out).absolute())
+        checked = ValidateOptions.from_keywords({"out": run.folder, **options})
+        _run(ValidateJob(model=str(model or self.study.name), table=table_source(table), options=checked), progress)
+        return run
+
+    def _case(self, **arguments: Any) -> tuple[Case, tuple[str, ...]]:
         from brainrad.scene.inputs import console_inputs, reference_volume_warnings, to_case
 
         inputs = console_inputs(self.study, **arguments)
         return to_case(self.study, inputs), reference_volume_warnings(self.study, inputs)
 
-    def _run(
-        self,
-        name: str,
-        first: PathLike,
-        sources: list[Any],
-        out: PathLike,
-        progress: Progress,
-        options: dict[str, object],
-    ) -> Path:
-        from brainrad.scene.jobs import as_file, command
-        from brainrad.scene.worker import Worker, is_warning
 
-        out = Path(out).absolute()
-        with tempfile.TemporaryDirectory() as folder:
-            worker = Worker(command(name, first, *(as_file(one, folder) for one in sources), out=out, **options))
-            worker.wait(progress)
-        worker.check()
-        for line in worker.messages:
-            _log.log(logging.WARNING if is_warning(line) else logging.INFO, "%s", line)
-        return out
+def _run(job: Job, progress: Progress) -> None:
+    from brainrad.scene.worker import Worker
+
+    worker = Worker(job)
+    worker.wait(progress)
+    for message in worker.messages:
+        _log.log(logging.WARNING if message.level == "warning" else logging.INFO, "%s", message.text)
+    worker.check()

@@ -1,4 +1,4 @@
-"""The steps behind Apply. None touches a node, so they may run on another thread."""
+"""What Apply gives, and whether it still belongs to its inputs."""
 
 import zlib
 from collections.abc import Mapping
@@ -14,52 +14,47 @@ from brainrad.charts.patient import outline_slices, patient_charts
 from brainrad.core.case import Case, Value
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
-from brainrad.core.packed import pack
-from brainrad.core.plain import stored, to_plain
+from brainrad.core.plain import stored
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
 from brainrad.imaging.volume import Volume, bounding_box, round_header_values
+from brainrad.models.file import model_to_bytes
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.scene.grids import as_array, placed, voxels
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.outputs import all_features
-from brainrad.studies.patient import check_case, measure_for, predict_measured, recipe_of, with_rows
+from brainrad.studies.patient import check_case, measure_for, predict_measured, recipe_of
 from brainrad.studies.study import Study
-from brainrad.tables.columns import DIAGNOSTICS
-from brainrad.tables.save import save_sheet
-from brainrad.tables.stamp import Stamp, stamp_columns
+from brainrad.tables.save import save_patient
 
 
-@stored("Applied")
+@stored("PatientResult")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PatientResult:
     """What Apply gave. It holds its model, so that a saved scene reopens on a computer without that file."""
 
     measurement: Measurement
     recipe: Recipe
-    # Of the case that was measured.
+    # The checksum of the case that was measured.
     fingerprint: int
-    # The model's name or path. Without a model, only features were measured.
-    model: str = ""
     clinical: Mapping[str, Value]
-    prediction: Prediction | None = None
     # The features under small changes of the outlines, once they have been measured.
     perturbed: tuple[Mapping[str, float], ...] | None = None
+    # The model's shipped name or path. Without a model, only features were measured.
+    model_key: str = ""
+    model: Model | None = None
+    prediction: Prediction | None = None
 
-    def revised(self, **changes: object) -> "PatientResult":
-        """With other `clinical` values or `perturbed` rows, and the prediction that follows. Nothing is measured."""
-        new = replace(self, **changes)  # type: ignore[arg-type]
-        if new.prediction is None:
-            return new
-        prediction = predict_measured(new.prediction.model, new.measurement, new.clinical)
-        return replace(new, prediction=prediction if new.perturbed is None else with_rows(prediction, new.perturbed))
+    def predicted(self, **changes: Any) -> "PatientResult":
+        """Return this result with some fields changed, and with the prediction that follows. Nothing is measured."""
+        new = replace(self, **changes)
+        prediction = predict_measured(new.model, new.measurement, new.clinical, new.perturbed) if new.model else None
+        return replace(new, prediction=prediction)
 
     def is_of(self, model: Model | None) -> bool:
-        """By content, since a model's file may have been trained anew."""
-        own = self.prediction.model if self.prediction else None
-        # The shipped model is built for the sequences at hand, and has no file.
-        return own is model or bool(own and own.shipped) or _content(own) == _content(model)
+        """Compare the models by content, since a model's file may have been trained anew."""
+        return model is self.model or model_content(model) == model_content(self.model)
 
     def charts(self) -> tuple[Chart, ...]:
         measured = self.measurement
@@ -70,37 +65,35 @@ class PatientResult:
         return (table, replace(slices, synthetic=measured.synthetic)) if slices else (table,)
 
     def export(self, path: PathLike, patient: str) -> None:
-        """One row, as `brainrad extract` writes it and `brainrad predict --table` reads it."""
-        facts = {**self.measurement.diagnostics, "warnings": " ".join(self.measurement.warnings)}
-        row = {"patient": patient, **self.clinical, **self.measurement.features}
-        row |= {DIAGNOSTICS + name: value for name, value in facts.items()}
-        stamp = stamp_columns(Stamp(self.recipe, self.measurement.synthetic), 1)
-        save_sheet({name: [value] for name, value in row.items()} | stamp, path, overwrite=True)
+        """Save one row, as `brainrad extract` writes it and `brainrad predict --table` reads it."""
+        save_patient(path, patient, self.measurement, self.recipe, self.clinical, overwrite=True)
 
 
 @lru_cache(maxsize=4)
-def _content(model: Model | None) -> object:
-    return to_plain(model, pack)
+def model_content(model: Model | None) -> bytes:
+    """Return the bytes of a model's file, and none for no model."""
+    return model_to_bytes(model) if model else b""
 
 
-def apply(study: Study, case: Case, *, model: Model | None, key: str, warnings: tuple[str, ...]) -> PatientResult:
-    """Measure `case`, and apply the model that the panel lists under `key`."""
+def measure_patient(
+    study: Study, case: Case, *, model: Model | None, model_key: str, warnings: tuple[str, ...]
+) -> PatientResult:
+    """Measure `case` and apply the model, if there is one. This touches no node, so it may run on another thread."""
     if model:
         check_case(model, case)
     measurement = measure_for(model, case) if model else measure(case, study.recipe)
-    measurement = replace(measurement, warnings=(*measurement.warnings, *warnings))
     return PatientResult(
-        measurement=measurement,
+        measurement=replace(measurement, warnings=(*measurement.warnings, *warnings)),
         recipe=recipe_of(model) if model else study.recipe,
         fingerprint=fingerprint(case),
-        model=key,
         clinical=case.clinical,
-        prediction=predict_measured(model, measurement, case.clinical) if model else None,
-    )
+        model_key=model_key,
+        model=model,
+    ).predicted()
 
 
 def change_token(inputs: Inputs) -> tuple[object, ...]:
-    """Changes whenever anything that is measured may have. It is quick, and holds within one session."""
+    """Return a value that changes whenever anything that is measured may have. It is quick, and holds for a session."""
     matrix = vtkMatrix4x4()
     parts: list[object] = [inputs.options]
     for sequence, node in sorted(inputs.volumes.items()):
@@ -117,7 +110,7 @@ def change_token(inputs: Inputs) -> tuple[object, ...]:
 
 
 def _shape(segment: Any, source: str) -> object:
-    """By content, since saving a segmentation, or editing another segment of the layer, touches the labelmap."""
+    """Go by content, since saving a segmentation or editing another segment of the layer touches the labelmap."""
     shape = segment.GetRepresentation(source)
     if not (shape and shape.IsA("vtkOrientedImageData")):
         return shape and shape.GetMTime()
@@ -134,7 +127,7 @@ def _transforms(node: Any) -> int:
 
 
 def fingerprint(case: Case) -> int:
-    """A checksum of what is measured, which saving and reopening a scene leave as it is."""
+    """Return a checksum of what is measured, which saving and reopening a scene leave as it is."""
     images = {sequence: scan.image for sequence, scan in case.scans.items()}
     images |= {f"{role.region}_{role.sequence or ''}": mask.image for role, mask in case.masks.items()}
     checksum = zlib.crc32(repr((case.options.drawn_on, case.options.align, case.options.lesion)).encode())

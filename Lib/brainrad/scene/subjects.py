@@ -8,6 +8,7 @@ from typing import Any
 
 from brainrad.core.errors import InputError
 from brainrad.imaging import names, tags
+from brainrad.imaging.identity import identity_digest
 from brainrad.scene.headers import file_of, header_of
 
 _BIDS_FOLDERS = ("anat", "dwi")
@@ -51,7 +52,7 @@ def origin_of(node: Any) -> NodeOrigin:
     is_segmentation = node.IsA("vtkMRMLSegmentationNode")
     if is_segmentation and (reference := reference_volume(node) or node.GetNodeReference(SOURCE)):
         return origin_of(reference)
-    if not is_segmentation and (uid := tags.text(header_of(node).tags, tags.STUDY)):
+    if not is_segmentation and (uid := identity_digest(header_of(node).tags, tags.STUDY)):
         return NodeOrigin(uid=uid)
     directory = Path(file_of(node)).parent
     directory = directory.parent if directory.name in _BIDS_FOLDERS else directory
@@ -64,27 +65,27 @@ def place_beside(node: Any, other: Any) -> None:
 
 
 def _prefix(name: str) -> str:
-    """The "case 12" of Case_12_T2 or Case_12_seg."""
+    """Return the "case 12" of Case_12_T2 or Case_12_seg."""
     lead = itertools.takewhile(lambda w: not (names.sequences_in(w) or names.is_mask(w)), names.words(name).split())
     prefix = " ".join(lead)
     return prefix if any(map(str.isdigit, prefix)) else ""
 
 
 def visible_nodes(scene: Any, kind: str) -> list[Any]:
-    """Those that a node selector would list: of this very class, and not hidden."""
+    """Return the nodes that a selector would list: of this very class, and not hidden."""
     nodes = (scene.GetNthNodeByClass(index, kind) for index in range(scene.GetNumberOfNodesByClass(kind)))
     return [node for node in nodes if node.GetClassName() == kind and not node.GetHideFromEditors()]
 
 
 def named_volumes(scene: Any) -> list[tuple[str, Any]]:
-    """The gray-scale volumes whose names say which sequence they are."""
+    """Return the gray-scale volumes whose names say which sequence they are."""
     nodes = visible_nodes(scene, "vtkMRMLScalarVolumeNode")
     matches = names.match_sequences(node.GetName() for node in nodes)
     return [(sequence, nodes[position]) for sequence, positions in matches.items() for position in positions]
 
 
 def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> dict[str, Any]:
-    """The volumes, by sequence, that certainly belong with `anchor`, a segmentation or a volume."""
+    """Return the volumes, by sequence, that certainly belong with `anchor`, a segmentation or a volume."""
     groups: dict[NodeOrigin, list[tuple[str, Any]]] = {}
     for sequence, node in named_volumes(scene):
         groups.setdefault(origin_of(node), []).append((sequence, node))
@@ -104,14 +105,14 @@ def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> d
 
 
 def may_belong(segmentation: Any, volume: Any) -> bool:
-    """Nothing speaks against it, and the segmentation has no volumes of its own instead."""
+    """Tell whether nothing speaks against it, and the segmentation has no volumes of its own instead."""
     own, other = origin_of(segmentation), origin_of(volume)
     taken = own != NodeOrigin() and any(origin_of(node) == own for _, node in named_volumes(volume.GetScene()))
     return own == other or (own.allows(other) and not taken)
 
 
 def match_segmentation(scene: Any, volumes: Collection[Any]) -> Any:
-    """The one segmentation that belongs with `volumes`, if there is just one."""
+    """Return the one segmentation that belongs with `volumes`, if there is just one."""
     nodes = visible_nodes(scene, "vtkMRMLSegmentationNode")
     nodes = [node for node in nodes if all(may_belong(node, volume) for volume in volumes)]
     return nodes[0] if len(nodes) == 1 else None

@@ -1,134 +1,144 @@
-"""The `brainrad` command in a process of its own. Process pools break inside the application."""
+"""Run a cohort job in the worker process, and read what it leaves behind."""
 
+import json
 import os
-import re
-import signal
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-import brainrad
-from brainrad.core.errors import BrainradError
+from brainrad.charts.chart import Chart
+from brainrad.charts.store import load_charts
+from brainrad.cli.jobs import (
+    DoneEvent,
+    ErrorEvent,
+    Job,
+    MessageEvent,
+    ProgressEvent,
+    event_from_json,
+    to_json,
+)
+from brainrad.cohort.cache import CACHE_FOLDER
+from brainrad.cohort.cohort import Cohort
+from brainrad.cohort.find import find_cohort
+from brainrad.core import errors
+from brainrad.core.options import ExtractOptions
+from brainrad.core.packages import explain_missing_packages
 from brainrad.core.progress import Progress, no_progress
-
-SOME_LEFT_OUT = 3
-_PROGRESS = re.compile(r"(?P<stage>.+): (?P<done>\d+)/(?P<total>\d+)(, about .+ left)?")
-_SECONDS_TO_CLEAN_UP = 0.8
-
-
-def is_warning(line: str) -> bool:
-    return line.startswith(("Left out", "Check", "Warning"))
+from brainrad.core.staging import clear_abandoned
+from brainrad.scene.headers import file_of
+from brainrad.scene.process import Process
+from brainrad.studies.study import Study
+from brainrad.tables.sheet import Sheet, cell_text, make_sheet
 
 
-class WorkerError(BrainradError):
-    """The worker refused its input or broke down."""
+class WorkerError(errors.BrainradError):
+    """The worker broke down."""
 
 
-class Worker:
-    """One running command. Call `poll` until it is true; no method waits except `wait` and `kill`."""
+class Worker(Process):
+    """One running job, with the events that it has sent so far."""
 
-    def __init__(self, arguments: Sequence[str], *, module: str = "brainrad") -> None:
-        # The stage, the steps done, the steps in all, and the whole line with the time left.
-        self.progress = ("", 0, 0, "")
-        self.messages: list[str] = []
-        self.canceled = False
-        self._deadline = 0.0
-        self._partial = ""
-        # A file and not a pipe: it cannot fill up, and reads without blocking on every platform.
-        self._folder = tempfile.TemporaryDirectory(prefix="brainrad-", ignore_cleanup_errors=True)
-        log = Path(self._folder.name) / "log.txt"
-        library = str(Path(brainrad.__file__).parents[1])
-        path = os.pathsep.join(filter(None, [library, os.environ.get("PYTHONPATH")]))
-        with log.open("ab") as output:
-            # In the application, sys.executable is PythonSlicer.
-            self._process = subprocess.Popen(
-                [sys.executable, "-m", module, *arguments],
-                env=os.environ | {"PYTHONPATH": path, "PYTHONUTF8": "1", "PYTHONSAFEPATH": "1"},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-        self._log = log.open(encoding="utf-8", errors="replace")
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
-    def status(self) -> int | None:
-        return self._process.returncode
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.progress: ProgressEvent | None = None
+        self.messages: list[MessageEvent] = []
+        self._end: DoneEvent | ErrorEvent | None = None
+        self._out = Path(job.options.out or "")
+        (self.folder / "job.json").write_text(to_json(job), encoding="ascii")
+        self.start("brainrad.cli.worker", [str(self.folder / "job.json")])
 
     def poll(self) -> bool:
-        """Read what the command has said, and return whether it has ended."""
-        if self._log.closed:
-            return True
-        ended = self._process.poll() is not None
-        *lines, self._partial = (self._partial + self._log.read() + "\n" * ended).split("\n")
-        for line in filter(None, lines):
-            if found := _PROGRESS.fullmatch(line):
-                self.progress = (found["stage"], int(found["done"]), int(found["total"]), line)
-            else:
-                self.messages.append(line)
-        if self.canceled:
-            ended = time.monotonic() > self._deadline or (ended and not self._signal(0))
-        if ended:
-            self.kill()
+        ended = super().poll()
+        lines, self.lines = self.lines, []
+        for line in lines:
+            with suppress(ValueError):  # Slicer's launcher may print too.
+                event = event_from_json(line)
+                if isinstance(event, ProgressEvent):
+                    self.progress = event
+                elif isinstance(event, MessageEvent):
+                    self.messages.append(event)
+                else:
+                    self._end = event
         return ended
 
-    def check(self) -> None:
-        """Raise the command's own message if it failed."""
-        if self.status in (0, SOME_LEFT_OUT):
-            return
-        said = "\n".join(self.messages)
-        if refusal := re.search(r"^brainrad(?: \w+)?: (?:error: )?(.*)", said, re.MULTILINE | re.DOTALL):
-            raise WorkerError(refusal[1])
-        last = "\n".join(self.messages[-12:])
-        raise WorkerError(
-            f"The worker stopped with status {self.status}. It may have run out of memory.\n{last}".strip()
-        )
-
     def wait(self, progress: Progress = no_progress) -> None:
-        """Block until the end. An interruption, or an error in `progress`, ends the command."""
+        """Block until the end. An interruption, or an error in `progress`, ends the job."""
         try:
             while not self.poll():
-                if self.progress[2]:
-                    progress(*self.progress[:3])
+                if self.progress:
+                    progress(self.progress.stage, self.progress.done, self.progress.total)
                 time.sleep(0.05)
         finally:
             self.kill()
 
-    def cancel(self) -> None:
-        """Ask every process to stop. `poll` ends those that do not."""
-        if not (self.canceled or self._log.closed):
-            self.canceled = True
-            self._deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
-            self._signal(signal.SIGINT)
+    def check(self) -> None:
+        """Raise the error that the job raised, if it failed."""
+        if isinstance(self._end, ErrorEvent):
+            raise getattr(errors, self._end.error or "", WorkerError)(self._end.text)
+        if self._end is None:
+            cause = f"The worker stopped with status {self.status}. It may have run out of memory."
+            raise WorkerError("\n".join([cause, *self.errors.splitlines()[-12:]]))
 
     def kill(self) -> None:
-        """End every process now."""
-        if not self._log.closed:
-            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
-            self._process.wait()
-            self._log.close()
-            self._folder.cleanup()
+        """End every process now, and remove what they had half written."""
+        super().kill()
+        if self.status:
+            for folder in (self._out, self._out.parent, self._out.parent / CACHE_FOLDER):
+                clear_abandoned(folder)
 
-    def _signal(self, number: int) -> bool:
-        """Reach the whole tree, since PythonSlicer is only a launcher. Return whether any of it was there."""
-        if sys.platform == "win32":
-            running = self._process.poll() is None
-            if running and number:
-                command = ["taskkill", "/T", "/F", "/PID", str(self._process.pid)]
-                # A windowed application may have no valid standard handle to pass on.
-                subprocess.run(command, input=b"", capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-            return running
-        # macOS answers PermissionError for a group of processes that have already ended.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
-            return True
-        return False
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The folder that training or validating wrote."""
+
+    folder: Path
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.brainrad"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return json.loads((self.folder / "metrics.json").read_bytes())
+
+    @property
+    def charts(self) -> tuple[Chart, ...]:
+        return load_charts(self.folder / "charts.json")
+
+
+def table_source(node: Any) -> Path | Sheet:
+    """Take a path as it is. Of a table node, take the file that relative paths start from, or else its cells."""
+    if not hasattr(node, "GetTable"):
+        return Path(node).absolute()
+    if file_of(node) and os.path.isfile(file_of(node)) and not node.GetModifiedSinceRead():
+        return Path(file_of(node))
+    table = node.GetTable()
+    columns = [table.GetColumn(index) for index in range(table.GetNumberOfColumns())]
+    rows = [[column.GetName() or "" for column in columns]]
+    rows += [[cell_text(column.GetValue(row)) for column in columns] for row in range(table.GetNumberOfRows())]
+    return make_sheet(node.GetName(), list(enumerate(rows, 1)))
+
+
+def find_cohort_in_scene(
+    study: Study, source: Path | Sheet, labels: Path | Sheet | None, options: ExtractOptions
+) -> Cohort:
+    """Match a cohort whose patients and labels `table_source` gave. This touches no node."""
+    with explain_missing_packages():
+        if isinstance(labels, Path):
+            return find_cohort(study, source, replace(options, labels=str(labels)))
+        return find_cohort(study, source, options, labels=labels)
+
+
+def unused_path(path: Path) -> Path:
+    """Return `path`, or the first of path-2, path-3 ... that does not exist."""
+    candidate, number = path, 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_name(f"{path.name}-{number}")
+    return candidate

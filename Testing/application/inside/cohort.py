@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import qt
 import slicer
 
 from brainrad.charts.chart import Nomogram
@@ -18,7 +19,6 @@ from brainrad.gui.views import picture_view
 from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
-from brainrad.scene.jobs import command
 from Testing.application.inside import drive
 from Testing.application.inside.drive import COHORT, fresh, press, settle
 from Testing.application.inside.patient import assert_close
@@ -156,10 +156,8 @@ def test_apply_gives_the_features_and_verdict_of_the_command_on_real_cases(data)
         drive.tick_segments(settle(panel), *(f"Segment_{label}" for label in labels))
         drive.pick(patient.models.box, "Synthetic")
         press(panel, patient.apply)
-        files = {sequence.lower(): folder / f"{sequence.lower()}.nii.gz" for sequence in volumes}
-        words = command(
-            "predict", model, **files, tumor=folder / "seg.nii.gz", tumor_segment=",".join(labels), json=True
-        )
+        words = ["predict", model, f"--tumor={folder / 'seg.nii.gz'}", f"--tumor-segment={','.join(labels)}", "--json"]
+        words += [f"--{sequence.lower()}={folder / sequence.lower()}.nii.gz" for sequence in volumes]
         with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(io.StringIO()):
             assert main(words) == 0
         expected = json.loads(output.getvalue())
@@ -173,7 +171,7 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     (folder / "phantom-003" / "seg.seg.nrrd").unlink()
     (folder / "phantom-001").rename(folder / "=1+1")
     cohort, grid = panel.cohort, panel.cohort.source.grid
-    drive.type_in(cohort.source.fields.widgets["source"], folder)
+    drive.type_in(cohort.source.patients, folder)
     assert "2 with problems" in settle(panel).cohort.source.grid.summary.text, grid.summary.text
     line = [entry.patient for entry in grid.cohort.entries].index("phantom-002")
     grid.table.setCurrentCell(line, 2)
@@ -207,6 +205,57 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     )
 
 
+def test_a_clinical_column_named_adc_is_kept_and_messages_name_the_panels_fields(tmp_path):
+    panel, folder = fresh(CSF, COHORT), write_cohort("csf-dissemination", Path(tmp_path) / "cohort", patients=1)
+    cohort = panel.cohort
+    (folder / "labels.csv").write_text("patient,label,ADC\nphantom-001,localized,0.71\n")
+    drive.type_in(cohort.source.patients, folder)
+    drive.type_in(settle(panel).cohort.extraction.fields["jobs"], "all")
+    press(panel, cohort.extract)
+    assert cohort.notice.text.startswith("“Processes” must be a whole number"), cohort.notice.text
+    drive.type_in(cohort.extraction.fields["jobs"], 1)
+    cohort.extraction.fields["cache"].click()
+    assert cohort.extraction.values() == {"jobs": 1, "cache": False}
+    press(panel, cohort.extract)
+    assert [row["ADC"] for row in rows_of(cohort.table)] == ["0.71"]
+    assert not (Path(tmp_path) / ".brainrad-cache").exists()
+
+
+def marked_cohort_to_files(cohort, folder):
+    """Write a run, a validation, a patient's report and features, and a scene. Returns the runs' folders."""
+    panel, folder, runs = fresh(FOSSA, COHORT), Path(folder), []
+    tab, exports = panel.cohort, panel.patient.exports
+    drive.type_in(tab.source.patients, cohort)
+    for field in (tab.extraction.fields["jobs"], tab.training.fields["jobs"], tab.training.fields["repeats"]):
+        drive.type_in(field, 1)
+    press(settle(panel), tab.extract)
+    for button in (tab.train, tab.validate):
+        press(panel, button)
+        runs.append(tab.run.folder)
+    tab.source.grid.table.setCurrentCell(2, 0)
+    press(panel, tab.source.grid.open)
+    press(drive.open_module(FOSSA), panel.patient.apply)
+    proposed = []
+
+    def accept(dialog):
+        proposed.append(Path(dialog.selectedFiles()[0]).name)
+        dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(folder / proposed[-1])
+        dialog.accept()
+
+    for button in (exports.report, exports.features):
+        with drive.answering(accept):
+            press(panel, button)
+    assert proposed == ["report.html", "features.csv"]
+    drive.type_in(exports.patient_id, "Study 007")
+    with drive.naming(folder / "named.html"):
+        press(panel, exports.report)
+    assert slicer.util.saveScene(str(folder / "scene.mrml"))
+    tab.source.grid.table.setCurrentCell(3, 0)
+    press(panel, tab.source.grid.open)
+    assert exports.patient_id.text == ""
+    return runs
+
+
 def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job(tmp_path):
     panel, folder = fresh(CSF, COHORT), write_cohort("csf-dissemination", Path(tmp_path) / "cohort", patients=1)
     node, files = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", "Mine"), folder / "phantom-001"
@@ -215,7 +264,7 @@ def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job
         column.SetName(name)
         column.SetNumberOfValues(1)
         column.SetValue(0, str(cell))
-    panel.cohort.source.choose("source", "node: Mine")
+    panel.cohort.source.choose(panel.cohort.source.patients, "node: Mine")
     with drive.naming(Path(tmp_path) / "out.csv"):
         settle(panel).cohort.extract.click()
     slicer.mrmlScene.RemoveNode(node)
@@ -226,9 +275,9 @@ def test_the_shipped_model_is_validated_on_a_local_cohort():
     panel = fresh(FOSSA, COHORT)
     press(panel, panel.cohort.source.sample)
     if not panel.cohort.train.enabled:
-        drive.pick(panel.cohort.extraction.widgets["align"], "Trust the headers")
+        drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
         press(panel, panel.cohort.extract)
-    assert panel.patient.models.model.shipped
+    assert panel.patient.models.key == "posterior-fossa"
     press(panel, panel.cohort.validate)
     assert panel.cohort.run.metrics["patients"] > 35, panel.cohort.notice.text
     assert any(key.startswith("run/") for key in panel.charts.charts)
@@ -276,10 +325,10 @@ def start_job():
     """Returns the launcher's process id once patients are being measured."""
     panel = fresh(FOSSA, COHORT)
     press(panel, panel.cohort.source.sample)
-    drive.type_in(panel.cohort.output.widgets["table"], Path(tempfile.mkdtemp()) / "features.csv")
+    drive.type_in(panel.cohort.table_field, Path(tempfile.mkdtemp()) / "features.csv")
     panel.cohort.extract.click()
     worker = panel.cohort.job.worker
-    drive.wait_for(lambda: worker.progress[1] > 0)
+    drive.wait_for(lambda: worker.progress and worker.progress.done > 0)
     assert "left" in panel.cohort.job.line.text
     return worker.pid
 
@@ -292,3 +341,4 @@ def interrupt(how):
     panel = drive.open_module(FOSSA, COHORT)
     assert how != "cancel" or panel.cohort.notice.text == "Canceled."
     assert not table.exists()
+    assert not list(table.parent.rglob("*.brainrad-partial"))

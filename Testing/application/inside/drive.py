@@ -146,7 +146,7 @@ def choose_chart(panel, key):
 
 def sample_to_model(panel):
     # Phantoms never move, and looking for motion takes most of the time.
-    pick(panel.cohort.extraction.widgets["align"], "Trust the headers")
+    pick(panel.cohort.extraction.fields["align"], "Trust the headers")
     for button in (panel.cohort.source.sample, panel.cohort.extract, panel.cohort.train):
         press(panel, button)
     assert panel.cohort.run, panel.cohort.notice.text

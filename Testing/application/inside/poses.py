@@ -47,9 +47,9 @@ def cohort():
     press(panel, panel.cohort.source.sample)
     # Relative paths, so that the picture shows no folder of this computer.
     os.chdir(panel.cohort.source.path.parent)
-    drive.type_in(panel.cohort.output.widgets["table"], "features.csv")
-    drive.type_in(panel.cohort.source.fields.widgets["source"], panel.cohort.source.path.name)
-    drive.pick(panel.cohort.extraction.widgets["align"], "Trust the headers")
+    drive.type_in(panel.cohort.table_field, "features.csv")
+    drive.type_in(panel.cohort.source.patients, panel.cohort.source.path.name)
+    drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
     press(drive.settle(panel), panel.cohort.extract)
     panel.cohort.source.grid.table.setCurrentCell(0, 2)
     press(panel, panel.cohort.source.grid.open)

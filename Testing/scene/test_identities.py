@@ -1,0 +1,70 @@
+from Testing.scene.nodes import logic_of, scene_xml, volume  # isort: skip
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from brainrad.cohort.find import find_cohort
+from brainrad.core.errors import ImageError
+from brainrad.core.options import RegionOptions
+from brainrad.imaging import tags
+from brainrad.imaging.identity import check_same_examination
+from brainrad.imaging.read import read_scan
+from brainrad.report.patient import write_patient_report
+from brainrad.scene.headers import header_of, remove_identities_on_saving
+from brainrad.scene.inputs import to_case
+from brainrad.scene.patients import add_entry
+from brainrad.scene.result import measure_patient
+from brainrad.scene.state import PanelState
+from brainrad.studies.shipped import load_model
+from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
+
+FOSSA = "posterior-fossa"
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    return marked_cohort(tmp_path_factory.mktemp("marked"))
+
+
+def test_the_marker_reaches_no_file_that_the_console_makes_for_sharing(scene, cohort, tmp_path):
+    logic = logic_of(scene, FOSSA)
+    table = logic.extract(cohort, out=tmp_path / f"{MARKER}.csv", jobs=1)
+    run = logic.train(table, out=tmp_path / f"{MARKER} run", repeats=1, jobs=1)
+    check = logic.validate(table, model=run.model, out=tmp_path / f"{MARKER} check")
+    inputs, _ = add_entry(scene, logic.study, find_cohort(FOSSA, cohort).entries[2], RegionOptions())
+    assert MARKER in inputs.volumes["ADC"].GetName()
+    prediction = logic.predict(model=run.model, volumes=inputs.volumes, segmentation=inputs.segmentations[0])
+    write_patient_report(prediction, tmp_path / "page.html")
+    assert leaks(run.folder) == leaks(check.folder) == []
+    assert not holds_marker(tmp_path / "page.html")
+
+
+def test_a_saved_scene_holds_no_identity_from_dicom_tags(scene, cohort):
+    logic, entry = logic_of(scene, FOSSA), find_cohort(FOSSA, cohort).entries[2]
+    inputs, _ = add_entry(scene, logic.study, replace(entry, patient="007"), RegionOptions())
+    # The user's own file names are in every Slicer scene.
+    inputs.segmentations[0].SetName("seg")
+    inputs.segmentations[0].GetStorageNode().SetFileName("seg.seg.nrrd")
+    case = to_case(logic.study, inputs)
+    result = measure_patient(logic.study, case, model=load_model(FOSSA), model_key=FOSSA, warnings=())
+    PanelState(scene, FOSSA).save_result(result)
+    original = read_scan(next(path for role, path in entry.files.items() if not role.region)).tags
+    xml = scene_xml(scene).lower()
+    assert "braintumorradiomics.tags" in xml
+    for word in (MARKER, BIRTH_DATE, tags.text(original, tags.STUDY)):
+        assert word.lower() not in xml
+
+
+def test_a_scene_of_format_1_loses_its_identities_when_saved_and_still_tells_patients_apart(scene):
+    remove_identities_on_saving(scene)
+    nodes = {sequence: volume(scene, sequence) for sequence in ("T2", "ADC")}
+    for number, node in enumerate(nodes.values()):
+        old = {tags.PATIENT_NAME: MARKER, tags.BIRTH_DATE: BIRTH_DATE, tags.STUDY: f"1.2.840.99{number}"}
+        node.SetAttribute("BrainTumorRadiomics.Tags", json.dumps(old | {tags.B_VALUE: "1000"}))
+    xml = scene_xml(scene)
+    assert not [word for word in (MARKER, BIRTH_DATE, "1.2.840.99") if word in xml]
+    assert tags.b_value(header_of(nodes["ADC"]).tags) == 1000
+    with pytest.raises(ImageError, match="different studies"):
+        check_same_examination({sequence: header_of(node).tags for sequence, node in nodes.items()})
