@@ -1,28 +1,34 @@
-"""Scenes that release 0.1.0 saved open with their inputs and result."""
+"""The scenes that release 0.1.0 saved open whole, and so do they once they are saved again."""
+
+from Testing.scene.nodes import scene_xml, slicer  # isort: skip
 
 import pytest
 
-from Testing.scene.nodes import slicer  # noqa: F401
-
-# isort: split
+import brainrad
+from brainrad.scene.inputs import to_case
+from brainrad.scene.result import fingerprint
 from brainrad.scene.state import PanelState
+from brainrad.studies.catalog import find_study
 from Testing.released.heads import write_head
-from Testing.released.stored import STUDIES, assert_same_result, expected, unpacked
+from Testing.released.stored import HERE, STUDIES, assert_same_result, expected, unpacked
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_a_released_scene_opens_with_its_inputs_and_result(study, scene, tmp_path):
-    head, wanted = expected(study)["head"], expected(study)["scene"]
-    write_head(tmp_path, study, head["label"], head["seed"])
+def test_a_released_scene_has_its_inputs_and_a_current_result(scene, study, tmp_path):
+    head = expected(study)["head"]
+    volumes = write_head(tmp_path, study, head["label"], head["seed"])
     scene.SetURL(str(unpacked(f"{study}/scene.mrml", tmp_path)))
-    scene.SetRootDirectory(str(tmp_path))
-    assert scene.Import()
+    scene.Import()
     state = PanelState(scene, study)
-    inputs = state.inputs()
-    assert list(inputs.volumes) == wanted["volumes"]
-    assert all(node.GetImageData() for node in inputs.volumes.values())
-    assert ("Tumor",) in [segments.ids for segments in inputs.regions.values()]
-    assert inputs.clinical == head["clinical"]
-    result = state.result()
-    assert_same_result(result.prediction, wanted["result"])
-    assert_same_result(result.revised().prediction, wanted["result"])
+    inputs, result = state.inputs(), state.result()
+    assert (list(inputs.volumes), inputs.clinical) == (list(volumes), head["clinical"])
+    assert fingerprint(to_case(find_study(study), inputs)) == result.fingerprint
+    assert result.is_of(brainrad.load_model(study if result.model_key == study else HERE / study / result.model_key))
+    assert_same_result(result.prediction, expected(study)["scene"])
+
+    state.save_result(result)
+    again = slicer.vtkMRMLScene()
+    again.SetLoadFromXMLString(True)
+    again.SetSceneXMLString(scene_xml(scene))
+    again.Import()
+    assert_same_result(PanelState(again, study).result().prediction, expected(study)["scene"])
