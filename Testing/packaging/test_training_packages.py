@@ -59,7 +59,8 @@ def run(tools, site, wheels, tmp_path):
 
 def test_the_oldest_versions_are_those_of_the_wheel():
     dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert set(requirements()) == {line for line in dependencies if not line.startswith(("numpy", "scipy", "Simple"))}
+    bundled = ("numpy", "scipy", "SimpleITK", "pydicom")
+    assert set(requirements()) == {line for line in dependencies if not line.startswith(bundled)}
 
 
 def test_an_older_release_is_taken_where_the_newest_needs_another_numpy(run, site, wheels):

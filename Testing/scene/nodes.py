@@ -76,6 +76,13 @@ def scene_xml(scene):
     return scene.GetSceneXMLString()
 
 
+def import_xml(scene, xml):
+    scene.SetLoadFromXMLString(True)
+    scene.SetSceneXMLString(xml)
+    scene.Import()
+    return scene
+
+
 def put_under(scene, subject, *nodes, study="MRI"):
     hierarchy = scene.GetSubjectHierarchyNode()
     top = hierarchy.GetSceneItemID()

@@ -1,4 +1,4 @@
-from Testing.scene.nodes import logic_of, scene_xml, volume  # isort: skip
+from Testing.scene.nodes import import_xml, logic_of, scene_xml, slicer, volume  # isort: skip
 
 import json
 from dataclasses import replace
@@ -12,7 +12,7 @@ from brainrad.imaging import tags
 from brainrad.imaging.identity import check_same_examination
 from brainrad.imaging.read import read_scan
 from brainrad.report.patient import write_patient_report
-from brainrad.scene.headers import header_of, remove_identities_on_saving
+from brainrad.scene.headers import header_of, remove_identities_on_loading
 from brainrad.scene.inputs import to_case
 from brainrad.scene.patients import add_entry
 from brainrad.scene.result import measure_patient
@@ -21,6 +21,7 @@ from brainrad.studies.shipped import load_model
 from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
 FOSSA = "posterior-fossa"
+SEGMENTS = RegionOptions(tumor_segment="1", parenchyma_segment="2")
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,10 @@ def test_the_marker_reaches_no_file_that_the_console_makes_for_sharing(scene, co
     table = logic.extract(cohort, out=tmp_path / f"{MARKER}.csv", jobs=1)
     run = logic.train(table, out=tmp_path / f"{MARKER} run", repeats=1, jobs=1)
     check = logic.validate(table, model=run.model, out=tmp_path / f"{MARKER} check")
-    inputs, _ = add_entry(scene, logic.study, find_cohort(FOSSA, cohort).entries[2], RegionOptions())
+    inputs, _ = add_entry(scene, logic.study, find_cohort(FOSSA, cohort).entries[2], SEGMENTS)
     assert MARKER in inputs.volumes["ADC"].GetName()
-    prediction = logic.predict(model=run.model, volumes=inputs.volumes, segmentation=inputs.segmentations[0])
+    nodes = {"volumes": inputs.volumes, "segmentation": inputs.segmentations[0]}
+    prediction = logic.predict(model=run.model, **nodes, **SEGMENTS.given())
     write_patient_report(prediction, tmp_path / "page.html")
     assert leaks(run.folder) == leaks(check.folder) == []
     assert not holds_marker(tmp_path / "page.html")
@@ -43,7 +45,7 @@ def test_the_marker_reaches_no_file_that_the_console_makes_for_sharing(scene, co
 
 def test_a_saved_scene_holds_no_identity_from_dicom_tags(scene, cohort):
     logic, entry = logic_of(scene, FOSSA), find_cohort(FOSSA, cohort).entries[2]
-    inputs, _ = add_entry(scene, logic.study, replace(entry, patient="007"), RegionOptions())
+    inputs, _ = add_entry(scene, logic.study, replace(entry, patient="007"), SEGMENTS)
     # The user's own file names are in every Slicer scene.
     inputs.segmentations[0].SetName("seg")
     inputs.segmentations[0].GetStorageNode().SetFileName("seg.seg.nrrd")
@@ -58,12 +60,14 @@ def test_a_saved_scene_holds_no_identity_from_dicom_tags(scene, cohort):
 
 
 def test_a_scene_of_format_1_loses_its_identities_when_saved_and_still_tells_patients_apart(scene):
-    remove_identities_on_saving(scene)
-    nodes = {sequence: volume(scene, sequence) for sequence in ("T2", "ADC")}
-    for number, node in enumerate(nodes.values()):
+    released = slicer.vtkMRMLScene()
+    for number, node in enumerate(volume(released, sequence) for sequence in ("T2", "ADC")):
         old = {tags.PATIENT_NAME: MARKER, tags.BIRTH_DATE: BIRTH_DATE, tags.STUDY: f"1.2.840.99{number}"}
         node.SetAttribute("BrainTumorRadiomics.Tags", json.dumps(old | {tags.B_VALUE: "1000"}))
-    xml = scene_xml(scene)
+    remove_identities_on_loading(scene)
+    import_xml(scene, scene_xml(released))
+    xml, nodes = scene_xml(scene), {name: scene.GetFirstNodeByName(name) for name in ("T2", "ADC")}
+    assert MARKER in scene_xml(released)
     assert not [word for word in (MARKER, BIRTH_DATE, "1.2.840.99") if word in xml]
     assert tags.b_value(header_of(nodes["ADC"]).tags) == 1000
     with pytest.raises(ImageError, match="different studies"):

@@ -1,4 +1,4 @@
-from Testing.scene.nodes import logic_of, slicer  # isort: skip
+from Testing.scene.nodes import import_xml, logic_of, scene_xml, slicer  # isort: skip
 
 import json
 from dataclasses import replace
@@ -138,13 +138,7 @@ def test_settings_and_result_survive_the_scene_file(phantom):
     state.save_inputs(inputs)
     state.save_fields(fields)
     state.save_result(result)
-    scene.SetSaveToXMLString(True)
-    scene.Commit()
-    other = slicer.vtkMRMLScene()
-    other.SetLoadFromXMLString(True)
-    other.SetSceneXMLString(scene.GetSceneXMLString())
-    other.Import()
-    again = PanelState(other, FOSSA)
+    again = PanelState(import_xml(slicer.vtkMRMLScene(), scene_xml(scene)), FOSSA)
     assert again.fields() == fields
     assert again.inputs().options == inputs.options
     assert again.result().is_of(load_model(FOSSA))

@@ -15,7 +15,7 @@ from slicer.ScriptedLoadableModule import (
 
 from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.gui.views import picture_view
-from brainrad.scene.headers import remove_identities_on_saving
+from brainrad.scene.headers import remove_identities_on_loading
 from brainrad.scene.logic import StudyLogic
 
 _SELF_TEST_SECONDS = 120
@@ -39,11 +39,11 @@ class StudyModule(ScriptedLoadableModule):
         slicer.app.connect("startupCompleted()", self.register)
 
     def register(self) -> None:
-        """Add our views to the layouts and our phantom to Sample Data, and watch the scene being saved."""
+        """Add our views to the layouts and our phantom to Sample Data, and watch for scenes being loaded."""
         from SampleData import SampleDataLogic
 
         picture_view()
-        remove_identities_on_saving(slicer.mrmlScene)
+        remove_identities_on_loading(slicer.mrmlScene)
         SampleDataLogic.registerCustomSampleDataSource(
             category=_("Brain Tumor Radiomics (synthetic phantoms)"),
             sampleName=self._sample,

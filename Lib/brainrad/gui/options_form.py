@@ -8,7 +8,7 @@ import qt
 from slicer.i18n import tr as _
 
 from brainrad.core.options import ExtractOptions, OutputOptions, TrainOptions
-from brainrad.core.settings import Options, Setting, settings_of
+from brainrad.core.settings import Setting, settings_of
 from brainrad.gui.widgets import combo, form, text_field, tip
 from brainrad.studies.search import CLASSIFIERS, KEEP_ROWS
 from brainrad.studies.study import Study
@@ -22,7 +22,7 @@ class OptionsForm:
 
     def __init__(
         self,
-        options: type[Options],
+        options: type,
         changed: Callable[[str], object],
         *,
         without: Collection[str] = (),
@@ -32,8 +32,8 @@ class OptionsForm:
         self._settings = [one for one in settings_of(options) if one.name not in {*without, *_NEVER_SHOWN}]
         # A check box has no label before it, so those go last.
         self._settings.sort(key=lambda setting: bool in setting.types)
-        self._choices = {
-            s.name: {value: value.capitalize() for value in s.choices} for s in self._settings if s.choices
+        self._choices: dict[str, Mapping[str | None, str]] = {
+            one.name: {value: value.capitalize() for value in one.choices} for one in self._settings if one.choices
         }
         self._choices |= choices
         self.widget, self.fields = form(), {}

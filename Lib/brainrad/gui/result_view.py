@@ -13,11 +13,10 @@ from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
 from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip, with_field_labels
-from brainrad.models.prediction import Prediction
+from brainrad.models.prediction import Prediction, percent
 from brainrad.models.wording import (
     class_name,
     model_facts,
-    percent,
     plausible_line,
     published_line,
     reason_sentences,

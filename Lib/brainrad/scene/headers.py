@@ -46,15 +46,16 @@ def keep_header(node: Any, header: Header | Scan) -> None:
     node.SetAttribute(_PHANTOM, str(int(header.synthetic)))
 
 
-def remove_identities_on_saving(scene: Any) -> None:
-    """Scenes of format 1 hold patients' names, IDs and birth dates. Have them removed before each save."""
+def remove_identities_on_loading(scene: Any) -> None:
+    """Scenes of format 1 hold patients' names, IDs and birth dates. Remove those as soon as one is loaded."""
 
-    def remove(scene: Any, _event: object) -> None:
+    def remove(*_event: object) -> None:
         for node in scene.GetNodes():
             if node.GetAttribute(_TAGS):
                 keep_header(node, header_of(node))
 
-    scene.AddObserver(scene.StartSaveEvent, remove)
+    remove()
+    scene.AddObserver(scene.EndImportEvent, remove)
 
 
 @lru_cache(maxsize=256)

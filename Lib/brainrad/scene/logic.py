@@ -138,11 +138,10 @@ class StudyLogic:
         >>> prediction = logic.predict(**logic.sample())
         >>> logic.show(prediction)
         """
-        from brainrad.models.model import Model
         from brainrad.studies.patient import predict
         from brainrad.studies.shipped import load_model
 
-        model = model if isinstance(model, Model) else load_model(model or self.study.name)
+        model = load_model(model or self.study.name)
         self.check_model(model)
         case, warnings = self._case(
             volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options

@@ -53,8 +53,9 @@ class PanelState:
 
     def save_inputs(self, inputs: Inputs) -> None:
         # The nodes are saved as references, so that the scene keeps track of them.
-        for role, chosen in {**inputs.volumes, **{role: one.node for role, one in inputs.regions.items()}}.items():
-            self._node(add=True).SetNodeReferenceID(str(role), chosen.GetID())
+        nodes = {**inputs.volumes, **{str(role): one.node for role, one in inputs.regions.items()}}
+        for role, chosen in nodes.items():
+            self._node(add=True).SetNodeReferenceID(role, chosen.GetID())
         segments = {str(role): one.ids for role, one in inputs.regions.items()}
         contents = {"volumes": list(inputs.volumes), "segments": segments, "clinical": inputs.clinical}
         self._write("inputs", to_plain(contents | {"options": inputs.options.given()}))

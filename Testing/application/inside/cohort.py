@@ -228,6 +228,8 @@ def marked_cohort_to_files(cohort, folder):
     drive.type_in(tab.source.patients, cohort)
     for field in (tab.extraction.fields["jobs"], tab.training.fields["jobs"], tab.training.fields["repeats"]):
         drive.type_in(field, 1)
+    drive.type_in(tab.extraction.fields["tumor_segment"], 1)
+    drive.type_in(tab.extraction.fields["parenchyma_segment"], 2)
     press(settle(panel), tab.extract)
     for button in (tab.train, tab.validate):
         press(panel, button)

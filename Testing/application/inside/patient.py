@@ -281,7 +281,7 @@ def test_a_patient_who_moved_gives_the_features_of_the_files_and_says_how_far(da
     assert_close(panel.patient.result.measurement.features, expected.features)
     tiles = [tile.text for tile in panel.patient.result_view.thumbnails.findChildren(qt.QToolButton) if tile.visible]
     assert ["moved" in text for text in tiles] == [True, False, True, True], tiles
-    assert "counts as drawn on T1CE" in panel.patient.result_view.notes.text
+    assert "taken to be drawn on T1CE" in panel.patient.result_view.notes.text
 
 
 def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(data):
