@@ -62,6 +62,12 @@ def coverage(model, x, y):
     return [*(held[y == k].mean() for k in range(len(labels))), np.mean([len(found) for found in sets if found])]
 
 
+def real_tables(data):
+    """The five tables of radMLBench."""
+    names = ("Ahn2021", "Deng2023", "Li2020", "Meningioma-SEG-CLASS", "Wang2024")
+    return [data / "tables" / f"{name}.csv.gz" for name in names]
+
+
 def turned_away(path):
     """How many patients of a real table are out of range for a model trained on the other folds, and of how many."""
     frame = pd.read_csv(path).drop(columns="ID")
@@ -92,7 +98,7 @@ def main():
     x, shipped = draw(rng, 50)[0], load_model("posterior-fossa")
     for (name, swap), share in zip(SWAPS.items(), np.mean(refused, axis=0), strict=True):
         print(f"Out of range with {name} swapped: shipped {share_outside(shipped, swap(x)):.1%}, trained {share:.1%}")
-    for path in sorted((DATA / "tables").glob("*.csv.gz")):
+    for path in real_tables(DATA):
         print("Out of range in {}: {} of {}".format(path.name, *turned_away(path)))
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from Benchmarks.simulations.trust import SWAPS, draw, share_outside, trained, turned_away
+from Benchmarks.simulations.trust import SWAPS, draw, real_tables, share_outside, trained, turned_away
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.steps import Select
@@ -68,5 +68,5 @@ def test_a_model_without_a_reference_turns_nobody_away(selective):
 
 
 def test_few_real_patients_are_turned_away(data):
-    counts, totals = zip(*map(turned_away, (data / "tables").glob("*.csv.gz")), strict=True)
+    counts, totals = zip(*map(turned_away, real_tables(data)), strict=True)
     assert sum(counts) <= 0.02 * sum(totals)

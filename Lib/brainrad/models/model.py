@@ -26,7 +26,6 @@ from brainrad.models.shapes import require
 from brainrad.models.steps import Impute, Log, Standardize
 
 SYNTHETIC_MODEL = "This model was trained on phantoms. What it says of a real patient means nothing."
-MAX_CLASSES = 100
 # The share of its imaging features that a model may fill in, as it did for the gaps in its training table.
 _MAX_FILLED = 0.25
 
@@ -324,7 +323,7 @@ class Model:
     def check(self) -> None:
         """Raise ValueError, naming the fault, unless the model's parts fit together and give probabilities."""
         pipeline, classes = self.pipeline, len(self.classes)
-        require(2 <= classes <= MAX_CLASSES and len(self.counts) == classes, "its classes and their counts differ")
+        require(classes >= 2 and len(self.counts) == classes, "its classes and their counts differ")
         require(self.threshold is None or (classes == 2 and 0 <= self.threshold <= 1), "its threshold is impossible")
         for validation in (self.validation, *(subset.validation for subset in self.subsets)):
             require(not any(map(math.isinf, validation.figures.values())), "a figure of its validation is infinite")

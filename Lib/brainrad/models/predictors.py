@@ -16,6 +16,8 @@ from brainrad.models.shapes import require, require_indices, require_numbers, re
 
 # Far more than any search fits. An explanation walks them all for a thousand made-up patients at once.
 MAX_TREES = 20_000
+# An SVM's table of votes grows with the cube of the classes.
+MAX_SVM_CLASSES = 200
 
 
 # SciPy has softmax and expit, but importing scipy.special takes longer than a whole prediction.
@@ -108,7 +110,9 @@ class PairwiseSVM:
         return softmax(votes + sums / (3 * (np.abs(sums) + 1)))
 
     def check(self, width: int, classes: int) -> None:
-        require(self.classes == classes and 0 <= self.gamma < np.inf, "the SVM does not fit the classes")
+        require(
+            self.classes == classes <= MAX_SVM_CLASSES and 0 <= self.gamma < np.inf, "the SVM does not fit the classes"
+        )
         if self.vectors is not None:
             require_numbers(self.vectors, None, width)
         require_numbers(
