@@ -29,7 +29,10 @@ def files(tmp_path_factory):
 def test_one_archive_holds_the_modules_and_the_library_for_each_slicer(files, version):
     scripted = f"{TOP}/lib/Slicer-{version}/qt-scripted-modules"
     expected = ["brainrad/__main__.py", "brainrad/report/templates/page.html"]
-    expected += ["brainrad/studies/posterior_fossa_statistics.json"]
+    expected += [
+        "brainrad/studies/posterior_fossa_statistics.json",
+        "brainrad/models/shipped/posterior-fossa-1.brainrad",
+    ]
     expected += [name for module in MODULES for name in (f"{module}.py", f"Resources/Icons/{module}.png")]
     assert {f"{scripted}/{name}" for name in expected} <= set(files)
     description = files[f"{TOP}/share/Slicer-{version}/{NAME}.s4ext"].decode().splitlines()

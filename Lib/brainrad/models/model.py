@@ -202,11 +202,6 @@ class Model:
         return tuple(column for column in self.needed if column.clinical)
 
     @property
-    def shipped(self) -> bool:
-        """Goes once it has no callers."""
-        return bool(self.subsets)
-
-    @property
     def holds_rows(self) -> bool:
         """Whether the predictor keeps training patients' features, as kNN and a kernel SVM must."""
         predictor = self.pipeline.predictor

@@ -80,7 +80,7 @@ def predict_measured(
         notes = (*notes, f"This model does not use {listed(unused)}.")
     warnings = (*prediction.warnings, *measurement.warnings)
     prediction = replace(prediction, warnings=warnings, notes=notes, outlines=measurement.outlines)
-    return prediction if perturbed is None else with_rows(prediction, perturbed)
+    return prediction if perturbed is None else _with_rows(prediction, perturbed)
 
 
 def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool = False) -> Prediction:
@@ -110,7 +110,7 @@ def with_ranges(prediction: Prediction, case: Case) -> Prediction:
     """Add the span of each probability when the outlines of the case change by about a millimeter."""
     if prediction.probabilities is None:
         return prediction
-    return with_rows(prediction, perturbed_rows(prediction.model, case))
+    return _with_rows(prediction, perturbed_rows(prediction.model, case))
 
 
 def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
@@ -124,7 +124,7 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
     return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe))
 
 
-def with_rows(prediction: Prediction, rows: PerturbedRows) -> Prediction:
+def _with_rows(prediction: Prediction, rows: PerturbedRows) -> Prediction:
     if prediction.probabilities is None:
         return prediction
     model, warnings, ranges = prediction.model, list(prediction.warnings), {}
