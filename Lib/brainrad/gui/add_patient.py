@@ -42,7 +42,7 @@ class AddPatient:
         self.widget = section(_("Add the loaded patient"), rows, self.add, self.notice.widget)
 
     def refresh(self) -> None:
-        """One patient's id and label never carry over to the next."""
+        """Clear the id and the label when the patient changes."""
         if self._number != self._patient.selection.patient_number:
             self._number = self._patient.selection.patient_number
             self.name.text, self.label.currentText = "", ""

@@ -111,12 +111,12 @@ class ChartsTab:
         self._changed()
 
     def redraw_picture(self) -> None:
-        """A scene keeps its plots and tables, but not a picture."""
+        """Draw the picture again, since a scene keeps only its plots and tables."""
         if self._layout() == layouts.PICTURE and self.current in self.charts and not missing_packages():
             self.show(self.current)
 
     def on_screen(self) -> bool:
-        """Whether the views still show the current chart, and so should follow its changes."""
+        """Tell whether the views still show the current chart, and so should follow its changes."""
         return self.current in self.charts and self._layout() in (layouts.PLOT, layouts.TABLE, layouts.PICTURE)
 
     def mark(self, *, stale: bool) -> None:

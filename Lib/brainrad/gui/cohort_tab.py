@@ -40,6 +40,7 @@ class CohortTab:
     ) -> None:
         self._logic, self._patient, self._charts, self._changed = logic, patient, charts, changed
         self.run: RunFolder | None = None
+        # The feature table that we proposed, which gives way when the cohort changes.
         self._proposed_table = ""
         self.notice = Notice()
         self.job = JobBar(self.notice, self.refresh)
@@ -117,7 +118,7 @@ class CohortTab:
         self.notice.say("")
         self.reviewing.drop()
         self._charts.offer(COHORT, ())
-        self._take(RunFolder(Path(saved.run)) if saved.run else None, show=False)
+        self._set_run(RunFolder(Path(saved.run)) if saved.run else None, show=False)
         self.source.restore(saved)
 
     def close(self) -> None:
@@ -169,13 +170,13 @@ class CohortTab:
             options = self._extract_options(out=table, outlines=_outlines(table), overwrite=True)
             self.reviewing.drop()
             self._charts.offer(COHORT, ())
-            self.job.start(ExtractJob(study=self._logic.study.name, cohort=cohort, options=options), self._tell)
+            self.job.start(
+                ExtractJob(study=self._logic.study.name, cohort=cohort, options=options), self._show_messages
+            )
 
     def _train(self) -> None:
-        values = self.training.values()
-        if (table := self.table) and packages_ready(
-            self.notice, boosting=values.get("classifier") in BOOSTING_PACKAGES
-        ):
+        values, table = self.training.values(), self.table
+        if table and packages_ready(self.notice, boosting=values.get("classifier") in BOOSTING_PACKAGES):
             with self.notice.catching():
                 run = _run_beside(table, "model")
                 options = TrainOptions.from_keywords(values | {"out": run.folder})
@@ -191,17 +192,17 @@ class CohortTab:
                 self.job.start(job, partial(self._finished, run))
 
     def _finished(self, run: RunFolder, worker: Worker) -> None:
-        self._tell(worker)
-        self._take(run, show=True)
+        self._show_messages(worker)
+        self._set_run(run, show=True)
         if run.model.is_file():
             self._patient.models.add(run.model)
 
-    def _tell(self, worker: Worker) -> None:
+    def _show_messages(self, worker: Worker) -> None:
         warned = any(message.level == "warning" for message in worker.messages)
         self.notice.say("\n".join(message.text for message in worker.messages), WARNING if warned else None)
         reveal(self.notice.widget)
 
-    def _take(self, run: RunFolder | None, *, show: bool) -> None:
+    def _set_run(self, run: RunFolder | None, *, show: bool) -> None:
         self.run = run
         self.loading.drop()
         self._charts.offer(RUN, ())

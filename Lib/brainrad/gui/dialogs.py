@@ -30,7 +30,7 @@ def open_folder(parent: Any, title: str, *, near: str = "") -> Path | None:
 
 
 def save_as(parent: Any, title: str, name: str, kinds: Mapping[str, str], *, confirm: bool = True) -> Path | None:
-    """`kinds` names each suffix. The dialog adds the suffix itself, and so asks before that very file is replaced."""
+    """Ask for a file of one of the `kinds`, by suffix. The dialog adds the suffix before it asks about replacing."""
     suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
     dialog = qt.QFileDialog(parent, title, "", ";;".join(suffixes))
     dialog.acceptMode, dialog.defaultSuffix = qt.QFileDialog.AcceptSave, next(iter(kinds))
@@ -53,7 +53,7 @@ def agree(parent: Any, question: str) -> bool:
 
 
 def tick(parent: Any, question: str, names: Sequence[str], ticked: Sequence[bool]) -> list[bool] | None:
-    """Which of `names` the user ticks, unless they cancel."""
+    """Return which of `names` the user ticks, unless they cancel."""
     dialog = qt.QDialog(parent)
     dialog.setWindowTitle(_("Brain Tumor Radiomics"))
     items, layout = qt.QListWidget(), qt.QVBoxLayout(dialog)

@@ -43,7 +43,7 @@ class InputsForm:
         return heading
 
     def show(self, *, includes: str, lesions: int) -> None:
-        """`includes` is what the model means by tumor, and `lesions` how many the last measurement found."""
+        """Show the selection, what the model means by tumor, and a choice among the `lesions` that were last found."""
         selection, inputs = self._selection, self._selection.inputs
         for sequence, box in self.volumes.items():
             box.setCurrentNode(inputs.volumes.get(sequence))

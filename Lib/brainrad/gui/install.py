@@ -16,7 +16,7 @@ class _Canceled(Exception):
 
 
 def ensure_training_packages(parent: qt.QWidget | None = None, *, boosting: bool = False) -> bool:
-    """Whether the packages are ready. If any is missing or too old, ask, and install it.
+    """Return whether the packages are ready. If any is missing or too old, ask, and install it.
 
     With `boosting`, XGBoost and CatBoost are needed too. Otherwise they are offered along with the rest.
     """
@@ -85,7 +85,7 @@ def _question(missing: dict[str, str | None]) -> str:
 
 
 def _ask(parent: qt.QWidget | None, boosting: bool) -> tuple[bool, str | None]:
-    """Whether to add XGBoost and CatBoost, and the folder of wheels if the user chose one."""
+    """Ask, and return whether to add XGBoost and CatBoost, and the folder of wheels if the user chose one."""
     missing = missing_packages(boosting=boosting)
     box = _box(parent, qt.QMessageBox.Question, _question(missing))
     extras = qt.QCheckBox(_("Also XGBoost and CatBoost, two more classifiers (about 110 MB more)"), box)

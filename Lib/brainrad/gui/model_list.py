@@ -63,10 +63,10 @@ class ModelList:
         self._fill()
         self._select(key)
         self._chosen_for = None
-        self.suit(self._inputs)
+        self.choose_for(self._inputs)
         self._changed()
 
-    def suit(self, inputs: Inputs) -> None:
+    def choose_for(self, inputs: Inputs) -> None:
         """A synthetic model stays selected for phantoms only, unless the user picked it for these very volumes."""
         self._inputs = inputs
         if not inputs.volumes or self._chosen_for == list(inputs.volumes.values()):

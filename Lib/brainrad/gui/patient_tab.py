@@ -63,7 +63,7 @@ class PatientTab:
     def refresh(self) -> None:
         """Bring everything in line with the scene."""
         self.selection.refresh()
-        self.models.suit(self.selection.inputs)
+        self.models.choose_for(self.selection.inputs)
         missing = self._show_inputs()
         stale = self.result is not None and not self._follow(self.result)
         if stale != self.stale:

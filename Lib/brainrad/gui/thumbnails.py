@@ -22,7 +22,7 @@ def pixmap(data: bytes) -> Any:
 
 
 def thumbnail(outline: Outline, size: int) -> Any:
-    """The slice on a black square, with a line just outside its region."""
+    """Draw the slice on a black square, with a line just outside its region."""
     from scipy.ndimage import binary_dilation  # It is slow to import, and the panel opens without it.
 
     scale = size / max(outline.gray.shape)
@@ -39,7 +39,7 @@ def thumbnail(outline: Outline, size: int) -> Any:
 
 
 def contact_sheet(chart: Slices) -> tuple[Any, float]:
-    """The picture, and the zoom at which its text has the size of the panel's."""
+    """Return the picture, and the zoom at which its text has the size of the panel's."""
     count = len(chart.outlines)
     tile = min(_TILE, math.isqrt(_MAX_PIXELS // count))
     font = qt.QFont()

@@ -45,7 +45,7 @@ class PictureView(qt.QWidget):
         layout.addWidget(self.area, 1)
 
     def display(self, owner: object, picture: Any, title: str, *, actual: float, keep_zoom: bool = False) -> None:
-        """`actual` is the zoom at which its text has a comfortable size."""
+        """Show a picture. `actual` is the zoom at which its text has a comfortable size."""
         self.owner, self.picture, self._actual, self.title.text = owner, picture, actual, title
         self._zoom = self._zoom if keep_zoom else None
         self._draw()
@@ -94,7 +94,7 @@ class PictureView(qt.QWidget):
 
 @cache
 def picture_view() -> PictureView:
-    """The one picture view, which the three modules share."""
+    """Return the one picture view, which the three modules share."""
     view = PictureView()
     if manager := slicer.app.layoutManager():
         factory = slicer.qSlicerSingletonViewFactory(manager)
@@ -102,8 +102,8 @@ def picture_view() -> PictureView:
         factory.setWidget(view)
         manager.registerViewFactory(factory)
         layouts.add_layouts(slicer.mrmlScene)
-        manager.connect("layoutChanged(int)", dress_plot_view)
-        slicer.app.connect("paletteChanged(QPalette)", dress_plot_view)
+        manager.connect("layoutChanged(int)", apply_plot_theme)
+        slicer.app.connect("paletteChanged(QPalette)", apply_plot_theme)
     return view
 
 
@@ -123,7 +123,7 @@ _COLORS = {
 _INKS = {False: layouts.INK, True: (0.9375,) * 3}
 
 
-def dress_plot_view(*_cause: object) -> None:
+def apply_plot_theme(*_cause: object) -> None:
     """Other layouts share the view, and get it back as Slicer made it."""
     manager = slicer.app.layoutManager()
     for widget in map(manager.plotWidget, range(manager.plotViewCount)) if manager else ():
@@ -137,7 +137,7 @@ def dress_plot_view(*_cause: object) -> None:
 
 @cache
 def _watch(node: Any) -> None:
-    node.AddObserver("ModifiedEvent", dress_plot_view)
+    node.AddObserver("ModifiedEvent", apply_plot_theme)
 
 
 def _paint(view: Any, chart_node: Any, *, dark: bool) -> None:

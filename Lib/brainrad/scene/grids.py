@@ -21,7 +21,7 @@ _SLICES_FIRST = [2, 1, 0, 3]
 
 
 def voxels(image: Any) -> Array:
-    """A view of a scalar vtkImageData, slices first."""
+    """Return a view of a scalar vtkImageData, slices first."""
     return numpy_support.vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1])
 
 
@@ -30,7 +30,7 @@ def as_array(matrix: Any) -> Floats:
 
 
 def to_world(image: Any, ijk_to_ras: Any, node: Any, *, labels: bool = False) -> sitk.Image:
-    """A copy of `image` where the views show it, that is, under the transforms of `node`."""
+    """Copy `image` to where the views show it, that is, under the transforms of `node`."""
     transform, linear = vtkGeneralTransform(), vtkTransform()
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, transform)
     is_linear = slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear)
@@ -41,7 +41,7 @@ def to_world(image: Any, ijk_to_ras: Any, node: Any, *, labels: bool = False) ->
 
 
 def placed(array: Array, image: Any, ijk_to_ras: Floats) -> Volume:
-    """`array` where the voxels of `image` are. Their indices need not start at 0."""
+    """Place `array` where the voxels of `image` are. Their indices need not start at 0."""
     matrix = np.column_stack([ijk_to_ras[:, :3], ijk_to_ras @ [*image.GetExtent()[::2], 1]])
     return Volume(array, (_RAS_TO_LPS @ matrix)[:, _SLICES_FIRST])
 
@@ -84,7 +84,7 @@ def _warp(image: Any, ijk_to_ras: Any, transform: Any, *, labels: bool) -> Any:
 
 
 def from_image(image: sitk.Image) -> tuple[Any, Any]:
-    """A vtkImageData with the voxels of `image`, and its IJK-to-RAS matrix."""
+    """Return a vtkImageData with the voxels of `image`, and its IJK-to-RAS matrix."""
     data = vtkImageData()
     data.SetDimensions(image.GetSize())
     data.GetPointData().SetScalars(numpy_support.numpy_to_vtk(sitk.GetArrayViewFromImage(image).ravel(), deep=True))

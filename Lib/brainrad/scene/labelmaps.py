@@ -21,7 +21,7 @@ _MAX_LABELS = 64
 
 
 def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
-    """The last one loaded that may belong with `volumes`, and has not been made a segmentation."""
+    """Return the last mask loaded that may belong with `volumes` and has not been made a segmentation."""
     nodes = [node for node in visible_nodes(scene, "vtkMRMLScalarVolumeNode") if is_mask(node.GetName())]
     nodes += visible_nodes(scene, "vtkMRMLLabelMapVolumeNode")
     taken = [*volumes, *(node.GetNodeReference(SOURCE) for node in visible_nodes(scene, "vtkMRMLSegmentationNode"))]
@@ -30,7 +30,7 @@ def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
 
 
 def as_segmentation(source: Any) -> Any:
-    """A new segmentation beside `source`, with the segments that Slicer would read from its file."""
+    """Add a segmentation beside `source`, with the segments that Slicer would read from its file."""
     array = voxels(source.GetImageData())
     labels = np.unique(array[array != 0])
     if not 0 < len(labels) <= _MAX_LABELS or (labels != labels.astype(np.uint16)).any():

@@ -19,7 +19,7 @@ ALL_FEATURES = f"{PATIENT}all-features"
 
 
 def all_features(features: Mapping[str, Any], *, synthetic: bool) -> Table:
-    """Every number of a patient. Its node keeps their full precision."""
+    """List every number of a patient. Its node keeps their full precision."""
     rows = tuple((name, value) for name, value in features.items() if isinstance(value, int | float))
     return Table(key="all-features", title="All features", columns=("Feature", "Value"), rows=rows, synthetic=synthetic)
 
@@ -31,7 +31,7 @@ def children(hierarchy: Any, item: int, *, recursive: bool = False) -> list[int]
 
 
 def remove_node(scene: Any, node: Any) -> None:
-    """With its item and storage node, which only the application would remove by itself."""
+    """Remove a node with its item and its storage node, which only the application would remove by itself."""
     hierarchy, storage = scene.GetSubjectHierarchyNode(), node.IsA("vtkMRMLStorableNode") and node.GetStorageNode()
     scene.RemoveNode(node)
     if item := hierarchy.GetItemByDataNode(node):
@@ -65,7 +65,7 @@ class Outputs:
         return nodes[0]
 
     def nodes(self, prefix: str = "") -> list[Any]:
-        """Those of the charts whose key starts with `prefix`."""
+        """Return the nodes of the charts whose key starts with `prefix`."""
         hierarchy = self.scene.GetSubjectHierarchyNode()
         items = children(hierarchy, folder) if (folder := self._folder()) else []
         nodes = filter(None, map(hierarchy.GetItemDataNode, items))

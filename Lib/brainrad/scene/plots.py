@@ -29,7 +29,7 @@ def is_plottable(chart: Chart) -> bool:
 
 
 def as_table(chart: Chart) -> Table | None:
-    """The numbers behind a chart that needs matplotlib to be drawn."""
+    """Return the numbers behind a chart that needs matplotlib to be drawn."""
     rows: list[tuple[Any, ...]]
     if isinstance(chart, Bars):
         values = [chart.values] if chart.errors is None else [chart.values, chart.errors]
@@ -52,7 +52,7 @@ def title_of(chart: Chart) -> str:
 
 
 def listing_node(scene: Any, table: Table, *, exact: bool) -> Any:
-    """Rounded for reading or, if `exact`, with numbers as numbers after the first column."""
+    """Add a table node that is rounded for reading or, if `exact`, has numbers after its first column."""
     columns: dict[str, Sequence[str] | Floats] = {}
     rows = table.rows if exact else shown_rows(table)
     for position, name in enumerate(table.columns):
@@ -90,7 +90,7 @@ def _cell(text: str) -> str:
 
 
 def plot_nodes(scene: Any, chart: Plot | Bars) -> list[Any]:
-    """The chart node, then its table and series."""
+    """Add and return the chart node, then its table and series."""
     plot = _bars_as_plot(chart) if isinstance(chart, Bars) else chart
     node = scene.AddNewNodeByClass("vtkMRMLPlotChartNode", title_of(chart))
     series = _merged(_bars_in_place(plot.series))
@@ -113,7 +113,7 @@ def plot_nodes(scene: Any, chart: Plot | Bars) -> list[Any]:
 
 
 def _merged(series: Sequence[Series]) -> list[tuple[Series, bool]]:
-    """Each series without its gaps, and whether it has markers. Points on a line of their name join that line."""
+    """Return each series without its gaps, and whether it has markers. Points on a line of their name join it."""
     merged: list[tuple[Series, bool]] = []
     for one in series:
         known = np.isfinite(one.x) & np.isfinite(one.y)
@@ -122,16 +122,15 @@ def _merged(series: Sequence[Series]) -> list[tuple[Series, bool]]:
         if last and one.style == "points" and one.name == last.name and np.array_equal(one.y, last.y):
             merged[-1] = last, True
         elif known.any():
-            merged.append((one, one.style == "points"))
+            merged.append((one, one.style in ("points", "rug")))
     return merged
 
 
 def _series_node(scene: Any, series: Series, markers: bool, table: Any, column: int) -> Any:
     node = scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", _drawn(series.name))
     node.SetPlotType(node.PlotTypeScatterBar if series.style == "bars" else node.PlotTypeScatter)
-    node.SetLineStyle(
-        {"points": node.LineStyleNone, "dashed": node.LineStyleDash}.get(series.style, node.LineStyleSolid)
-    )
+    styles = {"points": node.LineStyleNone, "rug": node.LineStyleNone, "dashed": node.LineStyleDash}
+    node.SetLineStyle(styles.get(series.style, node.LineStyleSolid))
     node.SetLineWidth(1 if series.style == "bars" else 2.5)
     node.SetMarkerStyle(node.MarkerStyleCircle if markers else node.MarkerStyleNone)
     node.SetColor(*(rgb(series.color) if series.color else INK))
@@ -178,6 +177,8 @@ def _label_axes(node: Any, plot: Plot) -> None:
     node.SetTitleFontSize(16)
     node.SetAxisTitleFontSize(14)
     node.SetLegendFontSize(13)
+    node.SetXAxisLogScale(plot.x_log)
+    node.SetYAxisLogScale(plot.y_log)
     if plot.x_range:
         node.SetXAxisRangeAuto(False)
         node.SetXAxisRange(*plot.x_range)

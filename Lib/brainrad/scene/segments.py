@@ -58,7 +58,7 @@ def find_segments(node: Any, choice: SegmentChoice, region: str) -> Segments:
 
 
 def is_empty(segments: Segments) -> bool:
-    """Whether nothing has been drawn yet."""
+    """Tell whether nothing has been drawn yet."""
     segmentation = _with_labelmaps(segments.node).GetSegmentation()
     for segment in map(segmentation.GetSegment, segments.ids):
         labelmap = segment.GetRepresentation(LABELMAP)

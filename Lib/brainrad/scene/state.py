@@ -34,7 +34,6 @@ class PanelFields:
     labels: str = ""
     corrections: tuple[Correction, ...] = ()
     table: str = ""
-    # The feature table that the panel proposed, which gives way when the cohort changes.
     proposed_table: str = ""
     # The options that differ from their defaults, by keyword.
     extract: Mapping[str, Any] = field(default_factory=dict)
