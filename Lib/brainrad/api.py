@@ -48,7 +48,7 @@ def extract_features(image: ImageSource, mask: ImageSource, **options: Any) -> d
     """
     from brainrad.features import single
 
-    return single.extract_features(image, mask, **FeatureOptions.from_keywords(options).given())
+    return single.measure_image(image, mask, FeatureOptions.from_keywords(options))
 
 
 def load_model(model: PathLike) -> Model:

@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
-from numbers import Integral, Real
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array
 from brainrad.core.errors import InputError, MaskError
 from brainrad.core.files import PathLike
-from brainrad.core.options import Engine
+from brainrad.core.options import Engine, FeatureOptions
 from brainrad.core.recipe import PreprocessingSettings
 from brainrad.features.engine.resample import Headers, Normalization
 from brainrad.features.engine.roi import roi_voxels
@@ -36,25 +35,19 @@ _ONE_SLICE = (
 )
 
 
-def _is_size(value: object) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) < math.inf
-
-
-def _settings(
-    bin_width: float | None, bin_count: int | None, spacing: float | Sequence[float] | None
-) -> PreprocessingSettings:
-    if bin_width is not None and bin_count is not None:
+def _settings(options: FeatureOptions) -> PreprocessingSettings:
+    width, spacing = options.bin_width, options.spacing
+    if width is not None and options.bin_count is not None:
         raise InputError("Give `bin_width` or `bin_count`, not both.")
-    if bin_width is not None and not (_is_size(bin_width) and bin_width):
-        raise InputError(f"The bin width must be a number above 0, not {bin_width!r}.")
-    if bin_count is not None and not (isinstance(bin_count, Integral) and bin_count >= 2):
-        raise InputError(f"The bin count must be a whole number from 2, not {bin_count!r}.")
-    sizes = np.ravel(0 if spacing is None else spacing).tolist()
-    if spacing is not None and (len(sizes) not in (1, 3) or not all(map(_is_size, sizes)) or not any(sizes)):
-        raise InputError(f"The spacing must be millimeters above 0: one number, or x, y and z. Found {spacing!r}.")
-    x, y, z = map(float, sizes * 3 if len(sizes) == 1 else sizes)
-    width, count = bin_width and float(bin_width), bin_count and int(bin_count)
-    return PreprocessingSettings(spacing=(x, y, z) if any(sizes) else None, bin_width=width, bin_count=count)
+    if width is not None and not 0 < width < math.inf:
+        raise InputError(f"`bin_width` must be a number above 0, not {width:g}.")
+    settings = PreprocessingSettings(bin_width=width, bin_count=options.bin_count)
+    if spacing is None:
+        return settings
+    sizes = np.ravel(spacing)
+    if len(sizes) not in (1, 3) or not sizes.any() or not all(0 <= size < math.inf for size in sizes):
+        raise InputError(f"`spacing` must be millimeters above 0: one number, or x, y and z. Found {spacing!r}.")
+    return replace(settings, spacing=tuple(np.broadcast_to(sizes, 3).tolist()))
 
 
 def read_params(path: PathLike) -> str:
@@ -83,51 +76,14 @@ def _require_a_plane(inside: Array) -> None:
         raise MaskError("As measured, the region is a single voxel or line of voxels. Features need 2 × 2 or more.")
 
 
-def extract_features(
-    image: Source,
-    mask: Source,
-    *,
-    segment: SegmentChoice = None,
-    bin_width: float | None = None,
-    bin_count: int | None = None,
-    spacing: float | Sequence[float] | None = None,
-    engine: Engine | None = None,
-    params: PathLike | None = None,
-) -> dict[str, float]:
-    """Compute PyRadiomics' 107 default features of one region, in the image's own axis order.
-
-    Parameters
-    ----------
-    image, mask
-        Files or SimpleITK images. The image may also be a DICOM folder, and the mask may lie on any grid.
-    segment
-        A segment's name, ID or label value, or several joined by commas. By default, the only one.
-    bin_width, bin_count
-        The width of a gray level, by default 25, or else the number of levels.
-    spacing
-        Resample to this many mm: one number, or x, y and z where 0 keeps an axis. By default, do not resample.
-    engine
-        "builtin", or "pyradiomics" to run PyRadiomics itself.
-    params
-        A PyRadiomics parameter file, which runs PyRadiomics itself and replaces the bins and the spacing.
-
-    Returns
-    -------
-    dict
-        Values by PyRadiomics' names.
-
-    Examples
-    --------
-    >>> extract_features("t1ce.nii.gz", "seg.nii.gz", segment="1,4", bin_width=64)["original_glcm_Contrast"]
-    """
-    settings = _settings(bin_width, bin_count, spacing)
-    if engine not in (None, "builtin", "pyradiomics"):
-        raise InputError(f"The engine must be builtin or pyradiomics, not {engine!r}.")
+def measure_image(image: Source, mask: Source, options: FeatureOptions) -> dict[str, float]:
+    """Compute what PyRadiomics gives for one image and mask: with its defaults, and in the image's own axis order."""
+    settings, engine, params = _settings(options), options.engine, options.params
     if params is not None and (engine == "builtin" or settings != PreprocessingSettings()):
         raise InputError("A parameter file runs PyRadiomics with its own settings. Put the bins and spacing in it.")
     text = None if params is None else read_params(params)
     scan = read_scan(image).image
-    volume, (roi, headers, remarks) = Volume.stored(scan), _read_roi(mask, segment, scan)
+    volume, (roi, headers, remarks) = Volume.stored(scan), _read_roi(mask, options.segment, scan)
     _require_a_plane(roi.inside)
     voxels = roi_voxels(volume, roi, settings if text is None else settings_of(text)[0], headers=headers)
     _require_a_plane(voxels.inside)
