@@ -6,11 +6,11 @@ import SimpleITK as sitk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brainrad import extract_features
 from brainrad.core.errors import BrainradError, ImageError, InputError, MaskError
 from brainrad.core.plain import from_plain, to_plain
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.features.row import measure, perturbed
-from brainrad.features.single import extract_features
 from brainrad.imaging.case import read_case
 from brainrad.imaging.head import find_head, normalization
 from brainrad.imaging.volume import Volume

@@ -64,11 +64,11 @@ def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:
         recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
     if options.params:
         # These are slow to import, and a parallel run otherwise needs them only in its workers.
-        from brainrad.features.pyradiomics import settings_of
+        from brainrad.features.pyradiomics import parse_params
         from brainrad.features.single import read_params
 
         text = read_params(options.params)
-        settings_of(text)  # This refuses a bad file before the work.
+        parse_params(text)  # This refuses a bad file before the work.
         recipe = replace(recipe, engine="pyradiomics", params=text)
     tumor_includes = options.tumor_includes or recipe.tumor_includes
     return replace(recipe, engine=engine or recipe.engine, tumor_includes=tumor_includes)

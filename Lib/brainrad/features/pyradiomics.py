@@ -75,7 +75,7 @@ def _execute(extractor: Any, image: sitk.Image, mask: sitk.Image) -> dict[str, f
 
 
 @lru_cache(maxsize=1)
-def settings_of(params: str) -> tuple[PreprocessingSettings, bool]:
+def parse_params(params: str) -> tuple[PreprocessingSettings, bool]:
     """Read a parameter file's spacing and bins, to which our limits apply, and whether it asks for 2D."""
     given = _extractor(PreprocessingSettings(), params).settings
     spacing = given["resampledPixelSpacing"]

@@ -17,7 +17,7 @@ from brainrad.features.engine.resample import Headers, Normalization
 from brainrad.features.engine.roi import roi_voxels
 from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.standard import standard_features
-from brainrad.features.pyradiomics import pyradiomics_features, pyradiomics_roi_features, settings_of
+from brainrad.features.pyradiomics import parse_params, pyradiomics_features, pyradiomics_roi_features
 from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import Source, read_scan
 from brainrad.imaging.segments import SegmentChoice
@@ -85,7 +85,7 @@ def measure_image(image: Source, mask: Source, options: FeatureOptions) -> dict[
     scan = read_scan(image).image
     volume, (roi, headers, remarks) = Volume.stored(scan), _read_roi(mask, options.segment, scan)
     _require_a_plane(roi.inside)
-    voxels = roi_voxels(volume, roi, settings if text is None else settings_of(text)[0], headers=headers)
+    voxels = roi_voxels(volume, roi, settings if text is None else parse_params(text)[0], headers=headers)
     _require_a_plane(voxels.inside)
     if voxels.dimensions == 2:
         remarks.append(_ONE_SLICE)
@@ -111,7 +111,7 @@ def region_features(
     """
     planar = False
     if params is not None:
-        (settings, planar), normalization = settings_of(params), None
+        (settings, planar), normalization = parse_params(params), None
     voxels = roi_voxels(volume, roi, settings, normalization)
     if voxels.dimensions < 3 and not planar:
         raise MaskError(NOT_3D)

@@ -52,8 +52,12 @@ def read_case(
 
     Returns
     -------
-    Case
-        What ``measure`` and ``predict`` take.
+    The Case, which `predict` takes.
+
+    Examples
+    --------
+    >>> case = brainrad.read_case({"T2": "t2.nii.gz", "ADC": "adc.nii.gz"}, "seg.seg.nrrd")
+    >>> list(case.regions)
     """
     options = RegionOptions(drawn_on=drawn_on, align=align, lesion=lesion)
     scans = {name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()}

@@ -101,7 +101,10 @@ def _is_cut_off(path: Path) -> bool:
         pixels = pydicom.dcmread(path, force=True, specific_tags=["PixelData"]).get_item("PixelData")
     except Exception:
         return True
-    return pixels is None or pixels.length not in (_UNDEFINED_LENGTH, len(pixels.value or b""))
+    return not (
+        isinstance(pixels, pydicom.dataelem.RawDataElement)
+        and pixels.length in (_UNDEFINED_LENGTH, len(pixels.value or b""))
+    )
 
 
 def _one_series(folder: Path) -> list[_Slice]:

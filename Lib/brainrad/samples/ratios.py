@@ -16,7 +16,7 @@ def statistics() -> Any:
 
 
 def draw_ratios(rng: np.random.Generator, label: str) -> Floats:
-    """One ratio a sequence: lognormal, with the class's means and SDs and the pooled correlations."""
+    """Draw one ratio per sequence: lognormal, with the class's means and SDs and the pooled correlations."""
     known = statistics()
     row = known["classes"].index(label)
     pooled = np.array(known["log_ratio_pooled_covariance"])
