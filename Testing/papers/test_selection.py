@@ -57,4 +57,4 @@ def test_features_that_stay_without_passing_are_owned_up_to():
 
 
 def test_with_one_reading_mask_stability_is_offered():
-    assert "--stability" in describe_stability(search(table())).sections[0].paragraphs[0]
+    assert "changes of the mask" in describe_stability(search(table())).sections[0].paragraphs[0]
