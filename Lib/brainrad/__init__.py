@@ -15,6 +15,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that Slicer starts fast. None needs the training packages until it is called.
 if TYPE_CHECKING:
     from brainrad.api import (
+        draw,
         evaluate,
         extract,
         extract_features,
@@ -60,6 +61,7 @@ __all__ = [
     "Model",
     "Prediction",
     "Result",
+    "draw",
     "evaluate",
     "extract",
     "extract_features",

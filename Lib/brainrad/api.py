@@ -14,7 +14,10 @@ from brainrad.core.progress import Progress, no_progress
 from brainrad.core.settings import takes
 
 if TYPE_CHECKING:
-    from brainrad.charts.chart import Table
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from brainrad.charts.chart import Chart, Table
     from brainrad.core.case import Case
     from brainrad.core.files import PathLike
     from brainrad.imaging.read import Source as ImageSource
@@ -72,7 +75,7 @@ def load_model(model: PathLike) -> Model:
     return shipped.load_model(model)
 
 
-def predict(model: Model | PathLike, case: Case, *, ranges: bool = False) -> Prediction:
+def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) -> Prediction:
     """Measure one patient as the model's training patients were measured, and apply the model.
 
     Parameters
@@ -82,7 +85,8 @@ def predict(model: Model | PathLike, case: Case, *, ranges: bool = False) -> Pre
     case
         The patient, from `read_case`.
     ranges
-        Also find how far each probability moves when the outlines change by about a millimeter.
+        Also find how far each probability moves when the outlines change by about a millimeter. By default this
+        is done where it is quick, which is for models on ratios.
 
     Returns
     -------
@@ -95,8 +99,7 @@ def predict(model: Model | PathLike, case: Case, *, ranges: bool = False) -> Pre
     """
     from brainrad.studies import patient
 
-    prediction = patient.predict(model, case)
-    return patient.with_ranges(prediction, case) if ranges else prediction
+    return patient.predict(model, case, ranges=ranges)
 
 
 @explain_missing_packages()
@@ -322,6 +325,38 @@ def rank_table(*tables: TableSource, id_column: str | None = None) -> Table:
     from brainrad.papers.csf_dissemination import ranks
 
     return ranks.rank_table(*tables, id_column=id_column)
+
+
+@explain_missing_packages()
+def draw(chart: Chart, ax: Axes | None = None, *, dark: bool = False, title: bool = True) -> Figure:
+    """Draw a chart on ordinary matplotlib Axes, which you can restyle and save.
+
+    Parameters
+    ----------
+    chart
+        One of a Result's `charts`.
+    ax
+        The Axes to draw on. By default the chart gets a new Figure, at its printed size.
+    dark
+        Draw light on dark.
+    title
+        Show the title. A chart made from phantoms says so in either case.
+
+    Returns
+    -------
+    The matplotlib Figure. A new one is unknown to pyplot, so it need not be closed. The plots of a grid are in
+    `figure.axes[0].child_axes`.
+
+    Examples
+    --------
+    >>> result = brainrad.validate("posterior-fossa", "features.csv")
+    >>> figure = brainrad.draw(next(chart for chart in result.charts if chart.key == "roc"), title=False)
+    >>> figure.axes[0].grid(False)
+    >>> figure.savefig("roc.tiff", dpi=600, bbox_inches="tight")
+    """
+    from brainrad.charts import draw
+
+    return draw.draw(chart, ax, dark=dark, title=title)
 
 
 def _checked_output(options: ValidateOptions, inputs: Sequence[object]) -> RunOutput | None:

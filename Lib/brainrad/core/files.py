@@ -173,11 +173,3 @@ def checksum(file: Path) -> str:
 
 def _write_manifest(folder: Path, checksums: Mapping[str, str]) -> None:
     (folder / MANIFEST).write_text(json.dumps(checksums, indent=0, sort_keys=True), encoding="utf-8")
-
-
-def check_free(path: PathLike, *, overwrite: bool = False) -> None:
-    _check_free(Path(path), overwrite)
-
-
-def new_folder(path: PathLike, *, overwrite: bool = False):  # type: ignore[no-untyped-def]
-    return OutputFolder(Path(path), overwrite).filling()
