@@ -142,7 +142,8 @@ class Model:
         [[0.88, 0.11, 0.0, 0.0]]
         """
         probabilities = np.full((len(frame), len(self.classes)), np.nan)
-        said, outside = [], []
+        said: list[str] = []
+        outside = []
         for position, (label, values) in enumerate(zip(frame.index, self.rows_of(frame), strict=True)):
             try:
                 model = self.for_patient(values)
