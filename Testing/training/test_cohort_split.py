@@ -52,18 +52,18 @@ def with_rows(rows, source=SOURCE):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (relabelled("A", "B"), "Name it with --positive"),
+        (relabelled("A", "B"), "Name it with `positive`"),
         (relabelled("GBM", "GBM"), "every training patient is labelled GBM"),
         (changed(SOURCE, label=np.nan), "no labels"),
         (changed(SOURCE, label=["rare"] * 4 + list(SOURCE.frame["label"][4:])), r"rare \(4\).*at least 5"),
         (with_rows(SOURCE.frame[3:4]), "p3 is a duplicate"),
         (with_rows(SOURCE.frame[3:4].assign(patient="again")), "p3 and again have the same features"),
-        (with_rows(SOURCE.frame[3:4].assign(reader="B", label="2")), "patient p3 differ in `label`"),
+        (with_rows(SOURCE.frame[3:4].assign(reader="B", label="2")), "patient p3 differ in their label"),
         (with_clinical(SOURCE, cytology=np.where(Y, "cells", "clear")), "cytology restates the label"),
         (with_clinical(SOURCE, stage=Y * (1.0 + np.arange(60) % 3)), "stage restates the label"),
         (with_clinical(SOURCE, age=[140.0] + [5.0] * 59), "age of patient p0 is 140.*years"),
         (with_clinical(SOURCE, age=["child", "infant"] * 30), "age of patient p0 is child"),
-        (changed(SOURCE, split=["train"] * 59 + [np.nan]), "`split` is empty for p59"),
+        (changed(SOURCE, split=["train"] * 59 + [np.nan]), "split is empty for p59"),
         (changed(SOURCE, split="external"), "use validate"),
         (replace(SOURCE, roles=replace(SOURCE.roles, imaging=())), "no imaging features"),
     ],
@@ -83,9 +83,9 @@ def test_a_ratio_must_be_positive():
 def test_columns_that_teach_nothing_or_give_the_label_away_are_left_out_and_named():
     noise = np.random.default_rng(0).random(60)
     columns = {"scanner": 1.5, "mgmt": np.where(Y, noise, np.nan), "surgeon": [f"Dr {i // 2}" for i in range(60)]}
-    sample = split_cohort(with_clinical(SOURCE, **columns), GBM)
-    assert [one.name for one in sample.train.inputs] == list(SOURCE.imaging)
-    assert [note.split(": ")[1] for note in sample.notes] == ["scanner.", "surgeon.", "mgmt."]
+    cohorts = split_cohort(with_clinical(SOURCE, **columns), GBM)
+    assert [one.name for one in cohorts.train.inputs] == list(SOURCE.imaging)
+    assert [note.split(": ")[1] for note in cohorts.notes] == ["scanner.", "surgeon.", "mgmt."]
 
 
 @pytest.mark.parametrize(
@@ -106,9 +106,9 @@ def test_a_suspicious_column_is_warned_of(values, message):
 def test_patients_without_a_usable_label_are_left_out_by_name():
     source = changed(SOURCE, split=["train"] * 50 + ["external"] * 10)
     source.frame.loc[[0, 59], "label"] = [np.nan, "lymphoma"]
-    sample = split_cohort(source, GBM)
-    assert sample.left_out == {"p0": "No label.", "p59": "No training patient has the label lymphoma."}
-    assert (len(sample.train.y), len(sample.held_out["external"].y)) == (49, 9)
+    cohorts = split_cohort(source, GBM)
+    assert cohorts.left_out == {"p0": "The table gives no label.", "p59": "No training patient has the label lymphoma."}
+    assert (len(cohorts.train.y), len(cohorts.held_out["external"].y)) == (49, 9)
 
 
 def test_a_copy_is_found_among_few_ratios_unless_they_are_so_rounded_that_patients_agree_by_chance():
@@ -121,5 +121,5 @@ def test_a_copy_is_found_among_few_ratios_unless_they_are_so_rounded_that_patien
 
 
 def test_a_site_that_only_one_class_has_is_warned_of():
-    sample = split_cohort(changed(SOURCE, site=np.where(Y, "North", None)), GBM)
-    assert "site is missing far more often in one class" in sample.warnings[0]
+    cohorts = split_cohort(changed(SOURCE, site=np.where(Y, "North", None)), GBM)
+    assert "site is missing far more often in one class" in cohorts.warnings[0]

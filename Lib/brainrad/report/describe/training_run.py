@@ -34,7 +34,8 @@ def _missing_value_warnings(run: TrainingRun) -> list[str]:
 def _performance(run: TrainingRun) -> Findings:
     main, metrics = run.predictions["train"], {"estimate": run.predictions["train"].metrics()}
     evidence, warnings = performance_evidence(main, run.model.validation.summary), _missing_value_warnings(run)
-    charts, out_of_range = performance_charts(run.predictions), {}
+    charts = performance_charts(run.predictions)
+    out_of_range: dict[str, str] = {}
     for key, data in run.cohorts.held_out.items():
         metrics[key] = {"patients": len(data.y), **run.predictions[key].metrics()}
         evidence[f"{key}_test"] = f"On held-out patients, {held_out_words(key, run.predictions[key])}."
