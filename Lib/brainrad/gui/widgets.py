@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import ctk
@@ -38,7 +39,12 @@ def label(text: str = "", *, bold: bool = False) -> Any:
 
 def with_field_labels(message: str) -> str:
     """Call each setting that a message names by the label of its field."""
-    return spell_settings(message, {name: f"“{_(setting.label)}”" for name, setting in all_settings().items()})
+    return spell_settings(message, _field_labels())
+
+
+@cache
+def _field_labels() -> dict[str, str]:
+    return {name: f"“{_(setting.label)}”" for name, setting in all_settings().items()}
 
 
 def tip(text: str) -> str:
