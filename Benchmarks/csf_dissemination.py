@@ -11,7 +11,6 @@ import numpy as np
 import SimpleITK as sitk
 
 import brainrad
-from Benchmarks.simulations.cohorts import as_table, draw
 from Benchmarks.timing import Row, best_of
 from brainrad.charts.draw import png
 from brainrad.charts.nomogram import patient_nomogram
@@ -21,6 +20,7 @@ from brainrad.samples.cohorts import write_cohort
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.patient import measure_for, predict_measured
 from brainrad.tables.write import write_table
+from Testing.training.simulated import as_table, draw
 
 STUDY = "csf-dissemination"
 SIZE, SPACING = (512, 512, 30), (0.45, 0.45, 4.0)

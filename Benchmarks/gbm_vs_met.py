@@ -14,7 +14,6 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from Benchmarks.simulations.cohorts import SEQUENCES, as_table, draw
 from Benchmarks.timing import Row, best_of
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS
@@ -22,6 +21,7 @@ from brainrad.tables.write import write_table
 from brainrad.training.classifiers import new_classifier
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.wavelets import wavelet_step
+from Testing.training.simulated import SEQUENCES, as_table, draw
 
 JOBS = 2
 

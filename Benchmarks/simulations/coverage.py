@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from Benchmarks.simulations.cohorts import as_table, draw
 from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.stats.intervals import wilson
@@ -19,6 +18,7 @@ from brainrad.stats.roc import auc
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import Search
 from brainrad.training.run import train_model
+from Testing.training.simulated import as_table, draw
 
 PIPELINES = {"lasso": replace(STUDIES["gbm-vs-met"], quick=Search()), **STUDIES}
 PATIENTS, FEATURES, FRESH = 91, 428, 5000

@@ -4,8 +4,8 @@ import argparse
 
 import numpy as np
 
-from Benchmarks.simulations.cohorts import as_table
 from brainrad.api import train
+from Testing.training.simulated import as_table
 
 
 def main():

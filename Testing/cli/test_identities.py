@@ -18,6 +18,7 @@ def test_a_marker_in_ids_folders_and_dicom_tags_reaches_no_file_that_is_meant_fo
 
     assert leaks(run) == leaks(check) == []
     assert not holds_marker(page)
+    assert not any(f"{MARKER} cohort" in file.read_text(encoding="utf-8") for file in run.rglob("*.csv"))
     # The ids are not lost: they are where the report says.
     assert holds_marker(run / "predictions.csv")
     named = list((run / "patients").iterdir())

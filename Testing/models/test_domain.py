@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from Benchmarks.simulations.trust import SWAPS, draw, real_tables, share_outside, trained, turned_away
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.steps import Select
 from brainrad.studies.shipped import load_model
 from brainrad.training.export import export
 from Testing.models.estimators import cohort, estimator, model_of
+from Testing.models.simulated_ratios import SWAPS, draw, real_tables, share_outside, trained, turned_away
 
 MEDULLOBLASTOMA = np.array([[0.8, 1.33, 1.14, 1.23, 1.31, 0.92]])
 

@@ -6,7 +6,6 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_validate
 
-from Benchmarks.simulations.cohorts import as_table
 from brainrad.api import train
 from brainrad.core.parallel import workers
 from brainrad.papers.gbm_vs_met import replication
@@ -20,6 +19,7 @@ from brainrad.training.candidates import fit_candidate
 from brainrad.training.folds import assign_folds
 from Testing.models.bundled_only import run_bundled
 from Testing.training.cohorts import changed, search, study, table
+from Testing.training.simulated import as_table
 
 
 def small(quick=("selected", "db5"), full=("selected", "db5", "coif1", "bior2.2"), of=("logistic", "naive-bayes")):

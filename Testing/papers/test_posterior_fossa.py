@@ -15,7 +15,6 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from Benchmarks.posterior_fossa import largest_difference, plain_loop
 from brainrad.api import train, validate
 from brainrad.cli.main import main
 from brainrad.papers import posterior_fossa
@@ -26,6 +25,7 @@ from brainrad.studies.posterior_fossa import PAPER_CLASSIFIERS, POSTERIOR_FOSSA
 from brainrad.studies.search import LASSO, Search, grid
 from brainrad.tables.read import read_table
 from brainrad.training.classifiers import installed
+from Testing.papers.plain_loop import largest_difference, plain_loop
 
 TABLE = posterior_fossa_table()
 RATIOS = [name for name in TABLE.imaging if name.endswith("_Ratio")]

@@ -11,7 +11,6 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 import brainrad
-from Benchmarks.simulations.cohorts import as_table
 from brainrad.cli.main import main
 from brainrad.core.errors import BrainradError
 from brainrad.core.options import ValidateOptions
@@ -23,6 +22,7 @@ from brainrad.samples.tables import posterior_fossa_table
 from brainrad.tables.write import write_table
 from brainrad.training.validation import validate_model
 from Testing.training.cohorts import LASSO_ONLY, changed, labels, study, table, with_clinical
+from Testing.training.simulated import as_table
 
 SOURCE = table(patients=90)
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from Benchmarks.simulations.cohorts import as_table, draw
 from brainrad.core.options import TrainOptions
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import LASSO, Search
 from brainrad.training.run import train_model
+from Testing.training.simulated import as_table, draw
 
 
 def study(*candidates, name="gbm-vs-met"):

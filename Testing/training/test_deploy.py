@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.stats import gaussian_kde
 
-from Benchmarks.simulations.trust import coverage, draw, trained
 from brainrad.models.inputs import Input
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear
@@ -11,6 +10,7 @@ from brainrad.training.deploy import conformal_cutoffs
 from brainrad.training.export import export
 from brainrad.training.wavelets import wavelet_step
 from Testing.models.estimators import cohort, estimator, fit_model, model_of
+from Testing.models.simulated_ratios import coverage, draw, trained
 
 
 def test_a_cutoff_is_the_conformal_rank_within_its_own_class():

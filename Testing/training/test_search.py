@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from Benchmarks.simulations.cohorts import draw
 from brainrad.core.errors import BrainradError
 from brainrad.models.steps import LinearProjection
 from brainrad.report.describe.training_run import describe_training
@@ -18,6 +17,7 @@ from brainrad.training.calibration import fit_calibration
 from brainrad.training.candidates import fit_candidate
 from brainrad.training.cohort_split import split_cohort
 from Testing.training.cohorts import changed, labels, search, study, table, with_clinical
+from Testing.training.simulated import draw
 
 FAST = study(LASSO, RIDGE, *grid(("selected", "db5"), ("naive-bayes", "decision-tree", "knn")))
 CSF = study(name="csf-dissemination")

@@ -20,6 +20,8 @@ from brainrad.training.dataset import Column, Dataset, Role
 from brainrad.training.readings import first_readings, rereadings
 
 NO_LABEL = "The table gives no label."
+# Extraction's own reasons quote paths, which a run's folder never holds.
+NO_FEATURES = "There are no features. Where extraction failed, the feature table's last column says why."
 _VOLUMES = (
     "diagnostics_tumor_volume_ml",
     r"(.*_)?shape_(Mesh|Voxel)Volume(_.*)?",
@@ -78,7 +80,8 @@ def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]
         raise TableError("The table has no labels. Name their column with `label_column`, or call it label.")
     frame = first_readings(table)
     unlabelled = frame["label"].isna()
-    return frame[~unlabelled], {**table.left_out, **dict.fromkeys(frame.index[unlabelled], NO_LABEL)}
+    left_out = dict.fromkeys(table.left_out, NO_FEATURES) | dict.fromkeys(frame.index[unlabelled], NO_LABEL)
+    return frame[~unlabelled], left_out
 
 
 def _splits(frame: pd.DataFrame) -> pd.Series:

@@ -12,7 +12,7 @@ from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.tables.columns import SPLITS
 from brainrad.tables.table import FeatureTable
-from brainrad.training.cohort_split import NO_LABEL
+from brainrad.training.cohort_split import NO_FEATURES, NO_LABEL
 from brainrad.training.summary import head_count
 from brainrad.training.validation import TRAINED_ON
 
@@ -30,7 +30,7 @@ def _flow(taking_part: int, left_out: Mapping[str, str]) -> str:
         return "Nobody was left out."
     # Other reasons can name a file or a patient.
     reasons = Counter(left_out.values())
-    known = {NO_LABEL: "without a label", TRAINED_ON: "that the model was trained on"}
+    known = {NO_FEATURES: "without features", NO_LABEL: "without a label", TRAINED_ON: "that the model was trained on"}
     kinds = listed(f"{reasons[reason]} {words}" for reason, words in known.items() if reasons[reason])
     counts = f"Left out: {len(left_out)} of {taking_part + len(left_out)} patients"
     return f"{counts}, including {kinds}." if kinds else f"{counts}."
