@@ -10,6 +10,7 @@ from brainrad.charts.chart import Bars, Chart, Panels, Plot, Series, Table
 from brainrad.core.plain import TAGS, from_plain, to_plain
 from brainrad.core.recipe import Recipe
 from brainrad.models.model import Model
+from brainrad.models.prediction import Prediction
 from brainrad.studies.catalog import STUDIES
 
 
@@ -48,6 +49,8 @@ def test_what_the_annotations_do_not_allow_is_refused(change):
 
 def classes_in(annotation):
     """Every dataclass that a value of this type can hold."""
+    if annotation is Prediction:  # A scene leaves it out, and computes it again as it opens.
+        return set()
     if dataclasses.is_dataclass(annotation):
         return {annotation}.union(*map(classes_in, typing.get_type_hints(annotation).values()))
     return set().union(*map(classes_in, typing.get_args(annotation)))
