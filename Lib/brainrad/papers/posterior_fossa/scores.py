@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from brainrad.charts.chart import Chart, Table
+from brainrad.charts.chart import Cell, Chart, Table
 from brainrad.charts.performance import confusion_chart
 from brainrad.core.arrays import Floats
 from brainrad.core.text import listed
@@ -74,7 +74,7 @@ def _records(tasks: list[Task]) -> tuple[Table, Table, Table]:
         for name in task.fits
         for number, predictions in enumerate(task.predictions(name), start=1)
     }
-    matrix_rows = []
+    matrix_rows: list[tuple[Cell, ...]] = []
     for fit, predictions in fits.items():
         for label, counts in zip(predictions.classes, predictions.confusion_matrix().tolist(), strict=True):
             called = dict(zip(predictions.classes, counts, strict=True))
