@@ -7,6 +7,9 @@ from contextlib import contextmanager
 class BrainradError(Exception):
     """Something that the user can put right."""
 
+    # The name under which `accept` overrules this refusal, where it may be overruled.
+    check: str | None = None
+
 
 class InputError(BrainradError):
     """An argument, setting or clinical value is wrong."""

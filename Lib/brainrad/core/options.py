@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from brainrad.core.checks import CHECKS
+from brainrad.core.errors import InputError
 from brainrad.core.settings import Options, Setting, option, settings_of
 
 Align = Literal["auto", "never"]
@@ -23,10 +25,16 @@ class RegionOptions(Options):
     lesion: int | None = option(
         None, "Lesion", "Which of several lesions to measure, from 1 for the largest; 0 joins them.", metavar="N"
     )
+    accept: tuple[str, ...] = option(
+        (), "Overrule", f"Checks to overrule, once you have looked at the scans: {', '.join(CHECKS)}.", metavar="CHECK"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "drawn_on", self.drawn_on.upper() if self.drawn_on else None)
+        object.__setattr__(self, "accept", tuple(sorted({check.lower() for check in self.accept})))
+        if unknown := [check for check in self.accept if check not in CHECKS]:
+            raise InputError(f"`accept` takes {', '.join(CHECKS)}, not {unknown[0]!r}.")
 
 
 @dataclass(frozen=True, kw_only=True)

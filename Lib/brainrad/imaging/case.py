@@ -1,7 +1,7 @@
 """From a patient's files to a Case."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TypeAlias
 
@@ -27,6 +27,7 @@ def read_case(
     drawn_on: str | None = None,
     align: Align = "auto",
     lesion: int | None = None,
+    accept: str | Sequence[str] = (),
     clinical: Mapping[str, Value] | None = None,
 ) -> Case:
     """Read one patient's scans and masks.
@@ -47,6 +48,8 @@ def read_case(
         "auto" moves the mask where the patient moved between sequences, and "never" leaves it.
     lesion
         Which of several lesions to measure, from 1 for the largest; 0 joins them.
+    accept
+        Checks to overrule, such as "fluid", once you have looked at the scans. The result records them.
     clinical
         Clinical values by name.
 
@@ -59,7 +62,7 @@ def read_case(
     >>> case = brainrad.read_case({"T2": "t2.nii.gz", "ADC": "adc.nii.gz"}, "seg.seg.nrrd")
     >>> list(case.regions)
     """
-    options = RegionOptions(drawn_on=drawn_on, align=align, lesion=lesion)
+    options = RegionOptions.from_keywords({"drawn_on": drawn_on, "align": align, "lesion": lesion, "accept": accept})
     scans = {name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()}
     read_once = cache(read_segmentation)
 

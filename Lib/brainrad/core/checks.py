@@ -1,0 +1,22 @@
+"""The checks that a user may overrule for one patient, since they rest on how an adult's scans usually look."""
+
+from collections.abc import Collection
+
+from brainrad.core.errors import BrainradError
+
+# Each check's name in `accept`, and what the user vouches for by giving it.
+CHECKS = {
+    "anatomy": "The sequences are of one patient, and line up where they cannot be registered.",
+    "enhancement": "T1 was taken before contrast and T1CE after it.",
+    "fluid": "Each scan is the sequence that it is given as, however its fluid looks.",
+    "offset": "No constant was added to the intensities.",
+}
+
+
+def overrule(check: str, error: BrainradError, accept: Collection[str]) -> str:
+    """Return the warning that records that the user overruled a failed check, or else raise `error`."""
+    if check in accept:
+        return f"The {check} check was overruled. It found: {error}"
+    refusal = type(error)(f"{error} If you have looked and all is right, set `accept` to {check}.")
+    refusal.check = check
+    raise refusal
