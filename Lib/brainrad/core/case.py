@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -11,11 +11,18 @@ from brainrad.core.options import RegionOptions
 if TYPE_CHECKING:
     import SimpleITK as sitk
 
+# The sequences that are recognized and checked. A case may have any others, such as SWI.
 SEQUENCES = ("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC")
-TUMOR, PARENCHYMA = "tumor", "parenchyma"
+TUMOR, PARENCHYMA, EDEMA, ENHANCING = "tumor", "parenchyma", "edema", "enhancing"
 
 # One cell of a table: a number, a category, or nothing.
 Value = float | str | None
+
+
+def in_usual_order(sequences: Iterable[str]) -> list[str]:
+    """Put the sequences in the order of SEQUENCES, followed by any others in alphabetical order."""
+    present = set(sequences)
+    return [name for name in SEQUENCES if name in present] + sorted(present.difference(SEQUENCES))
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class Mask:
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A mask that serves all sequences, masks of single sequences, or both."""
+    """A mask that serves all sequences, masks of single sequences, or both. With neither, the patient has none."""
 
     shared: Mask | None = None
     own: Mapping[str, Mask] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Every option, written once. The command's flags, Python's keywords and the panel's fields are made from these."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +12,35 @@ from brainrad.core.settings import Options, Setting, option, settings_of
 Align = Literal["auto", "never"]
 Engine = Literal["builtin", "pyradiomics"]
 
+# Column names join these with underscores, and letter case tells the two apart.
+SEQUENCE_NAME, REGION_NAME = r"[A-Z][A-Z0-9]*", r"[a-z][a-z0-9]*"
+MAX_RING_MM = 30
+
 _SEGMENTS = "segment's name or label value, or several joined by commas."
+
+
+def sequence_name(text: str) -> str:
+    """Return a sequence's name as columns spell it: RCBV for r_cbv."""
+    name = re.sub(r"[ _-]", "", text).upper()
+    if not re.fullmatch(SEQUENCE_NAME, name):
+        raise InputError(f"A sequence cannot be called {text!r}. Use the letters A to Z and digits, as in SWI.")
+    return name
+
+
+def region_name(text: str) -> str:
+    """Return a further region's name as columns spell it: nonenhancing for Non-enhancing."""
+    name = re.sub(r"[ _-]", "", text).lower()
+    if name in ("tumor", "parenchyma"):
+        raise InputError(f"Choose the {name} with `{name}_segment`, and further regions with `regions`.")
+    if re.fullmatch(r"ring\d.*", name):
+        raise InputError(f"A region cannot be called {text!r}, since that stands for a band made with `rings`.")
+    if not re.fullmatch(REGION_NAME, name):
+        raise InputError(f"A region cannot be called {text!r}. Use the letters a to z and digits, as in edema.")
+    return name
+
+
+def _segments_as_text(choice: object) -> str:
+    return ",".join(map(str, choice)) if isinstance(choice, list | tuple) else str(choice)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +49,13 @@ class RegionOptions(Options):
 
     tumor_segment: str | None = option(None, "Tumor segments", f"The tumor {_SEGMENTS}", metavar="S")
     parenchyma_segment: str | None = option(None, "Parenchyma segments", f"The parenchyma {_SEGMENTS}", metavar="S")
+    regions: Mapping[str, str] | None = option(
+        None,
+        "Further regions",
+        "A further region and its segments, such as edema=2. A mask file may stand in their place, or none.",
+        flag="--region",
+        metavar="NAME=S",
+    )
     drawn_on: str | None = option(None, "Drawn on", "The sequence that the mask was drawn on.", metavar="SEQUENCE")
     align: Align = option("auto", "Alignment", "Whether the mask follows a patient who moved between sequences.")
     lesion: int | None = option(
@@ -31,6 +67,8 @@ class RegionOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        regions = {region_name(name): _segments_as_text(choice) for name, choice in (self.regions or {}).items()}
+        object.__setattr__(self, "regions", regions or None)
         object.__setattr__(self, "drawn_on", self.drawn_on.upper() if self.drawn_on else None)
         object.__setattr__(self, "accept", tuple(sorted({check.lower() for check in self.accept})))
         if unknown := [check for check in self.accept if check not in CHECKS]:
@@ -62,6 +100,13 @@ class FeatureOptions(EngineOptions):
     )
 
 
+def _ring_widths(given: tuple[object, ...]) -> tuple[int, ...]:
+    widths = {str(width).removesuffix(".0") for width in given}
+    if wrong := sorted(width for width in widths if not (width.isdecimal() and 1 <= int(width) <= MAX_RING_MM)):
+        raise InputError(f"`rings` takes whole millimeters from 1 to {MAX_RING_MM}, not {wrong[0]!r}.")
+    return tuple(sorted(set(map(int, widths))))
+
+
 @dataclass(frozen=True, kw_only=True)
 class RecipeOptions(EngineOptions):
     """Changes to a study's recipe."""
@@ -71,6 +116,17 @@ class RecipeOptions(EngineOptions):
     tumor_includes: str | None = option(
         None, "Tumor includes", "What the tumor masks include, if not what the study says.", metavar="TEXT"
     )
+    sequences: tuple[str, ...] = option(
+        (), "Sequences", "The sequences to measure in place of the study's, such as T1CE,ADC,SWI.", metavar="NAMES"
+    )
+    rings: tuple[int, ...] = option(
+        (), "Rings", "Also measure a band of this many mm around the tumor.", flag="--ring", metavar="MM"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "sequences", tuple(dict.fromkeys(map(sequence_name, self.sequences))))
+        object.__setattr__(self, "rings", _ring_widths(self.rings))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.errors import InputError
 from brainrad.core.options import Engine
 from brainrad.core.plain import stored
@@ -54,7 +55,23 @@ class Recipe:
     engine: Engine = "builtin"
     # The text of a PyRadiomics parameter file, which then replaces the settings in `radiomics`.
     params: str | None = None
+    # The regions that are measured as the tumor is, by name: T2_edema_original_glcm_Contrast.
+    regions: tuple[str, ...] = ()
+    # The widths in mm of bands around the tumor, which are regions too: T2_ring5_original_glcm_Contrast.
+    rings: tuple[int, ...] = ()
+    # The features that compare two regions: T2_enhancing_vs_edema_MedianContrast.
+    contrasts: bool = False
     version: int = RECIPE_VERSION
+
+    @property
+    def drawn_regions(self) -> tuple[str, ...]:
+        """The regions that a user can outline, the tumor first."""
+        return (TUMOR, PARENCHYMA, *self.regions) if self.ratios else (TUMOR, *self.regions)
+
+    @property
+    def ring_names(self) -> dict[str, int]:
+        """Each ring's name as a region, with its width."""
+        return {f"ring{mm}": mm for mm in self.rings}
 
     def __post_init__(self) -> None:
         if self.version > RECIPE_VERSION:

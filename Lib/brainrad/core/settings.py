@@ -91,7 +91,7 @@ class Setting:
                 return dict(value)
             expected = "a dict"
         elif tuple in self.types:
-            parts = value.split(",") if isinstance(value, str) else value
+            parts = str(value).split(",") if isinstance(value, str | Real) else value
             if _is_list(parts):
                 return tuple(text for part in parts if (text := str(part).strip()))
             expected = "a list"

@@ -18,7 +18,7 @@ from brainrad.features.ratios import check_true_zero, ratio_features
 from brainrad.features.single import NOT_3D, region_features
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
-from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Remarks, SequenceROIs, place
+from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, place
 from brainrad.imaging.slices import fullest_slice, on_slice, outline
 from brainrad.imaging.volume import Patch
 
@@ -65,7 +65,8 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
 
 
 def _place(case: Case, recipe: Recipe) -> tuple[list[SequenceROIs], Remarks]:
-    return place(case, recipe.sequences, [PARENCHYMA] if recipe.ratios else [])
+    finders: dict[str, Finder] = {}
+    return place(case, recipe.sequences, recipe.drawn_regions[1:], finders)
 
 
 def _changed(roi: ROI, change: Change) -> ROI:

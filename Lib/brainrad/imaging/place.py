@@ -1,12 +1,13 @@
 """Put a case's regions on each of its sequences, with every check on the way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, in_usual_order
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
@@ -58,20 +59,62 @@ class Remarks:
     diagnostics: dict[str, float | str] = field(default_factory=dict)
 
 
-def place(case: Case, sequences: Sequence[str], regions: Sequence[str] = ()) -> tuple[list[SequenceROIs], Remarks]:
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A case's regions on its sequences. Each is placed when it is first asked for."""
+
+    case: Case
+    # The sequences that are measured.
+    sequences: tuple[str, ...]
+    aligner: Aligner
+    remarks: Remarks
+    finders: Mapping[str, "Finder"]
+    _placers: dict[str, "_RegionPlacer"] = field(default_factory=dict)
+
+    @property
+    def volumes(self) -> Mapping[str, Volume]:
+        """Every scan of the case, oriented."""
+        return self.aligner.volumes
+
+    def roi(self, region: str, sequence: str) -> ROI | None:
+        """Return a region on a sequence, or None where the patient is said to have no such region."""
+        if region not in self._placers:
+            given = self.case.regions.get(region)
+            found = self.finders[region](self) if given is None and region in self.finders else None
+            self._placers[region] = _RegionPlacer(region, given or found, self, is_found=given is None)
+        return self._placers[region].on(sequence)
+
+    def tumor(self, sequence: str) -> ROI:
+        return cast(ROI, self.roi(TUMOR, sequence))
+
+
+# Makes a region that the case lacks from its scans and other regions, or gives None where it cannot. The region is
+# then placed as a drawn one is: a shared mask follows the patient from its `reference` sequence.
+Finder = Callable[[Placement], Region | None]
+
+
+def found_mask(patch: Patch, grid: Volume, *, reference: str, how: str) -> Mask:
+    """Return what a finder found on a sequence as a mask. Tables record `how` in place of its segments."""
+    image = Volume(patch.inside, grid.cropped(patch.box).affine).image()
+    return Mask(image, how, segments=(how,), reference=reference)
+
+
+def place(
+    case: Case, sequences: Sequence[str], regions: Sequence[str] = (), finders: Mapping[str, Finder] | None = None
+) -> tuple[list[SequenceROIs], Remarks]:
     """Put the tumor and the further `regions` on each of `sequences` that the case has."""
     _check_sequences(case, sequences)
-    volumes = {name: _oriented(case, name) for name in SEQUENCES if name in case.scans}
+    volumes = {name: _oriented(case, name) for name in in_usual_order(case.scans)}
     mask_tags = {f"the {_called(role.region, role.sequence)}": mask.tags for role, mask in case.masks.items()}
     check_same_examination({name: scan.tags for name, scan in case.scans.items()} | mask_tags)
     series.check_distinct(volumes)
     remarks = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
 
-    aligner = Aligner(volumes)
-    tumor_placer, *placers = (_RegionPlacer(region, case, aligner, remarks) for region in (TUMOR, *regions))
+    measured = tuple(name for name in sequences if name in volumes)
+    placement = Placement(case, measured, Aligner(volumes), remarks, finders or {})
     placed, brightness = [], {}
-    for sequence in [name for name in sequences if name in volumes]:
-        volume, tumor = volumes[sequence], tumor_placer.on(sequence)
+    for sequence in measured:
+        volume, tumor = volumes[sequence], placement.tumor(sequence)
         remarks.warnings += _check_voxels(volume, tumor.patch, sequence, TUMOR)
         head = find_head(volume)
         tissue = head.values(without=tumor.patch)
@@ -79,12 +122,12 @@ def place(case: Case, sequences: Sequence[str], regions: Sequence[str] = ()) -> 
             remarks.warnings += series.check_fluid(sequence, tissue / brain)
             values = np.sort(volume.values(tumor.patch))
             brightness[sequence] = float(values[len(values) * 9 // 10]) / brain
-        rois = {TUMOR: tumor} | {placer.name: placer.on(sequence) for placer in placers}
+        rois = {TUMOR: tumor} | {name: roi for name in regions if (roi := placement.roi(name, sequence))}
         if parenchyma := rois.get(PARENCHYMA):
             clear, warnings = clear_of_tumor(parenchyma.patch, tumor.patch, sequence)
             rois[PARENCHYMA] = replace(parenchyma, patch=clear)
             remarks.warnings += warnings
-        for region in regions:
+        for region in list(rois)[1:]:
             remarks.warnings += _check_voxels(volume, rois[region].patch, sequence, region)
         if parenchyma:
             remarks.warnings += parenchyma_warnings(volume, rois[PARENCHYMA].patch, sequence, brain)
@@ -98,20 +141,21 @@ class _RegionPlacer:
     """Places one region on sequence after sequence, preparing each mask and mapping it to each grid once."""
 
     name: str
-    case: Case
-    aligner: Aligner
-    remarks: Remarks
+    region: Region | None
+    placement: Placement
+    is_found: bool
     _drawn: dict[Mask, Volume] = field(default_factory=dict)
     _rois: dict[tuple[object, ...], ROI] = field(default_factory=dict)
 
-    def on(self, sequence: str) -> ROI:
-        region, what, volume = (
-            self.case.regions.get(self.name, Region()),
-            _called(self.name),
-            self.aligner.volumes[sequence],
-        )
+    def __post_init__(self) -> None:
+        self.case, self.aligner, self.remarks = self.placement.case, self.placement.aligner, self.placement.remarks
+
+    def on(self, sequence: str) -> ROI | None:
+        region, what, volume = self.region or Region(), _called(self.name), self.aligner.volumes[sequence]
         mask, is_own = region.own.get(sequence, region.shared), sequence in region.own
         if mask is None:
+            if self.region and not region.own and self.name not in (TUMOR, PARENCHYMA):
+                return None
             raise InputError(f"{sequence} has no {what}. {_NO_PARENCHYMA if self.name == PARENCHYMA else 'Give one.'}")
         if mask not in self._drawn:
             self._drawn[mask] = self._prepare(mask, _called(self.name, sequence) if is_own else what)
@@ -149,9 +193,11 @@ class _RegionPlacer:
         if self.case.options.align == "never" or len(self.case.scans) == 1:
             return Motion()
         drawn, what, remarks = self._drawn[mask], _called(self.name), self.remarks
-        reference = reference_of(mask, drawn, self.case.options.drawn_on, self.aligner.volumes)
-        reason = reference.reason or "since no sequence shares its grid"
-        remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reason}.")
+        drawn_on = mask.reference if self.is_found else self.case.options.drawn_on
+        reference = reference_of(mask, drawn, drawn_on, self.aligner.volumes)
+        if not self.is_found:
+            reason = reference.reason or "since no sequence shares its grid"
+            remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reason}.")
         remarks.diagnostics.setdefault("drawn_on", reference.sequence)
         if not self._rois:
             # A mask of another examination is refused as such, before any registration is tried.
@@ -173,9 +219,11 @@ def _called(region: str | None, sequence: str | None = None) -> str:
 
 
 def _check_sequences(case: Case, sequences: Sequence[str]) -> None:
+    # A misspelled sequence would otherwise be left out without a word.
+    known = dict.fromkeys([*SEQUENCES, *sequences, *filter(None, [case.options.drawn_on])])
     named = [*case.scans, *(role.sequence for role in case.masks if role.sequence)]
-    if unknown := [name for name in named if name not in SEQUENCES]:
-        raise InputError(f"There is no sequence called {unknown[0]}. Use {', '.join(SEQUENCES)}.")
+    if unknown := [name for name in named if name not in known]:
+        raise InputError(f"There is no sequence called {unknown[0]} in this recipe. Use {', '.join(known)}.")
     if not any(name in case.scans for name in sequences):
         raise InputError(f"No volume that is needed was given. Give {' or '.join(sequences)}.")
     if case.options.align == "auto" and (drawn_on := case.options.drawn_on) not in (None, *case.scans):

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Floats
-from brainrad.core.case import SEQUENCES, Value
+from brainrad.core.case import Value
 from brainrad.core.errors import ModelError
+from brainrad.core.feature_names import split_feature_name
 from brainrad.core.plain import stored
 
 # The input that ComBat reads. It says where a patient was scanned, and is not a feature.
@@ -30,8 +31,12 @@ class Input:
     @property
     def sequence(self) -> str | None:
         """The sequence that it is measured on, where its name says so."""
-        prefix = self.name.partition("_")[0]
-        return prefix if prefix in SEQUENCES and not self.clinical else None
+        return None if self.clinical else split_feature_name(self.name).sequence
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        """The regions that it is measured in, where its name says so."""
+        return () if self.clinical else split_feature_name(self.name).regions
 
     def code(self, value: Value) -> float:
         """Give the value's number, or NaN where it is missing."""

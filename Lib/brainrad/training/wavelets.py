@@ -7,13 +7,14 @@ import numpy as np
 import pywt
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.case import SEQUENCES
+from brainrad.core.case import in_usual_order
+from brainrad.core.feature_names import split_feature_name
 from brainrad.models.steps import Wavelet
 
 
 def _split(name: str) -> tuple[str, str] | None:
-    sequence, _, feature = name.partition("_")
-    return (sequence, feature) if sequence in SEQUENCES and feature else None
+    sequence = split_feature_name(name).sequence
+    return (sequence, name.removeprefix(f"{sequence}_")) if sequence else None
 
 
 def can_arrange(names: Sequence[str]) -> bool:
@@ -34,7 +35,7 @@ def arrange(names: Sequence[str], *, selected: Array, ranked: Array) -> Array:
             features.add(parts[column][1])
     present = {sequence for sequence, _ in parts.values()}
     usable = {parts[column]: column for column in ranked if column in parts}
-    return np.array([[usable.get((s, f), -1) for f in sorted(features)] for s in SEQUENCES if s in present])
+    return np.array([[usable.get((s, f), -1) for f in sorted(features)] for s in in_usual_order(present)])
 
 
 @cache
