@@ -1,20 +1,24 @@
 """From a patient's files to a Case."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from numbers import Integral
 from typing import TypeAlias
 
 from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Value
 from brainrad.core.errors import InputError
-from brainrad.core.options import Align, RegionOptions
+from brainrad.core.options import Align, RegionOptions, region_name
 from brainrad.imaging.masks import Segmentation, read_segmentation
+from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.imaging.read import Source, read_scan
-from brainrad.imaging.segments import SegmentChoice, holds_region
+from brainrad.imaging.segments import SegmentChoice, holds_region, lacks_region
 
 # One mask, or masks by sequence, among which the key None serves every other sequence.
 Masks: TypeAlias = Source | Mapping[str, Source] | Mapping[str | None, Source]
 _Segmentations: TypeAlias = Mapping[str | None, Segmentation]
+_MASK_FILE = re.compile(rf"{IMAGE_SUFFIX.pattern}|\.dcm$", re.IGNORECASE)
 
 
 def read_case(
@@ -24,6 +28,7 @@ def read_case(
     tumor_segment: SegmentChoice = None,
     parenchyma: Masks | None = None,
     parenchyma_segment: SegmentChoice = None,
+    regions: Mapping[str, SegmentChoice | Masks] | None = None,
     drawn_on: str | None = None,
     align: Align = "auto",
     lesion: int | None = None,
@@ -42,6 +47,9 @@ def read_case(
     tumor_segment, parenchyma_segment
         A segment's name, ID or label value, or several joined by commas. By default, the segment that is named
         for the region, or the only one.
+    regions
+        Further regions by name, such as ``{"edema": 2}``. Each is segments of the tumor's mask, a mask of its own,
+        "FILE:SEGMENTS", masks by sequence, or "none" where the patient has no such region.
     drawn_on
         The sequence that the mask was drawn on.
     align
@@ -76,18 +84,38 @@ def read_case(
         }
 
     tumor_masks = read(tumor)
-    regions = {TUMOR: _region(tumor_masks, tumor_segment, TUMOR)}
+    chosen = {TUMOR: _region(tumor_masks, tumor_segment, TUMOR)}
     if parenchyma is None:
         parenchyma_masks = _masks_holding(tumor_masks, parenchyma_segment, PARENCHYMA)
     else:
         parenchyma_masks = read(parenchyma)
     if parenchyma_masks:
-        regions[PARENCHYMA] = _region(parenchyma_masks, parenchyma_segment, PARENCHYMA)
-    case = Case(scans=scans, regions=regions, clinical=dict(clinical or {}), options=options)
+        chosen[PARENCHYMA] = _region(parenchyma_masks, parenchyma_segment, PARENCHYMA)
+    for given, source in (regions or {}).items():
+        masks, choice = region_source(source)
+        name = region_name(given)
+        chosen[name] = _further_region(tumor_masks if masks is None else read(masks), choice, name)
+    case = Case(scans=scans, regions=chosen, clinical=dict(clinical or {}), options=options)
     mask_names = {mask.name for mask in case.masks.values()}
     if both := [sequence for sequence, scan in scans.items() if scan.name in mask_names]:
         raise InputError(f"One file is given both as a mask and as {both[0]}. Give the scan as {both[0]}.")
     return case
+
+
+def region_source(given: SegmentChoice | Masks) -> tuple[Masks | None, SegmentChoice]:
+    """Split what was given for a further region into its own masks, if it has any, and its segments."""
+    if isinstance(given, str):
+        file, _, segments = given.rpartition(":")
+        if _MASK_FILE.search(given):
+            return given, None
+        return (file, segments) if _MASK_FILE.search(file) else (None, given)
+    return (None, given) if given is None or isinstance(given, Integral | Sequence) else (given, None)
+
+
+def _further_region(masks: _Segmentations, choice: SegmentChoice, region: str) -> Region:
+    holding = {sequence: one for sequence, one in masks.items() if not lacks_region(one.segments, choice)}
+    chosen = {sequence: segmentation.mask(choice, region) for sequence, segmentation in holding.items()}
+    return Region(chosen.get(None), {sequence: mask for sequence, mask in chosen.items() if sequence})
 
 
 def _masks_holding(masks: _Segmentations, choice: SegmentChoice, region: str) -> _Segmentations:

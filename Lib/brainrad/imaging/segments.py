@@ -1,15 +1,18 @@
 """Choose which segments make up a region. Mask files and Slicer's segmentation nodes both come through here."""
 
+import difflib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from brainrad.core.case import TUMOR
+from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.errors import MaskError
 from brainrad.imaging.names import match_segments, region_of
 
 # A name, ID or label value; several joined by commas or in a list; or None to go by the segments' own names.
 SegmentChoice = str | int | Sequence[str | int] | None
+# The choice that says that a patient has no such region.
+NO_SEGMENT = "none"
 
 
 @dataclass(frozen=True)
@@ -70,16 +73,41 @@ def holds_region(available: Sequence[Segment], choice: SegmentChoice, region: st
     return named is not None and not named.empty
 
 
+def lacks_region(available: Sequence[Segment], choice: SegmentChoice) -> bool:
+    """Tell whether a patient simply has none of a further region, as a tumor may have no necrosis.
+
+    A choice that looks like a mistake does not count, so that `choose_segments` refuses it.
+    """
+    parts = _parts(available, choice)
+    matched = [segment for part in parts for segment in _matches(available, part)]
+    absent = [part for part in parts if not _matches(available, part)]
+    if [_folded(part) for part in absent] == [NO_SEGMENT] and not matched:
+        return True
+    names = [_folded(segment.name) for segment in available if not segment.name.isdecimal()]
+    is_mistake = any(
+        not part.isdecimal() and (not names or difflib.get_close_matches(_folded(part), names, cutoff=0.75))
+        for part in absent
+    )
+    return bool(parts) and all(one.empty for one in matched) and not (is_mistake or _renumbered(absent, available))
+
+
+def _renumbered(absent: Sequence[str], unused: Sequence[Segment]) -> bool:
+    """BraTS changed its enhancing label from 4 to 3."""
+    values = {segment.value for segment in unused}
+    return ("4" in absent and 3 in values) or ("3" in absent and 4 in values)
+
+
 def _default(available: Sequence[Segment], region: str | None, source: str) -> Segment:
     if region and (named := segment_named_for(available, region)):
         return named
     drawn = [segment for segment in available if not segment.empty]
     if not drawn:
         raise MaskError(f"Nothing is drawn in {source}: it is empty.")
-    if region and all(region_of(segment.name) not in (None, region) for segment in drawn):
+    if region in (TUMOR, PARENCHYMA) and all(region_of(segment.name) not in (None, region) for segment in drawn):
         raise MaskError(f"{source} holds no {region} segment, only {', '.join(segment.name for segment in drawn)}.")
     if len(drawn) > 1:
-        purpose = f"is the {region} with `{region}_segment`" if region else "to measure with `segment`"
+        setting = f"`{region}_segment`" if region in (TUMOR, PARENCHYMA) else f"`regions`, as in {region}=FILE:2"
+        purpose = f"is the {region} with {setting}" if region else "to measure with `segment`"
         raise MaskError(f"Say which segment of {source} {purpose}, or several joined by commas. {_holds(available)}")
     return drawn[0]
 
@@ -88,9 +116,8 @@ def _chosen(available: Sequence[Segment], parts: Sequence[str], source: str) -> 
     found = {part: _matches(available, part) for part in parts}
     absent = tuple(part for part in found if not found[part])
     chosen = tuple(dict.fromkeys(segment for matches in found.values() for segment in matches))
-    # Not every tumor has every label of its cohort. But BraTS changed its enhancing label from 4 to 3.
-    unused = {segment.value for segment in available if segment not in chosen}
-    renumbered = ("4" in absent and 3 in unused) or ("3" in absent and 4 in unused)
+    # Not every tumor has every label of its cohort.
+    renumbered = _renumbered(absent, [segment for segment in available if segment not in chosen])
     if not chosen or renumbered or not all(part.isdecimal() for part in absent):
         raise MaskError(f"{source} has no segment {', '.join(absent)}. {_holds(available)}")
     for part, matches in found.items():
