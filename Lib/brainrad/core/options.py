@@ -7,6 +7,7 @@ from typing import Literal
 
 from brainrad.core.checks import CHECKS
 from brainrad.core.errors import InputError
+from brainrad.core.parameters import FILTERS
 from brainrad.core.settings import Options, Setting, option, settings_of
 
 Align = Literal["auto", "never"]
@@ -81,6 +82,9 @@ class EngineOptions(Options):
 
     engine: Engine | None = option(None, "Engine", "What computes the PyRadiomics features.")
     params: str | None = option(None, "Parameter file", "A PyRadiomics parameter file.", metavar="FILE")
+    filters: tuple[str, ...] = option(
+        (), "Image filters", f"Also measure these filtered images: {', '.join(FILTERS)}.", metavar="NAMES"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

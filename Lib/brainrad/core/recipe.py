@@ -7,6 +7,7 @@ from typing import Any
 from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.errors import InputError
 from brainrad.core.options import Engine
+from brainrad.core.parameters import ImageType, Parameters
 from brainrad.core.plain import stored
 
 # The version of the measuring algorithm. A change that alters any feature's value takes a new one, and recipes of
@@ -55,6 +56,10 @@ class Recipe:
     engine: Engine = "builtin"
     # The text of a PyRadiomics parameter file, which then replaces the settings in `radiomics`.
     params: str | None = None
+    # That file as the builtin engine reads it.
+    parameters: Parameters | None = None
+    # The filtered images that `radiomics` measures too: T1CE_wavelet-LLH_glcm_Contrast.
+    filters: tuple[ImageType, ...] = ()
     # The regions that are measured as the tumor is, by name: T2_edema_original_glcm_Contrast.
     regions: tuple[str, ...] = ()
     # The widths in mm of bands around the tumor, which are regions too: T2_ring5_original_glcm_Contrast.
