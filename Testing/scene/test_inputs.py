@@ -146,6 +146,12 @@ def test_a_brats_mask_without_necrosis_fares_alike_as_node_and_file(scene, data,
     assert (first is not MaskError) == measured
 
 
+def test_a_further_region_of_the_segmentation_reaches_the_case(fossa):
+    logic, inputs = fossa
+    case = to_case(logic.study, console_inputs(logic.study, **inputs, regions={"cyst": "Parenchyma"}))
+    assert case.regions["cyst"].shared.segments == ("Parenchyma",)
+
+
 def test_a_phantom_file_is_known_as_one_after_slicer_has_loaded_it(fossa):
     logic, inputs = fossa
     assert logic.predict(**inputs).synthetic

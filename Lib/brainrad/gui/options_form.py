@@ -85,7 +85,7 @@ class OptionsForm:
 
 def extraction_form(study: Study, changed: Callable[[str], object]) -> OptionsForm:
     recipe, by_name = study.recipe, _("Found by its name")
-    without = {"labels", "values", "engine", "radiomics" if recipe.radiomics else "stability"}
+    without = {"labels", "values", "regions", "engine", "radiomics" if recipe.radiomics else "stability"}
     if not recipe.ratios:
         without.add("parenchyma_segment")
     if study.paper_recipe == recipe:

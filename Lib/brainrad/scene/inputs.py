@@ -71,14 +71,15 @@ def console_inputs(
         PARENCHYMA: options.parenchyma_segment if parenchyma is None else parenchyma,
     }
     nodes, regions = _by_sequence(segmentation), {}
-    for region in regions_of(study):
+    given |= options.regions or {}
+    for region in (*regions_of(study), *(options.regions or ())):
         choices = _by_sequence(given[region])
         for sequence in {**nodes, **choices}:
             if not ({sequence, None} & nodes.keys() and {sequence, None} & choices.keys()):
                 continue
             node, choice = nodes.get(sequence, nodes.get(None)), choices.get(sequence, choices.get(None))
             # As with files, a sequence's own segmentation need not hold the parenchyma.
-            required = region == TUMOR or choices.get(sequence) not in (None, "")
+            required = region != PARENCHYMA or choices.get(sequence) not in (None, "")
             if required or holds_region(available_segments(node), choice, region):
                 regions[Role(region, sequence)] = find_segments(node, choice, region)
     volumes = {sequence.upper(): node for sequence, node in volumes.items()}

@@ -91,7 +91,8 @@ class StudyLogic:
         case, warnings = self._case(
             volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options
         )
-        measurement = measure(case, self.study.recipe)
+        regions = tuple(dict.fromkeys([*self.study.recipe.regions, *(case.options.regions or ())]))
+        measurement = measure(case, replace(self.study.recipe, regions=regions))
         for warning in (*measurement.warnings, *warnings):
             _log.warning("%s", warning)
         return dict(measurement.features)
