@@ -100,7 +100,7 @@ def test_several_series_are_listed_and_not_guessed_between(tmp_path):
         write_series(
             head(name, GRID), tmp_path / name, series=f"1.{number}", SeriesNumber=number, SeriesDescription=name
         )
-    with pytest.raises(ImageError, match=r"2 DICOM series \(1 T1, 2 T2\)"):
+    with pytest.raises(ImageError, match=r"2 DICOM series \(#1 T1 and #2 T2\)"):
         read_scan(tmp_path)
 
 
@@ -141,7 +141,7 @@ def test_each_makers_b_value_is_read(tmp_path, maker, group, creator, element, k
 
 @pytest.mark.parametrize(
     ("field", "value", "cause"),
-    [("PatientID", "B-99", "patients"), ("PatientName", "Roe^Ann", "patients"), ("StudyInstanceUID", "1.9", "studies")],
+    [("PatientID", "B-99", "patients"), ("PatientName", "Roe^Ann", "patients")],
 )
 def test_series_of_two_examinations_are_refused_without_naming_the_patient(tmp_path, field, value, cause):
     write_series(head("T1", GRID), tmp_path / "a")

@@ -40,10 +40,21 @@ def test_many_birth_dates_share_a_digest_so_none_can_be_read_back():
 def test_saved_and_freshly_loaded_tags_are_compared_alike(first, second):
     check_same_examination({"T2": first(HEADER), "ADC": second(HEADER | {tags.PATIENT_NAME: "MARKER^ANNA^^ "})})
     check_same_examination({"T2": first(HEADER), "ADC": second(HEADER | {tags.PATIENT_ID: ""})})
-    for key in (tags.PATIENT_ID, tags.PATIENT_NAME, tags.BIRTH_DATE, tags.STUDY):
-        with pytest.raises(ImageError, match="studies" if key == tags.STUDY else "patients") as refusal:
+    for key in (tags.PATIENT_ID, tags.PATIENT_NAME, tags.BIRTH_DATE):
+        with pytest.raises(ImageError, match="patients") as refusal:
             check_same_examination({"T2": first(HEADER), "ADC": second(HEADER | {key: "19810101"})})
         assert not shows_identity(str(refusal.value))
+
+
+def test_two_studies_pass_only_as_one_visit_of_one_patient():
+    first, second = HEADER | {tags.STUDY_DATE: "20200101"}, HEADER | {tags.STUDY: "1.9", tags.STUDY_DATE: "20200102"}
+    for reduce in (dict, without_identity):
+        (warning,) = check_same_examination({"T2": reduce(first), "T1CE": second})
+        assert "different studies of one patient" in warning
+    for other, cause in ((second | {tags.STUDY_DATE: "20200301"}, "60 days apart"), ({tags.STUDY: "1.9"}, "nothing")):
+        with pytest.raises(ImageError, match=cause):
+            check_same_examination({"T2": first, "T1CE": other})
+        assert "overruled" in check_same_examination({"T2": first, "T1CE": other}, ["studies"])[0]
 
 
 def test_neither_a_case_nor_its_measurement_prints_an_identity():

@@ -9,7 +9,7 @@ from brainrad.imaging.case import read_case
 from brainrad.imaging.identity import without_identity
 from brainrad.imaging.place import place
 from brainrad.imaging.read import read_scan
-from brainrad.imaging.series import check_tags
+from brainrad.imaging.sequence_tags import check_tags
 from Testing.imaging.heads import LEVELS, RATIOS, case, changed, head, like, mask, read_mask, restored, voxels
 
 AGENT, NAME, KIND, B = tags.CONTRAST_AGENT, tags.DESCRIPTION, tags.IMAGE_TYPE, tags.B_VALUE

@@ -10,6 +10,10 @@ CHECKS = {
     "enhancement": "T1 was taken before contrast and T1CE after it.",
     "fluid": "Each scan is the sequence that it is given as, however its fluid looks.",
     "offset": "No constant was added to the intensities.",
+    "owner": "The files of this row are this patient's, whatever their paths suggest.",
+    "size": "The mask is the tumor, although it is as large as a brain.",
+    "studies": "The DICOM studies are of one patient, and the tumor did not change between them.",
+    "tags": "Each scan is the sequence that it is given as, whatever its DICOM tags say.",
 }
 
 

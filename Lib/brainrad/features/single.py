@@ -9,6 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
+from brainrad.core.case import Scan
 from brainrad.core.errors import InputError, MaskError
 from brainrad.core.files import PathLike
 from brainrad.core.options import Engine, FeatureOptions
@@ -59,9 +60,9 @@ def read_params(path: PathLike) -> str:
         raise InputError(f"Cannot read the parameter file {path}: {cause}.") from error
 
 
-def _read_roi(mask: Source, segment: SegmentChoice, image: sitk.Image) -> tuple[Patch, Headers, list[str]]:
+def _read_roi(mask: Source, segment: SegmentChoice, scan: Scan) -> tuple[Patch, Headers, list[str]]:
     """Put the chosen segments on the image's grid. Also return both headers, and warnings."""
-    segmentation = read_segmentation(mask)
+    image, segmentation = scan.image, read_segmentation(mask, {"image": scan})
     region, header = segmentation.mask(segment), segmentation.labels.owner
     remarks = [f"{region.name} has no label {', '.join(region.absent)}."] if region.absent else []
     if header is None or not image.IsSameImageGeometryAs(header, _ITK_TOLERANCE, _ITK_TOLERANCE):
@@ -82,8 +83,8 @@ def measure_image(image: Source, mask: Source, options: FeatureOptions) -> dict[
     if params is not None and (engine == "builtin" or settings != PreprocessingSettings()):
         raise InputError("A parameter file runs PyRadiomics with its own settings. Put the bins and spacing in it.")
     text = None if params is None else read_params(params)
-    scan = read_scan(image).image
-    volume, (roi, headers, remarks) = Volume.stored(scan), _read_roi(mask, options.segment, scan)
+    scan = read_scan(image)
+    volume, (roi, headers, remarks) = Volume.stored(scan.image), _read_roi(mask, options.segment, scan)
     _require_a_plane(roi.inside)
     voxels = roi_voxels(volume, roi, settings if text is None else parse_params(text)[0], headers=headers)
     _require_a_plane(voxels.inside)

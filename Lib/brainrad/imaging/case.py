@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import TypeAlias
 
@@ -72,7 +72,7 @@ def read_case(
     """
     options = RegionOptions.from_keywords({"drawn_on": drawn_on, "align": align, "lesion": lesion, "accept": accept})
     scans = {name.upper(): read_scan(source, sequence=name.upper()) for name, source in volumes.items()}
-    read_once = cache(read_segmentation)
+    read_once = cache(partial(read_segmentation, scans=scans))
 
     def read(masks: Masks) -> dict[str | None, Segmentation]:
         sources = masks.items() if isinstance(masks, Mapping) else [(None, masks)]

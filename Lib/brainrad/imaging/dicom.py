@@ -1,158 +1,121 @@
-"""Read a folder of DICOM slices as one regular volume, or say why it is not one."""
+"""Read a DICOM series as one regular volume, or say why it is not one."""
 
-import itertools
-import warnings
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pydicom
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import ImageError, LimitError, explain_lack_of_memory
+from brainrad.core.errors import ImageError, explain_lack_of_memory
 from brainrad.imaging import tags
-from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr, without_undecoded_bytes
+from brainrad.imaging.dicom_frames import COLUMNS, DAMAGED, ORIENTATION, POSITION, ROWS, SPACING, Frame, frame_pixels
+from brainrad.imaging.dicom_series import Series, find_series
+from brainrad.imaging.itk import check_image_size
+from brainrad.imaging.sequence_diffusion import trace_image, trace_tags, trace_volumes
+from brainrad.imaging.sequence_tags import check_storage, weighting
+from brainrad.imaging.volume import Volume
 
-MAX_FILES = 10_000
-
-_SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE = "0020|000e", "0020|0011", "0020|0032", "0008|0018"
-_PHOTOMETRIC = "0028|0004"
-_UNDEFINED_LENGTH = 0xFFFFFFFF
-_DAMAGED = "{} has a damaged or incomplete slice. Copy or export it again."
-_CONVERT = "Convert it with dcm2niix, or load it through Slicer's DICOM browser."
-
-
-@dataclass(frozen=True, eq=False)
-class _Slice:
-    path: Path
-    tags: dict[str, str]
-    size: tuple[int, ...]
-    pixel_type: int
-    position: Floats
-    # The steps in mm along a row and down a column.
-    axes: Floats
+# How far a slice may lie from its place on a regular grid: a share of the slice spacing, or else what positions
+# that are written to one decimal can be off by.
+_REGULAR, _ROUNDING_MM = 0.05, 0.125
 
 
-def read_series(folder: Path, *, diffusion: bool) -> tuple[sitk.Image, dict[str, str]]:
-    """Return the one series under `folder`, and its tags. With `diffusion`, b=1000 is picked from several b-values."""
-    with silenced_stderr(), warnings.catch_warnings(action="ignore"), ExitStack() as names:
-        slices = _one_series(folder)
-        if diffusion and len({tags.b_value(one.tags) for one in slices}) > 1:
-            slices = [one for one in slices if _is_trace_at_1000(one)] or slices
-        slices = _stacked(slices, folder)
-        check_image_size((*slices[0].size[:2], len(slices)), str(folder))
-        if any(_is_cut_off(one.path) for one in slices):
-            raise ImageError(_DAMAGED.format(folder))
-        reader = sitk.ImageSeriesReader()
-        reader.SetImageIO("GDCMImageIO")
-        reader.SetFileNames([names.enter_context(safe_name(one.path)) for one in slices])
-        if len({one.pixel_type for one in slices}) > 1:
-            # Slices have their own rescale slopes, and the first one's type may not hold the others.
-            reader.SetOutputPixelType(sitk.sitkFloat64)
-        try:
-            with explain_lack_of_memory():
-                image = reader.Execute()
-        except RuntimeError as cause:
-            raise ImageError(_DAMAGED.format(folder)) from cause
-    # ITK would turn the stack over for a negative Spacing Between Slices, which some scanners write.
-    steps = np.array([*slices[0].axes, np.cross(*slices[0].axes)])
-    image.SetDirection((steps.T / np.linalg.norm(steps, axis=1)).ravel().tolist())
-    return image, {key: value for key, value in slices[0].tags.items() if key in tags.TAGS}
+def read_series(path: Path, sequence: str | None) -> tuple[sitk.Image, dict[str, str]]:
+    """Return the series that `path` names, and its tags. Of several kinds of image in it, `sequence` picks one."""
+    name, frames = str(path), _frames_of(find_series(path), sequence)
+    check_storage(frames[0].header, name)
+    if frames[0].header.get(tags.MODALITY) == "SEG":
+        raise ImageError(f"{name} is a DICOM segmentation. Give it as the mask.")
+    if tags.text(frames[0].header, tags.PHOTOMETRIC) not in ("", "MONOCHROME2"):
+        raise ImageError(f"{name} is in color. Give the gray-scale series.")
+    volumes = _volumes(frames, name)
+    known = volumes[0][0].tags
+    if len(volumes) > 1:
+        values = sorted({b for frame in frames if (b := tags.b_value(frame.header)) is not None})
+        if sequence != "DWI" or not values:
+            which = f"b-values {', '.join(map(str, values))}" if values else "echoes, phases or b-values"
+            raise ImageError(
+                f"{name} holds several volumes ({which}). Give one: the b=1000 trace image as DWI, the ADC map as ADC."
+            )
+        volumes = [volumes[position] for position in trace_volumes([volume[0].header for volume in volumes], name)]
+        known = trace_tags(volumes[0][0].tags)
+    affine = regular_grid(volumes[0], name)
+    check_image_size((*plane_shape(frames[0])[::-1], sum(map(len, volumes))), name)
+    with explain_lack_of_memory():
+        planes = frame_pixels([frame for volume in volumes for frame in volume], name)
+        depth = len(volumes[0])
+        array = trace_image([np.stack(planes[start : start + depth]) for start in range(0, len(planes), depth)])
+        return Volume(array, affine).image(), known
 
 
-def _is_trace_at_1000(one: _Slice) -> bool:
-    return tags.b_value(one.tags) == 1000 and not {"ADC", "EADC"} & tags.tag_words(one.tags, tags.IMAGE_TYPE)
+def _frames_of(series: Series, sequence: str | None) -> list[Frame]:
+    """Return the frames that may be `sequence`: the late echo of PD+T2, say, or an ADC map stored with its source."""
+    found = [(weighting(kind[0].header), kind) for kind in series.kinds]
+    wanted = sequence and sequence.removesuffix("CE")
+    if series.is_diffusion and wanted not in ("DWI", "ADC"):
+        return list(series.frames)
+    fitting = [kind for finding, kind in found if finding and wanted and finding.sequence == wanted]
+    usable = [kind for finding, kind in found if not finding or finding.sequence]
+    return [frame for kind in fitting or usable or series.kinds for frame in kind]
 
 
-def _header(path: Path) -> _Slice | None:
-    """Read one slice's header. Return None for what else lies there: DICOMDIR, reports, screenshots, viewers."""
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO("GDCMImageIO")
-    reader.LoadPrivateTagsOn()
+def _volumes(frames: list[Frame], name: str) -> list[list[Frame]]:
+    """Split frames into stacks in which no position comes twice, each in order along the normal."""
+    (normal, _, _), positions = plane_geometry(frames, name)
+    places: list[list[Frame]] = []
+    last = -np.inf
+    for row in np.argsort(heights := positions @ normal, kind="stable"):
+        if heights[row] - last >= 0.01:
+            places.append([])
+        places[-1].append(frames[row])
+        last = heights[row]
+    if len({len(place) for place in places}) > 1:
+        raise ImageError(f"{name} holds several volumes, and some of their slices are missing. Export it again.")
+
+    def diffusion(frame: Frame) -> tuple[int, list[float]]:
+        return tags.b_value(frame.header) or 0, [round(x, 2) for x in tags.numbers(frame.header, tags.GRADIENT)]
+
+    volumes = [list(volume) for volume in zip(*(sorted(place, key=diffusion) for place in places), strict=True)]
+    if any(np.ptp([tags.b_value(frame.header) or 0 for frame in volume]) > 50 for volume in volumes):
+        raise ImageError(f"The slices of {name} differ in their b-values, so some are missing. Export it again.")
+    return volumes
+
+
+def plane_shape(frame: Frame) -> tuple[int, int]:
+    return int(tags.number(frame.header, ROWS) or 0), int(tags.number(frame.header, COLUMNS) or 0)
+
+
+def plane_geometry(frames: Sequence[Frame], name: str) -> tuple[Floats, Floats]:
+    """Return the frames' unit normal with their steps in mm down a column and along a row, and their positions."""
     try:
-        with safe_name(path) as name:
-            reader.SetFileName(name)
-            reader.ReadImageInformation()
-    except RuntimeError as cause:
-        if _is_mr_image(path):
-            raise ImageError(_DAMAGED.format(path.parent)) from cause
-        return None
-    wanted = (*tags.TAGS, _SERIES, _SERIES_NUMBER, _POSITION, _INSTANCE, _PHOTOMETRIC)
-    found = {key: reader.GetMetaData(key) for key in wanted if reader.HasMetaDataKey(key)}
-    if _POSITION not in found and reader.GetSize()[2] == 1:
-        return None
-    axes = (np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()).T[:2]
-    return _Slice(path, found, reader.GetSize(), reader.GetPixelID(), np.array(reader.GetOrigin()), axes)
+        positions = np.array([tags.numbers(frame.header, POSITION) for frame in frames]).reshape(len(frames), 3)
+        cosines = np.array([tags.numbers(frame.header, ORIENTATION) for frame in frames]).reshape(len(frames), 2, 3)
+        spacings = np.array([tags.numbers(frame.header, SPACING) for frame in frames]).reshape(len(frames), 2, 1)
+    except ValueError as cause:
+        raise ImageError(f"A slice of {name} is damaged, or does not say where it lies. Export it again.") from cause
+    normal = np.cross(*cosines[0])
+    if not (np.linalg.norm(normal) > 0.9 and (spacings > 0).all()):
+        raise ImageError(DAMAGED.format(name))
+    steps = cosines[:, ::-1] / np.linalg.norm(cosines[0, ::-1], axis=1, keepdims=True) * spacings
+    if len(set(map(plane_shape, frames))) > 1 or not np.allclose(steps, steps[0], atol=1e-3):
+        raise ImageError(f"The slices in {name} differ in size or angle, as with a localizer. Give one stack of them.")
+    return np.array([normal / np.linalg.norm(normal), *steps[0]]), positions
 
 
-def _is_mr_image(path: Path) -> bool:
-    """Tell whether a file opens as a DICOM MR image does, however it goes on."""
-    try:
-        return bool(pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID == pydicom.uid.MRImageStorage)
-    except Exception:  # pydicom's errors on other files have no narrower class in common.
-        return False
-
-
-def _is_cut_off(path: Path) -> bool:
-    """ITK would read the missing pixels as zeros. pydicom leaves out compressed ones that do not end."""
-    try:
-        pixels = pydicom.dcmread(path, force=True, specific_tags=["PixelData"]).get_item("PixelData")
-    except Exception:
-        return True
-    return not (
-        isinstance(pixels, pydicom.dataelem.RawDataElement)
-        and pixels.length in (_UNDEFINED_LENGTH, len(pixels.value or b""))
-    )
-
-
-def _one_series(folder: Path) -> list[_Slice]:
-    paths = sorted(itertools.islice(filter(Path.is_file, folder.rglob("*")), MAX_FILES + 1))
-    if len(paths) > MAX_FILES:
-        raise LimitError(f"{folder} holds over {MAX_FILES:,} files. Give the folder of one series.")
-    # A slice that was copied twice counts once.
-    slices = {
-        tuple(one.tags.values()) if _INSTANCE in one.tags else one.path: one for one in map(_header, paths) if one
-    }
-    series = {one.tags.get(_SERIES): one.tags for one in slices.values()}
-    if not series:
-        raise ImageError(f"{folder} holds no DICOM images. Give an image file, or the folder of one series.")
-    if len(series) > 1:
-        names = (f"{tags.text(one, _SERIES_NUMBER)} {tags.text(one, tags.DESCRIPTION)}" for one in series.values())
-        listed = ", ".join(sorted(name.strip() or "unnamed" for name in names)[:12])
-        raise ImageError(
-            f"{folder} holds {len(series)} DICOM series ({without_undecoded_bytes(listed)}). Give a folder with one."
-        )
-    return list(slices.values())
-
-
-def _stacked(slices: list[_Slice], folder: Path) -> list[_Slice]:
-    """Return the slices in order, once they are known to form a regular grid."""
-    first = slices[0]
-    if any(one.size[2] > 1 for one in slices) or "MOSAIC" in tags.tag_words(first.tags, tags.IMAGE_TYPE):
-        raise ImageError(f"{folder} is multi-frame or mosaic DICOM. {_CONVERT}")
-    if tags.text(first.tags, _PHOTOMETRIC) == "MONOCHROME1":  # ITK would invert its values.
-        raise ImageError(f"{folder} is stored as a negative (MONOCHROME1). Convert it with dcm2niix.")
-    if len(slices) == 1:
-        raise ImageError(f"{folder} holds a single slice. Give the whole series.")
-    if any(one.size != first.size or not np.allclose(one.axes, first.axes, atol=1e-3) for one in slices):
-        raise ImageError(f"The slices in {folder} differ in size or angle, as with a localizer. {_CONVERT}")
-    normal = np.cross(*first.axes)
-    normal /= np.linalg.norm(normal)
-    slices = sorted(slices, key=lambda one: float(one.position @ normal))
-    positions = np.array([one.position for one in slices])
-    gaps = np.diff(positions @ normal)
-    if gaps.min() < 0.01:
-        values = sorted({b for one in slices if (b := tags.b_value(one.tags)) is not None})
-        which = f"b-values {', '.join(map(str, values))}" if values else "echoes, phases or b-values"
-        raise ImageError(
-            f"{folder} holds several volumes ({which}). Give one: the b=1000 trace image as DWI, the ADC map as ADC."
-        )
-    regular = positions[0] + np.arange(len(slices))[:, None] * gaps.mean() * normal
-    if np.abs(positions - regular).max() > 0.05 * gaps.mean():
+def regular_grid(frames: Sequence[Frame], name: str) -> Floats:
+    """Return the matrix from slice, row and column to LPS mm, once the frames are known to lie on one grid."""
+    if len(frames) == 1:
+        raise ImageError(f"{name} holds a single slice. Give the whole series.")
+    axes, positions = plane_geometry(frames, name)
+    positions = positions[np.argsort(positions @ axes[0])]
+    gaps = np.diff(positions @ axes[0])
+    axes[0] *= gaps.mean()
+    regular = positions[0] + np.arange(len(frames))[:, None] * axes[0]
+    allowed = max(_REGULAR * gaps.mean(), min(_ROUNDING_MM, gaps.mean() / 4))
+    if not gaps.min() or np.abs(positions - regular).max() > allowed:
         cause = f"are {gaps.min():.3g} to {gaps.max():.3g} mm apart; is one missing or damaged?"
         if np.ptp(gaps) < 0.01 * gaps.mean():
             cause = "are sheared against each other."
-        raise ImageError(f"The slices in {folder} {cause} Export the series again, or resample it to a regular grid.")
-    return slices
+        raise ImageError(f"The slices in {name} {cause} Export the series again, or resample it to a regular grid.")
+    return np.vstack([np.column_stack([*axes, positions[0]]), [0, 0, 0, 1]])

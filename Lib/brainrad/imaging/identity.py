@@ -2,11 +2,14 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import date
 from functools import lru_cache
 
+from brainrad.core.checks import overrule
 from brainrad.core.errors import ImageError
 from brainrad.imaging import tags
+from brainrad.imaging.sequence_tags import description_words
 from brainrad.imaging.tags import Tags
 
 # Saved scenes hold these digests, so the mark, salt, rounds and lengths must stay as they are.
@@ -15,6 +18,8 @@ _MARK, _SALT, _ROUNDS = "DIGEST:", b"BrainTumorRadiomics", 20_000
 # theirs are too short to single one out: a sixteenth of all dates share each. The study's UID, which cannot be
 # listed so and differs between patients too, makes the comparison sure.
 _DIGITS = {tags.PATIENT_ID: 2, tags.PATIENT_NAME: 2, tags.BIRTH_DATE: 1, tags.STUDY: 16}
+# Studies further apart than this are two visits.
+_MAX_DAYS = 14
 
 
 def without_identity(header: Tags) -> dict[str, str]:
@@ -23,11 +28,10 @@ def without_identity(header: Tags) -> dict[str, str]:
     Identities become digests, and the series description, which is free text, keeps only the words that we read.
     Tags that are already reduced stay as they are.
     """
-    kept = {key: header[key] for key in tags.TAGS if key in header}
+    kept = {key: header[key] for key in (*tags.ACQUISITION, tags.PATIENT_AGE) if key in header}
     kept |= {key: identity_digest(header, key) for key in _DIGITS if key in header}
     if tags.DESCRIPTION in header:
-        words = tags.tag_words(header, tags.DESCRIPTION)
-        kept[tags.DESCRIPTION] = " ".join(sorted({w if w in tags.DESCRIPTION_WORDS else "OTHER" for w in words}))
+        kept[tags.DESCRIPTION] = " ".join(sorted(description_words(header)))
     return kept
 
 
@@ -42,21 +46,42 @@ def _digest(text: str) -> str:
     return hashlib.pbkdf2_hmac("sha256", text.encode(errors="backslashreplace"), _SALT, _ROUNDS).hex().upper()
 
 
-def check_same_examination(sources: Mapping[str, Tags]) -> None:
-    """Refuse scans and masks of different patients or studies. The message quotes no identifier."""
-    for key in _DIGITS:
-        known = [role for role, header in sources.items() if tags.text(header, key)]
-        for first, second in itertools.combinations(known, 2):
-            if _differ(sources[first], sources[second], key):
-                kind = "studies" if key == tags.STUDY else "patients"
-                raise ImageError(
-                    f"By their DICOM tags, {first} and {second} are of different {kind}. "
-                    "Give scans and masks of one examination."
-                )
+def check_same_examination(sources: Mapping[str, Tags], accept: Collection[str] = ()) -> list[str]:
+    """Refuse scans and masks of different patients or visits, and return warnings. No message quotes an identifier.
+
+    A hospital may file one visit as two studies, so those pass where the tags show one patient and close dates.
+    """
+    pairs = list(itertools.combinations(sources.items(), 2))
+    for (first, one), (second, other) in pairs:
+        if any(_differ(one, other, key) for key in (tags.PATIENT_ID, tags.PATIENT_NAME, tags.BIRTH_DATE)):
+            raise ImageError(
+                f"By their DICOM tags, {first} and {second} are of different patients. "
+                "Give scans and masks of one examination."
+            )
+    warnings = []
+    for (first, one), (second, other) in pairs:
+        if _differ(one, other, tags.STUDY):
+            said = f"By their DICOM tags, {first} and {second} are of different studies"
+            if not any(tags.text(one, key) and tags.text(other, key) for key in (tags.PATIENT_ID, tags.PATIENT_NAME)):
+                return [overrule("studies", ImageError(f"{said}, and nothing shows them to be one patient's."), accept)]
+            if (days := _days_apart(one, other)) > _MAX_DAYS:
+                return [overrule("studies", ImageError(f"{said}, {days} days apart."), accept)]
+            warnings.append(f"{said} of one patient. Check that the tumor did not change between them.")
+    return warnings[:1]
+
+
+def _days_apart(first: Tags, second: Tags) -> int:
+    try:
+        one, other = (date.fromisoformat(tags.text(header, tags.STUDY_DATE)) for header in (first, second))
+    except ValueError:
+        return 0
+    return abs((one - other).days)
 
 
 def _differ(first: Tags, second: Tags, key: str) -> bool:
     one, other = tags.text(first, key), tags.text(second, key)
+    if not (one and other):
+        return False
     if one.startswith(_MARK) == other.startswith(_MARK):
         return one != other
     return identity_digest(first, key) != identity_digest(second, key)

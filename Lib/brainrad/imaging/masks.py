@@ -1,16 +1,18 @@
-"""Read a label map or a Slicer segmentation file."""
+"""Read a label map, a Slicer segmentation file, a DICOM SEG or an RTSTRUCT."""
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
-from brainrad.core.case import Mask
+from brainrad.core.case import Mask, Scan
 from brainrad.core.errors import MaskError
 from brainrad.imaging.itk import without_undecoded_bytes
+from brainrad.imaging.names import is_dicom
 from brainrad.imaging.read import Source, as_path, read_file, three_dimensional
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
 from brainrad.imaging.volume import Volume, bounding_box
@@ -23,22 +25,30 @@ class Segmentation:
     name: str
     labels: Volume
     segments: tuple[Segment, ...]
+    # A DICOM mask has tags, and may refer to one of the scans.
+    tags: Mapping[str, str] = field(default_factory=dict, repr=False)
+    reference: str | None = None
 
     def mask(self, choice: SegmentChoice = None, region: str | None = None) -> Mask:
         """Join the segments that `choose_segments` picks, and crop them to their box."""
         chosen = choose_segments(self.segments, choice, region, source=self.name)
         inside = np.logical_or.reduce([self.labels.array[..., one.layer] == one.value for one in chosen.segments])
         volume = Volume(inside, self.labels.affine)
-        return Mask(
-            volume.cropped(bounding_box(inside) or volume.box).image(), self.name, chosen.names, absent=chosen.absent
-        )
+        image = volume.cropped(bounding_box(inside) or volume.box).image()
+        return Mask(image, self.name, chosen.names, self.reference, self.tags, chosen.absent)
 
 
-def read_segmentation(source: Source) -> Segmentation:
+def read_segmentation(source: Source, scans: Mapping[str, Scan] | None = None) -> Segmentation:
+    """Read a mask. An RTSTRUCT holds only contours, and needs the scan that it was drawn on among `scans`."""
+    tags, reference = dict[str, str](), None
     if isinstance(source, sitk.Image):
         image, name = source, "the mask"
+    elif is_dicom(path := as_path(source)) or os.path.isdir(path):
+        from brainrad.imaging.dicom_masks import read_dicom_mask  # pydicom is slow to import, and only DICOM needs it
+
+        (image, tags, reference), name = read_dicom_mask(path, scans or {}), os.fspath(source)
     else:
-        image, name = read_file(as_path(source), MaskError), os.fspath(source)
+        image, name = read_file(path, MaskError), os.fspath(source)
     keys = [key for key in image.GetMetaDataKeys() if key.startswith("Segment") and key.isascii()]
     header = {key: without_undecoded_bytes(image.GetMetaData(key)) for key in keys}
     numbers = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_Name", key)))
@@ -55,7 +65,7 @@ def read_segmentation(source: Source) -> Segmentation:
     if not array.any():
         raise MaskError(f"Nothing is drawn in {name}: it is empty.")
     segments = tuple(_named_segment(header, number, array, name) for number in numbers) or _labels(array, name)
-    return Segmentation(name, Volume(array, labels.affine, image), segments)
+    return Segmentation(name, Volume(array, labels.affine, image), segments, tags, reference)
 
 
 def _named_segment(header: dict[str, str], number: int, array: Array, name: str) -> Segment:

@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, in_usual_order
+from brainrad.core.checks import overrule
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
@@ -16,11 +17,14 @@ from brainrad.imaging.identity import check_same_examination
 from brainrad.imaging.lesions import center, pick_lesion
 from brainrad.imaging.parenchyma import PLACEMENT, clear_of_tumor, parenchyma_warnings
 from brainrad.imaging.read import scalar_volume
+from brainrad.imaging.sequence_tags import check_tags
 from brainrad.imaging.slices import widest_slice
 from brainrad.imaging.transfer import drawn_region, transfer
 from brainrad.imaging.volume import Patch, Volume
 
 MIN_ROI_VOXELS = 5
+# About the volume of a newborn's brain, and more than nearly any tumor with its edema.
+MAX_TUMOR_ML = 400
 # Masks of one tumor lie nearer than this, even where the patient moved.
 _APART_MM = 30.0
 _NO_PARENCHYMA = f"Name its segment Parenchyma, choose it with `parenchyma_segment`, or give a mask of it. {PLACEMENT}"
@@ -106,9 +110,10 @@ def place(
     _check_sequences(case, sequences)
     volumes = {name: _oriented(case, name) for name in in_usual_order(case.scans)}
     mask_tags = {f"the {_called(role.region, role.sequence)}": mask.tags for role, mask in case.masks.items()}
-    check_same_examination({name: scan.tags for name, scan in case.scans.items()} | mask_tags)
+    scan_tags = {name: case.scans[name].tags for name in volumes}
+    remarks = Remarks(check_same_examination(scan_tags | mask_tags, case.options.accept))
     series.check_distinct(volumes)
-    remarks = Remarks(series.check_tags({name: case.scans[name].tags for name in volumes}))
+    remarks.warnings += check_tags(scan_tags, case.options.accept)
 
     measured = tuple(name for name in sequences if name in volumes)
     placement = Placement(case, measured, Aligner(volumes), remarks, finders or {})
@@ -180,8 +185,11 @@ class _RegionPlacer:
         lesion = pick_lesion(drawn, self.case.options.lesion, what=what, near=first)
         self.remarks.warnings += lesion.warnings
         self.remarks.notes += lesion.notes
+        ml = float(np.count_nonzero(lesion.region.array)) * drawn.voxel_ml
+        if ml > MAX_TUMOR_ML:
+            too_large = MaskError(f"The {what} has {ml:,.0f} ml, so it looks like a mask of the brain or the head.")
+            self.remarks.warnings.append(overrule("size", too_large, self.case.options.accept))
         if first is None:
-            ml = float(np.count_nonzero(lesion.region.array)) * drawn.voxel_ml
             self.remarks.diagnostics |= {"tumor_volume_ml": round(ml, 6), "lesions": float(lesion.count)}
         elif (mm := np.linalg.norm(center(lesion.region) - first)) > _APART_MM:
             self.remarks.warnings.append(

@@ -11,7 +11,9 @@ from brainrad.core.case import Scan
 from brainrad.core.errors import BrainradError, ImageError, InputError, explain_lack_of_memory
 from brainrad.imaging.integrity import verified
 from brainrad.imaging.itk import check_image_size, safe_name, silenced_stderr
-from brainrad.imaging.tags import TAGS
+from brainrad.imaging.names import is_dicom, is_series
+from brainrad.imaging.sequence_diffusion import with_trace
+from brainrad.imaging.tags import TAGS, sidecar_tags
 
 Source: TypeAlias = str | os.PathLike[str] | sitk.Image
 
@@ -25,17 +27,20 @@ _READERS = {
 
 
 def read_scan(source: Source, *, sequence: str | None = None) -> Scan:
-    """Read a 3D scalar volume. As DWI, a DICOM series of several b-values gives its b=1000 volume."""
-    tags: dict[str, str] = {}
+    """Read a 3D scalar volume. As DWI, a series or a file of several b-values gives its b=1000 trace image."""
     if isinstance(source, sitk.Image):
-        image, name = source, sequence or "The image"
-    elif os.path.isdir(path := as_path(source)):
+        image, name, tags = source, sequence or "The image", _tags(source)
+    elif is_series(path := as_path(source)) or is_dicom(path):
         from brainrad.imaging.dicom import read_series  # pydicom is slow to import, and only DICOM needs it
 
-        (image, tags), name = read_series(path, diffusion=sequence == "DWI"), os.fspath(source)
+        (image, tags), name = read_series(path, sequence), os.fspath(source)
     else:
         image, name = read_file(path, ImageError), os.fspath(source)
-    return Scan(scalar_volume(image, name), name, tags or _tags(image), is_phantom(image))
+        tags = sidecar_tags(path) | _tags(image)
+        if sequence == "DWI":
+            image, diffusion = with_trace(image, path)
+            tags |= diffusion
+    return Scan(scalar_volume(image, name), name, tags, is_phantom(image))
 
 
 def as_path(source: object) -> Path:
@@ -47,14 +52,17 @@ def as_path(source: object) -> Path:
 def read_header(path: str | os.PathLike[str]) -> tuple[dict[str, str], bool]:
     """Read one file's DICOM tags and whether it is a phantom, but no voxels. An unreadable file has no tags."""
     reader = sitk.ImageFileReader()
-    reader.LoadPrivateTagsOn()
     try:
+        if is_dicom(Path(path)):
+            from brainrad.imaging.dicom_frames import read_frames
+
+            return read_frames(Path(path))[0].tags, False
         with silenced_stderr(), safe_name(Path(path)) as name:
             reader.SetFileName(name)
             reader.ReadImageInformation()
-    except (RuntimeError, InputError):
+    except (RuntimeError, InputError, ImageError):
         return {}, False
-    return _tags(reader), is_phantom(reader)
+    return sidecar_tags(Path(path)) | _tags(reader), is_phantom(reader)
 
 
 def _tags(header: sitk.Image | sitk.ImageFileReader) -> dict[str, str]:
