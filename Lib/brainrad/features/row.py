@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from brainrad.core.case import PARENCHYMA, TUMOR, Case
+from brainrad.core.case import ENHANCING, PARENCHYMA, TUMOR, Case
 from brainrad.core.errors import BrainradError, MaskError
+from brainrad.core.feature_names import column_prefix
 from brainrad.core.measurement import Measurement, Outline
 from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.features.contrasts import contrast_features, inside_out, summarize
 from brainrad.features.directional import directional_features
 from brainrad.features.engine.resample import Normalization
 from brainrad.features.engine.roi import roi_voxels
@@ -19,6 +21,7 @@ from brainrad.features.single import NOT_3D, region_features
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
 from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, place
+from brainrad.imaging.regions import find_enhancing, find_ring
 from brainrad.imaging.slices import fullest_slice, on_slice, outline
 from brainrad.imaging.volume import Patch
 
@@ -29,7 +32,7 @@ def measure(case: Case, recipe: Recipe) -> Measurement:
     features: dict[str, float] = {}
     normalizes = any(settings and settings.normalize for settings in (recipe.radiomics, recipe.directional))
     for scan in placed:
-        features |= _SequenceExtractor(scan, recipe).features(scan.rois)
+        features |= _SequenceExtractor(scan, recipe, remarks.warnings).features(scan.rois)
         if normalizes and scan.head.ml < 3 * scan.rois[TUMOR].patch.count * scan.volume.voxel_ml:
             remarks.warnings.append(
                 f"{scan.sequence} shows little besides the tumor. Normalizing needs the whole head."
@@ -52,21 +55,28 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
     placed, _ = _place(case, recipe)
     extractors = [_SequenceExtractor(scan, recipe) for scan in placed]
     # Sequences on one grid share their ROIs, so each is changed once.
-    unchanged = {roi: roi for scan in placed for roi in scan.rois.values()}
-    variants = [({roi: _changed(roi, change) for roi in unchanged}, 0) for change in CHANGES]
+    changed = cache(_changed)
+    variants: list[tuple[Change | None, int]] = [(change, 0) for change in CHANGES]
     if recipe.ratios:
-        variants += [(unchanged, -1), (unchanged, 1)]
-    for changed, slice_step in variants:
+        variants += [(None, -1), (None, 1)]
+    for change, slice_step in variants:
         row: dict[str, float] = {}
         with suppress(BrainradError):
             for extractor in extractors:
-                row |= extractor.features({name: changed[roi] for name, roi in extractor.scan.rois.items()}, slice_step)
+                rois = extractor.scan.rois
+                if change:
+                    tumor = changed(rois[TUMOR], change)
+                    rois = {
+                        name: _kept_apart(changed(roi, change), tumor, roi, rois[TUMOR]) for name, roi in rois.items()
+                    }
+                row |= extractor.features(rois, slice_step)
             yield row
 
 
 def _place(case: Case, recipe: Recipe) -> tuple[list[SequenceROIs], Remarks]:
-    finders: dict[str, Finder] = {}
-    return place(case, recipe.sequences, recipe.drawn_regions[1:], finders)
+    finders: dict[str, Finder] = {ENHANCING: find_enhancing}
+    finders |= {name: partial(find_ring, mm=mm) for name, mm in recipe.ring_names.items()}
+    return place(case, recipe.sequences, [*recipe.drawn_regions[1:], *recipe.ring_names], finders)
 
 
 def _changed(roi: ROI, change: Change) -> ROI:
@@ -76,9 +86,20 @@ def _changed(roi: ROI, change: Change) -> ROI:
     return replace(roi, patch=patch) if patch.count >= MIN_ROI_VOXELS else roi
 
 
+def _kept_apart(roi: ROI, tumor: ROI, roi_before: ROI, tumor_before: ROI) -> ROI:
+    """Take the changed tumor out of a changed region that lay outside it, as edema and rings do."""
+    if (roi_before.patch.inside & tumor_before.patch.within(roi_before.patch.box)).any():
+        return roi
+    patch = Patch(roi.patch.inside & ~tumor.patch.within(roi.patch.box), roi.patch.start).tight()
+    return replace(roi, patch=patch) if patch.count >= MIN_ROI_VOXELS else roi_before
+
+
 def _outlines(scan: SequenceROIs) -> Iterator[Outline]:
     for name, roi in scan.rois.items():
-        z = roi.widest_slice if name == TUMOR else fullest_slice(roi.patch)
+        # A region around the tumor is fullest just above or below it, where it shows least.
+        z = scan.rois[TUMOR].widest_slice
+        if name == PARENCHYMA or not on_slice(roi.patch, z).count:
+            z = fullest_slice(roi.patch)
         yield outline(scan.volume, roi.patch, z, sequence=scan.sequence, region=name, moved_mm=roi.moved_mm)
 
 
@@ -96,28 +117,49 @@ class _SequenceExtractor:
 
     scan: SequenceROIs
     recipe: Recipe
+    warnings: list[str] = field(default_factory=list)
 
     def features(self, rois: Mapping[str, ROI], slice_step: int = 0) -> dict[str, float]:
         """Measure `rois`. `slice_step` moves the ratio to a neighboring slice."""
         features: dict[str, float] = {}
-        recipe, volume, tumor = self.recipe, self.scan.volume, rois[TUMOR]
-        with _naming(self.scan.sequence):
+        recipe, volume, sequence = self.recipe, self.scan.volume, self.scan.sequence
+        with _naming(sequence):
             if recipe.ratios:
                 check_true_zero(self.scan.head)
-                features |= ratio_features(volume, _measured_part(tumor, slice_step), rois[PARENCHYMA].patch)
-            if (recipe.radiomics or recipe.directional) and tumor.flat and recipe.params is None:
+                means = ratio_features(volume, _measured_part(rois[TUMOR], slice_step), rois[PARENCHYMA].patch)
+                features |= {f"{sequence}_{name}": value for name, value in means.items()}
+            for region, roi in rois.items():
+                if region != PARENCHYMA:
+                    prefix = column_prefix(sequence, region)
+                    features |= {prefix + name: value for name, value in self._textures(region, roi).items()}
+        if recipe.contrasts:
+            order = [name for name in inside_out(recipe.regions, recipe.ring_names) if name in rois]
+            contrasts = contrast_features({name: summarize(volume, rois[name].patch) for name in order})
+            features |= {f"{sequence}_{name}": value for name, value in contrasts.items()}
+        return features
+
+    def _textures(self, region: str, roi: ROI) -> dict[str, float]:
+        """Measure one region. Only the tumor must be large enough for that."""
+        features: dict[str, float] = {}
+        recipe, volume = self.recipe, self.scan.volume
+        try:
+            if (recipe.radiomics or recipe.directional) and roi.flat and recipe.params is None:
                 raise MaskError(NOT_3D)
             if recipe.radiomics or recipe.params:
                 settings = recipe.radiomics or PreprocessingSettings()
                 scale = self._normalization if settings.normalize and recipe.params is None else None
                 features |= region_features(
-                    volume, tumor.patch, settings, engine=recipe.engine, params=recipe.params, normalization=scale
+                    volume, roi.patch, settings, engine=recipe.engine, params=recipe.params, normalization=scale
                 )
             if recipe.directional:
                 scale = self._normalization if recipe.directional.normalize else None
-                voxels = roi_voxels(volume, tumor.patch, recipe.directional, scale)
+                voxels = roi_voxels(volume, roi.patch, recipe.directional, scale)
                 features |= directional_features(voxels, recipe.directional)
-        return {f"{self.scan.sequence}_{name}": value for name, value in features.items()}
+        except MaskError as error:
+            if region == TUMOR:
+                raise
+            self.warnings.append(f"On {self.scan.sequence}, the textures of the {region} region are empty. {error}")
+        return features
 
     @cached_property
     def _normalization(self) -> Normalization:

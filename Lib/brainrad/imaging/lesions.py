@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
 from brainrad.imaging.volume import Patch, Volume
 
@@ -21,6 +21,8 @@ class PickedLesion:
     count: int = 1
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # The lesions that are not measured, if any.
+    others: Volume | None = None
 
 
 def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats | None = None) -> PickedLesion:
@@ -68,7 +70,27 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
     if stray:
         notes.append(f"Specks of the {what} away from the lesion were left out ({stray:.2g} ml).")
     box = Patch.of(inside).box
-    return PickedLesion(Volume(inside, region.affine).cropped(box), len(lesions), tuple(warnings), tuple(notes))
+    others = Volume(region.array & ~inside & ~speck[labels], region.affine) if len(lesions) > 1 else None
+    picked = Volume(inside, region.affine).cropped(box)
+    return PickedLesion(picked, len(lesions), tuple(warnings), tuple(notes), others)
+
+
+def share_of_lesion(region: Volume, picked: Volume, others: Volume) -> Volume | None:
+    """Keep the part of a further region that is nearer to the picked lesion than to the others, if there is any."""
+    from scipy.spatial import KDTree  # It is slow to import, and most patients have one lesion.
+
+    def points(volume: Volume, inside: Array) -> Floats:
+        return np.argwhere(inside) @ volume.affine[:3, :3].T + volume.affine[:3, 3]
+
+    def distances(lesion: Volume) -> Floats:
+        whole = Patch(lesion.array, np.zeros(3, int))
+        surface = lesion.array & ~whole.eroded(np.ones(3, int)).within(whole.box)
+        return np.asarray(KDTree(points(lesion, surface), compact_nodes=False).query(points(region, region.array))[0])
+
+    inside = region.array.copy()
+    # The margin settles ties, whatever the rounding of the headers.
+    inside[region.array] = distances(picked) <= distances(others) + 1e-3
+    return Volume(inside, region.affine).cropped(Patch.of(inside).box) if inside.any() else None
 
 
 def center(region: Volume) -> Floats:

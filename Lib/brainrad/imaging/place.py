@@ -7,16 +7,17 @@ from typing import cast
 
 import numpy as np
 
-from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, in_usual_order
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, in_usual_order
 from brainrad.core.checks import overrule
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
 from brainrad.imaging.head import Head, find_head, typical_intensity
 from brainrad.imaging.identity import check_same_examination
-from brainrad.imaging.lesions import center, pick_lesion
+from brainrad.imaging.lesions import PickedLesion, center, pick_lesion, share_of_lesion
 from brainrad.imaging.parenchyma import PLACEMENT, clear_of_tumor, parenchyma_warnings
 from brainrad.imaging.read import scalar_volume
+from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.imaging.sequence_tags import check_tags
 from brainrad.imaging.slices import widest_slice
 from brainrad.imaging.transfer import drawn_region, transfer
@@ -27,7 +28,8 @@ MIN_ROI_VOXELS = 5
 MAX_TUMOR_ML = 400
 # Masks of one tumor lie nearer than this, even where the patient moved.
 _APART_MM = 30.0
-_NO_PARENCHYMA = f"Name its segment Parenchyma, choose it with `parenchyma_segment`, or give a mask of it. {PLACEMENT}"
+# A patient may lack any other region.
+_ESSENTIAL = (TUMOR, PARENCHYMA)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,8 @@ class Placement:
     aligner: Aligner
     remarks: Remarks
     finders: Mapping[str, "Finder"]
+    # What is measured of each tumor mask, in the order in which they were placed.
+    lesions: list[PickedLesion] = field(default_factory=list)
     _placers: dict[str, "_RegionPlacer"] = field(default_factory=dict)
 
     @property
@@ -84,6 +88,8 @@ class Placement:
         """Return a region on a sequence, or None where the patient is said to have no such region."""
         if region not in self._placers:
             given = self.case.regions.get(region)
+            if region != TUMOR:
+                self.tumor(sequence)  # The picked lesion decides which part of another region counts.
             found = self.finders[region](self) if given is None and region in self.finders else None
             self._placers[region] = _RegionPlacer(region, given or found, self, is_found=given is None)
         return self._placers[region].on(sequence)
@@ -149,8 +155,8 @@ class _RegionPlacer:
     region: Region | None
     placement: Placement
     is_found: bool
-    _drawn: dict[Mask, Volume] = field(default_factory=dict)
-    _rois: dict[tuple[object, ...], ROI] = field(default_factory=dict)
+    _drawn: dict[Mask, Volume | None] = field(default_factory=dict)
+    _rois: dict[tuple[object, ...], ROI | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.case, self.aligner, self.remarks = self.placement.case, self.placement.aligner, self.placement.remarks
@@ -159,30 +165,77 @@ class _RegionPlacer:
         region, what, volume = self.region or Region(), _called(self.name), self.aligner.volumes[sequence]
         mask, is_own = region.own.get(sequence, region.shared), sequence in region.own
         if mask is None:
-            if self.region and not region.own and self.name not in (TUMOR, PARENCHYMA):
-                return None
-            raise InputError(f"{sequence} has no {what}. {_NO_PARENCHYMA if self.name == PARENCHYMA else 'Give one.'}")
+            if self.region is None or region.own or self.name in _ESSENTIAL:
+                raise InputError(f"{sequence} has no {what}. {how_to_give(self.name)}")
+            self.remarks.diagnostics[f"{self.name}_segments"] = NO_SEGMENT
+            self.remarks.warnings.append(f"This patient has no {what}, so its features are empty.")
+            return None
         if mask not in self._drawn:
             self._drawn[mask] = self._prepare(mask, _called(self.name, sequence) if is_own else what)
-        drawn = self._drawn[mask]
-        motion = Motion() if is_own else self._motion(mask, sequence)
+        if (drawn := self._drawn[mask]) is None:
+            return None
+        motion = Motion() if is_own else self._motion(mask, drawn, sequence)
         key = (mask, volume.affine.tobytes(), volume.array.shape, sequence if motion.applied_mm else None)
+        if self.name not in _ESSENTIAL:
+            key += (self.placement.tumor(sequence),)
         if key not in self._rois:
-            patch, warnings = transfer(drawn, volume, what=what, where=sequence, motion=motion.matrix)
-            self.remarks.warnings += warnings
-            self._rois[key] = ROI(patch, volume, 1 in drawn.array.shape, motion.applied_mm)
+            patch = self._patch(drawn, sequence, motion)
+            self._rois[key] = patch and ROI(patch, volume, 1 in drawn.array.shape, motion.applied_mm)
         return self._rois[key]
 
-    def _prepare(self, mask: Mask, what: str) -> Volume:
+    def _patch(self, drawn: Volume, sequence: str, motion: Motion) -> Patch | None:
+        """Carry the region to a sequence. A further region that is too small there counts as absent."""
+        what, volume = _called(self.name), self.aligner.volumes[sequence]
+        # A region of a few voxels may fall between those of a coarser grid.
+        if (
+            self.name in _ESSENTIAL
+            or np.count_nonzero(drawn.array) * drawn.voxel_ml >= MIN_ROI_VOXELS * volume.voxel_ml
+        ):
+            patch, warnings = transfer(drawn, volume, what=what, where=sequence, motion=motion.matrix)
+            self.remarks.warnings += warnings
+            if self.name in _ESSENTIAL:
+                return patch
+            if (patch := self._beside_tumor(patch, self.placement.tumor(sequence).patch)).count >= MIN_ROI_VOXELS:
+                return patch
+        self.remarks.warnings.append(f"On {sequence}, the {what} is too small to measure, so its features are empty.")
+        return None
+
+    def _beside_tumor(self, patch: Patch, tumor: Patch) -> Patch:
+        """Keep edema out of the tumor, which is often painted over, and a found enhancing region inside it."""
+        if self.name == ENHANCING and self.is_found:
+            return Patch(patch.inside & tumor.within(patch.box), patch.start).tight()
+        if self.name != EDEMA:
+            return patch
+        outside = Patch(patch.inside & ~tumor.within(patch.box), patch.start).tight()
+        if outside.count < patch.count / 20:
+            raise MaskError(
+                "The edema lies within the tumor. Choose the tumor core alone, without edema, with `tumor_segment`."
+            )
+        if outside.count < patch.count:
+            self.remarks.notes.append("The part of the edema region that lies in the tumor was left out of it.")
+        return outside
+
+    def _prepare(self, mask: Mask, what: str) -> Volume | None:
         drawn = drawn_region(mask, what)
         if mask.absent:
             self.remarks.warnings.append(f"The {what} has no label {', '.join(mask.absent)}; the others were used.")
         self.remarks.diagnostics.setdefault(f"{self.name}_segments", ", ".join(mask.segments))
-        return self._lesion(drawn, what) if self.name == TUMOR else drawn
+        if self.name == TUMOR:
+            return self._lesion(drawn, what)
+        lesion = self.placement.lesions[0]
+        if self.name == PARENCHYMA or lesion.others is None:
+            return drawn
+        own = share_of_lesion(drawn, lesion.region, lesion.others)
+        if own is None:
+            self.remarks.warnings.append(f"All of the {what} belongs to other lesions, so its features are empty.")
+        elif (lost := 1 - np.count_nonzero(own.array) / np.count_nonzero(drawn.array)) >= 0.005:
+            self.remarks.notes.append(f"{lost:.0%} of the {what} is nearer to another lesion, and was left out.")
+        return own
 
     def _lesion(self, drawn: Volume, what: str) -> Volume:
-        first = next((center(earlier) for earlier in self._drawn.values()), None)
+        first = next((center(earlier.region) for earlier in self.placement.lesions), None)
         lesion = pick_lesion(drawn, self.case.options.lesion, what=what, near=first)
+        self.placement.lesions.append(lesion)
         self.remarks.warnings += lesion.warnings
         self.remarks.notes += lesion.notes
         ml = float(np.count_nonzero(lesion.region.array)) * drawn.voxel_ml
@@ -197,17 +250,17 @@ class _RegionPlacer:
             )
         return lesion.region
 
-    def _motion(self, mask: Mask, sequence: str) -> Motion:
+    def _motion(self, mask: Mask, drawn: Volume, sequence: str) -> Motion:
         if self.case.options.align == "never" or len(self.case.scans) == 1:
             return Motion()
-        drawn, what, remarks = self._drawn[mask], _called(self.name), self.remarks
+        what, remarks = _called(self.name), self.remarks
         drawn_on = mask.reference if self.is_found else self.case.options.drawn_on
         reference = reference_of(mask, drawn, drawn_on, self.aligner.volumes)
         if not self.is_found:
             reason = reference.reason or "since no sequence shares its grid"
             remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reason}.")
         remarks.diagnostics.setdefault("drawn_on", reference.sequence)
-        if not self._rois:
+        if not self._rois and self.name in _ESSENTIAL:
             # A mask of another examination is refused as such, before any registration is tried.
             transfer(drawn, self.aligner.volumes[reference.sequence], what=what, where=reference.sequence)
         motion = self.aligner.motion(reference, sequence, drawn)
@@ -218,6 +271,16 @@ class _RegionPlacer:
             remarks.notes.append(f"{apart}, too little to correct.")
         remarks.diagnostics.setdefault(f"{sequence}_moved_mm", round(motion.applied_mm, 1))
         return motion
+
+
+def how_to_give(region: str) -> str:
+    """Say what to draw for a region that was not given, and how to choose it."""
+    if region == TUMOR:
+        return "Give one."
+    if region == PARENCHYMA:
+        return f"Name its segment Parenchyma, choose it with `parenchyma_segment`, or give a mask of it. {PLACEMENT}"
+    what = "all that is bright on T2 or FLAIR around the tumor core" if region == EDEMA else "it"
+    return f"Outline {what} on every slice, and choose its segment with `regions`, as in {region}=2."
 
 
 def _called(region: str | None, sequence: str | None = None) -> str:

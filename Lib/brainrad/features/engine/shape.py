@@ -11,7 +11,7 @@ from brainrad.features.engine.diameters import diameters
 from brainrad.features.engine.mesh import area_and_volume
 
 
-def _principal_variances(inside: Array, spacing: Floats) -> Floats:
+def principal_variances(inside: Array, spacing: Floats) -> Floats:
     """Return the eigenvalues of the covariance of the voxels' positions, ascending, from the three projections."""
     covariance = np.empty((3, 3))
     for a, b in combinations(range(3), 2):
@@ -31,7 +31,7 @@ def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
     if abs(volume) < 1e-9 * spacing.prod():
         raise MaskError("The region is a few scattered voxels, whose surface encloses no volume.")
     in_slice, in_column, in_row, in_space = diameters(padded, spacing)
-    least, minor, major = 4 * np.sqrt(_principal_variances(inside, spacing))
+    least, minor, major = 4 * np.sqrt(principal_variances(inside, spacing))
     return {
         "Elongation": minor / major,
         "Flatness": least / major,
