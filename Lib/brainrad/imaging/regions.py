@@ -14,6 +14,8 @@ ENHANCING_QUANTILE = 0.9
 # Air and compact bone are darker than this share of the brain on each of these sequences. The first is preferred.
 DARK = 0.5
 SHOW_BONE = ("T1CE", "T1", "FLAIR", "T2")
+# A ring passes through no gap in the bone that is narrower than this, nor between slices that are this thick.
+GAP_MM, THICK_MM = 4.0, 2.5
 
 
 def find_enhancing(placement: Placement) -> Region | None:
@@ -47,12 +49,13 @@ def find_ring(placement: Placement, mm: int) -> Region:
         volume = placement.volumes[guide]
         band = band_around(tumor.patch, volume.spacing, mm).clipped(volume.array.shape)
         seed = tumor.patch.within(band.box)
-        ring = Patch(_reached(seed, band.inside & _is_tissue(volume, band, guide)) & ~seed, band.start).tight()
+        reached = _reached(seed, _is_tissue(volume, band, guide), volume.spacing)
+        ring = Patch(band.inside & reached & ~seed, band.start).tight()
         if ring.count < MIN_ROI_VOXELS:
             return Region()
         if (lost := 1 - ring.count / (band.count - tumor.patch.count)) >= 0.01:
             placement.remarks.notes.append(
-                f"On {guide}, {lost:.0%} of the {mm} mm ring lies in or beyond air, bone or dark fluid, and was left out."
+                f"On {guide}, {lost:.0%} of the {mm} mm ring was left out as air, bone or dark fluid."
             )
         masks |= dict.fromkeys(sequences, found_mask(ring, volume, reference=guide, how=f"{mm} mm around the tumor"))
     return Region(own=masks)
@@ -84,7 +87,25 @@ def _is_tissue(volume: Volume, band: Patch, sequence: str) -> Array:
     return np.isfinite(values) & (values != head.background)
 
 
-def _reached(seed: Array, passable: Array) -> Array:
-    """Keep what can be reached from the seed, so that the marrow and scalp behind dark bone drop out."""
-    labels = sitk.GetArrayFromImage(sitk.ConnectedComponent(sitk.GetImageFromArray((seed | passable).view(np.uint8))))
-    return np.isin(labels, np.unique(labels[seed]))
+def _reached(tumor: Array, tissue: Array, spacing: Floats) -> Array:
+    """Keep the tissue that the tumor reaches by no narrow gap, so that the marrow and scalp behind bone drop out."""
+    radii, box = np.where(spacing < THICK_MM, np.rint(GAP_MM / 2 / spacing), 0).astype(int), _whole(tissue).box
+    wide = ~_whole(~(tissue | tumor)).dilated(radii).within(box) | tumor
+    if spacing.max() < THICK_MM:
+        kept = _joined(tumor, wide)
+    else:
+        # Brain on one thick slice touches marrow on the next, so each is taken alone, from the tumor's nearest slice.
+        seeds, planes = (np.moveaxis(array, spacing.argmax(), 0) for array in (tumor, wide))
+        drawn = np.flatnonzero(seeds.any(axis=(1, 2)))
+        joined = [_joined(seeds[drawn[np.abs(drawn - z).argmin()]], plane) for z, plane in enumerate(planes)]
+        kept = np.stack(joined, axis=int(spacing.argmax()))
+    return _whole(kept).dilated(radii).within(box) & tissue
+
+
+def _joined(seed: Array, inside: Array) -> Array:
+    labels = sitk.GetArrayFromImage(sitk.ConnectedComponent(sitk.GetImageFromArray(inside.astype(np.uint8))))
+    return np.isin(labels, np.unique(labels[seed & inside]))
+
+
+def _whole(inside: Array) -> Patch:
+    return Patch(inside, np.zeros(3, int))
