@@ -11,13 +11,14 @@ from brainrad.core.case import ENHANCING, PARENCHYMA, TUMOR, Case
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.feature_names import column_prefix
 from brainrad.core.measurement import Measurement, Outline
-from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.core.recipe import Recipe
 from brainrad.features.contrasts import contrast_features, inside_out, summarize
 from brainrad.features.directional import directional_features
 from brainrad.features.engine.resample import Normalization
 from brainrad.features.engine.roi import roi_voxels
+from brainrad.features.radiomics import SequenceRadiomics
 from brainrad.features.ratios import check_true_zero, ratio_features
-from brainrad.features.single import NOT_3D, region_features
+from brainrad.features.single import NOT_3D
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
 from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, place
@@ -146,11 +147,7 @@ class _SequenceExtractor:
             if (recipe.radiomics or recipe.directional) and roi.flat and recipe.params is None:
                 raise MaskError(NOT_3D)
             if recipe.radiomics or recipe.params:
-                settings = recipe.radiomics or PreprocessingSettings()
-                scale = self._normalization if settings.normalize and recipe.params is None else None
-                features |= region_features(
-                    volume, roi.patch, settings, engine=recipe.engine, params=recipe.params, normalization=scale
-                )
+                features |= self._radiomics.features(roi.patch)
             if recipe.directional:
                 scale = self._normalization if recipe.directional.normalize else None
                 voxels = roi_voxels(volume, roi.patch, recipe.directional, scale)
@@ -160,6 +157,12 @@ class _SequenceExtractor:
                 raise
             self.warnings.append(f"On {self.scan.sequence}, the textures of the {region} region are empty. {error}")
         return features
+
+    @cached_property
+    def _radiomics(self) -> SequenceRadiomics:
+        recipe = self.recipe
+        normalizes = recipe.radiomics and recipe.radiomics.normalize and recipe.params is None
+        return SequenceRadiomics(self.scan.volume, recipe, self._normalization if normalizes else None)
 
     @cached_property
     def _normalization(self) -> Normalization:
