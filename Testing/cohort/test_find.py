@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 
 import pytest
-import SimpleITK as sitk
 
 from brainrad.cohort.cohort import Cohort
 from brainrad.cohort.find import find_cohort
@@ -12,6 +11,8 @@ from brainrad.core.errors import TableError
 from brainrad.core.options import ExtractOptions
 from brainrad.core.plain import from_plain, to_plain
 from Testing.cohort.toys import touch
+from Testing.imaging.heads import head
+from Testing.imaging.test_dicom import write_series
 
 
 def grid(source, study="gbm-vs-met", **options):
@@ -100,9 +101,10 @@ def test_bids_takes_the_outlined_session_and_no_mask_in_a_template_space(tmp_pat
 def test_dicom_series_are_known_by_their_folder_or_their_description(tmp_path):
     for folder, description in (("AX T2", "x"), ("SE0002", "Ax T1 +C"), ("SE0003", "localizer")):
         (tmp_path / "p" / "study" / folder).mkdir(parents=True)
-        image = sitk.Image(4, 4, sitk.sitkInt16)
-        image.SetMetaData("0008|103e", description)
-        sitk.WriteImage(image, tmp_path / "p" / "study" / folder / "IM1", imageIO="GDCMImageIO")
+        series = f"1.{len(description)}"
+        write_series(
+            head("T2")[:4, :4, :2], tmp_path / "p/study" / folder, series=series, SeriesDescription=description
+        )
     touch(tmp_path, "p/seg.nrrd")
     assert grid(tmp_path) == {"p": {"T2": "AX T2", "T1CE": "SE0002", "tumor": "seg.nrrd"}}
 

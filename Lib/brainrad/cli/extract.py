@@ -1,7 +1,6 @@
 """`brainrad extract`: measure a cohort into a feature table."""
 
 import argparse
-from pathlib import Path
 
 from brainrad.cli.jobs import ExtractJob
 from brainrad.cli.options import add_options, add_study, options_from
@@ -20,8 +19,12 @@ SOME_LEFT_OUT = 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_study(parser)
-    add("cohort", metavar="COHORT", help="A folder of patients (plain, BraTS or BIDS), or a spreadsheet of paths.")
-    add("--dry-run", action="store_true", help="Show which file plays which role, and measure nothing.")
+    add(
+        "cohort",
+        metavar="COHORT",
+        help="A folder of patients (plain, DICOM, BIDS, nnU-Net), or a spreadsheet of paths.",
+    )
+    add("--dry-run", action="store_true", help="Show which file plays which role and why, and measure nothing.")
     add("--save-matching", metavar="TABLE", help="Save that matching as a spreadsheet of paths, to correct it.")
     table = {"metavar": "TABLE", "help": "The feature table to write: .csv, .tsv, .xlsx or .csv.gz."}
     add_options(parser, ExtractOptions, out=table)
@@ -47,7 +50,5 @@ def _matching(entry: CohortEntry) -> str:
     known = {**entry.values, **entry.options}
     facts = ", ".join(f"{name} {value}" for name, value in known.items() if value is not None)
     lines = [f"{entry.name}: {facts}" if facts else entry.name]
-    lines += [f"  {role!s:<12}{Path(*path.parts[-2:])}" for role, path in entry.files.items()]
-    if entry.unused:
-        lines.append(f"  {'not used':<12}{', '.join(path.name for path in entry.unused)}")
+    lines += [f"  {line}" for line in entry.choices()]
     return "\n".join(lines + [f"  {'PROBLEM':<12}{problem}" for problem in entry.problems])

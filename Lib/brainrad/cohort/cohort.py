@@ -8,7 +8,7 @@ from pathlib import Path
 from brainrad.core.case import PARENCHYMA, TUMOR, Role, Value
 from brainrad.core.files import PathLike
 from brainrad.core.options import RegionOptions
-from brainrad.imaging.names import UNNAMED, split_reader
+from brainrad.imaging.names import UNNAMED, series_key, split_reader
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class CohortEntry:
     options: Mapping[str, str | int] = field(default_factory=dict)
     # A reason not to measure this patient.
     left_out: str | None = None
+    # Why each image was taken for its role or for none, by its path.
+    reasons: Mapping[str, str] = field(default_factory=dict, compare=False)
+    # What speaks against the matching, until the user corrects it.
+    doubts: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -60,14 +64,14 @@ class CohortEntry:
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """Why this entry cannot be measured, as far as names can tell."""
+        """Why this entry cannot be measured, as far as names and headers can tell."""
         problems = [self.left_out] if self.left_out else []
         for role, paths in self.candidates.items():
             if len(paths) > 1:
                 names = [path.name for path in paths]
                 names = names if len(set(names)) == len(names) else list(map(str, paths))
                 problems.append(f"{role} could be {' or '.join(names)}. Choose one.")
-            elif not os.path.exists(paths[0]):
+            elif not (os.path.exists(paths[0]) or series_key(paths[0])):
                 problems.append(f"The {role} file {paths[0]} does not exist.")
         among = f" among {', '.join(path.name for path in self.unused[:8])}" if self.unused else ""
         regions = {match.role.region for match in self.matches}
@@ -75,7 +79,15 @@ class CohortEntry:
             problems.append(f"None of the study's sequences was recognized{among}.")
         if TUMOR not in regions:
             problems.append(f"No tumor mask was recognized{among}.")
-        return tuple(problems)
+        return (*problems, *self.doubts)
+
+    def choices(self) -> list[str]:
+        """Return a line for each image: its role, its name, and why."""
+        rows = [(str(role), path) for role, paths in self.candidates.items() for path in paths]
+        return [
+            f"{role:<11} {Path(*path.parts[-2:])}" + (f" ({why})" if (why := self.reasons.get(str(path))) else "")
+            for role, path in [*rows, *(("not used", path) for path in self.unused)]
+        ]
 
     def region_options(self, defaults: RegionOptions) -> RegionOptions:
         """Return the whole cohort's options, with this patient's own in their place."""
@@ -115,7 +127,7 @@ class Cohort:
                 options = dict(entry.options)
                 if role == Role(TUMOR):  # What the old mask's name said about its scan does not hold for the new one.
                     options.pop("drawn_on", None)
-                entries[position] = replace(entry, matches=tuple(matches), options=options)
+                entries[position] = replace(entry, matches=tuple(matches), options=options, doubts=())
         return replace(self, entries=tuple(entries))
 
 

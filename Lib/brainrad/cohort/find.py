@@ -8,6 +8,7 @@ from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.folders import folder_entries
 from brainrad.cohort.labels import option_of, with_labels
 from brainrad.cohort.paths import sheet_entries
+from brainrad.cohort.slips import with_slips
 from brainrad.core.case import PARENCHYMA, TUMOR, Role, Value
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
@@ -52,6 +53,8 @@ def find_cohort(
     if labels:
         entries, remarks = with_labels(entries, labels, options)
         notes += remarks
+    if isinstance(source, Sheet) or not os.path.isdir(source):
+        entries = with_slips(entries, options)
     common = _values_for_all(options)
     entries = [_with_defaults(entry, common) for entry in entries]
     if not any(entry.values.get("label") for entry in entries):

@@ -1,18 +1,17 @@
-"""Cohorts kept in folders: one per patient, BraTS, BIDS, or all files side by side."""
+"""Cohorts kept in folders: one per patient, BIDS, a public collection, or all files side by side."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from brainrad.cohort.cohort import CohortEntry, FileMatch, patient_entries
+from brainrad.cohort.cohort import CohortEntry
+from brainrad.cohort.matching import match_patient
+from brainrad.cohort.public import examination_in, is_nnunet, nnunet_entries, without_later_scans
 from brainrad.core.case import Role
 from brainrad.core.errors import LimitError, TableError
 from brainrad.imaging import names
-from brainrad.imaging.tags import DESCRIPTION
 from brainrad.studies.study import Study
 
 MAX_FOLDERS = 100_000
@@ -22,25 +21,32 @@ _SPLITS = {"train": "train", "training": "train", "external": "external"} | dict
     ("internal", "test", "testing", "val", "validation"), "internal"
 )
 _ROLE = re.compile(r"(image|scan|mask|label|seg|segmentation|roi)s?", re.IGNORECASE)
-_BRATS = re.compile(r"(BraTS-[A-Z]+-\d{5})-\d{3}")
 _TEMPLATE_SPACE = re.compile(r"_space-(mni|icbm|sri|tal|fs|ixi|oasis|unc)", re.IGNORECASE)
 
 
 def folder_entries(study: Study, root: Path, wanted: tuple[Role, ...]) -> list[CohortEntry]:
-    images = list(_images(root))
+    images = [image for image in images_under(root) if image != root]
     if not images:
         raise TableError(f"{root} holds no NIfTI, NRRD or MHA files and no DICOM series.")
     folders = _subfolders(root)
+    if is_nnunet(root):
+        return nnunet_entries(root, images, wanted)
     if any(folder.name.startswith("sub-") for folder in folders):
         patients = _bids_patients(root, images)
+    elif any(folder.name.startswith("images_structural") for folder in folders):  # UPENN-GBM
+        patients = {}
+        for image in images:
+            if examination := examination_in(image.name):
+                patients.setdefault(examination, []).append(image)
     elif _is_flat(root, images, folders):
         patients = {}
         for image in images:
             unnamed = root.name if image.parent == root else names.IMAGE_SUFFIX.sub("", image.name)
             patients.setdefault(_flat_patient(image) or unnamed, []).append(image)
     else:
-        return _patient_folders(study, root, images, wanted)
-    return [entry for name, own in patients.items() for entry in _entries(name, root, own, wanted)]
+        return without_later_scans(_patient_folders(study, root, images, wanted))
+    entries = [entry for name, own in patients.items() for entry in match_patient(name, root, own, wanted)]
+    return without_later_scans(entries)
 
 
 def _is_flat(root: Path, images: list[Path], folders: list[Path]) -> bool:
@@ -53,43 +59,17 @@ def _is_flat(root: Path, images: list[Path], folders: list[Path]) -> bool:
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and _is_visible(path.name))
+    return sorted(path for path in folder.iterdir() if path.is_dir() and names.is_visible(path.name))
 
 
-def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "__MACOSX"))
-
-
-def _images(root: Path) -> Iterator[Path]:
-    """Yield the image files and DICOM series folders, at any depth."""
-    for count, (place, folders, files) in enumerate(os.walk(root, followlinks=True)):
+def images_under(root: Path) -> Iterator[Path]:
+    """Yield the image files and the folders that hold DICOM files, at any depth."""
+    for count, (folder, paths) in enumerate(names.visible_files(root)):
         if count > MAX_FOLDERS:
             raise LimitError(f"{root} holds over {MAX_FOLDERS:,} folders. Choose the folder that holds the patients.")
-        here = Path(place).resolve()
-        # A link back to a folder above would be walked without end.
-        folders[:] = sorted(f for f in folders if _is_visible(f) and not here.is_relative_to((here / f).resolve()))
-        paths = [Path(place, name) for name in sorted(files) if _is_visible(name)]
         yield from (path for path in paths if names.IMAGE_SUFFIX.search(path.name))
-        if Path(place) != root and _first_dicom(paths):
-            yield Path(place)
-
-
-def _first_dicom(paths: Sequence[Path]) -> Path | None:
-    likely = (path for path in paths if re.fullmatch(r"|\.(dcm|dicom|ima|\d+)", path.suffix.lower()))
-    for path in islice((path for path in likely if path.name != "DICOMDIR" and path.is_file()), 3):
-        try:
-            with open(path, "rb") as file:
-                if file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm":
-                    return path
-        except OSError:
-            continue
-    return None
-
-
-def _series_description(folder: Path) -> str:
-    from brainrad.imaging.read import read_header  # slow to import, and only DICOM needs it
-
-    return read_header(_first_dicom(sorted(folder.iterdir())) or folder)[0].get(DESCRIPTION, "")
+        if any(names.is_dicom(path) for path in paths if path.name != "DICOMDIR"):
+            yield folder
 
 
 def _flat_patient(image: Path) -> str:
@@ -136,17 +116,14 @@ def _patient_folders(study: Study, root: Path, images: list[Path], wanted: tuple
             inside.setdefault(folder, []).append(image)
     folders = list(_folders_of_patients(root, groups, inside))
     counts = Counter(folder.name.casefold() for folder in folders)
-    entries, people = [], dict[str, str]()
+    entries = []
     for folder in folders:
         name = folder.name if counts[folder.name.casefold()] == 1 else folder.relative_to(root).as_posix()
+        if name == f"{examination_in(name)}_nifti":  # UCSF-PDGM
+            name = name.removesuffix("_nifti")
         above = folder.parent.relative_to(root).parts
         values = {key: value for group in above for key, value in groups.get(group.casefold(), {}).items()}
-        brats = _BRATS.fullmatch(folder.name)
-        first = people.setdefault(brats[1], name) if brats else name
-        # Two scans of one person would sit on both sides of a validation.
-        again = f"This is a later scan of the same person as {first}." if first != name else None
-        for entry in _entries(name, folder, inside.get(folder, []), wanted):
-            entries.append(replace(entry, values=values, left_out=again))
+        entries += [replace(one, values=values) for one in match_patient(name, folder, inside.get(folder, []), wanted)]
     return entries
 
 
@@ -155,39 +132,8 @@ def _folders_of_patients(parent: Path, groups: Collection[str], inside: dict[Pat
     for folder in _subfolders(parent):
         images, name = inside.get(folder, []), folder.name.casefold()
         is_nested = images and all(folder not in (image, image.parent) for image in images)
-        is_brats = any(image.parent.name.casefold().startswith("brats") for image in images[:1])
-        if is_nested and (name in groups or _GROUPS.fullmatch(name) or is_brats):
+        is_public = any(image.parent.name.casefold().startswith(("brats", "ucsf-pdgm")) for image in images[:1])
+        if is_nested and (name in groups or _GROUPS.fullmatch(name) or is_public):
             yield from _folders_of_patients(folder, groups, inside)
         else:
             yield folder
-
-
-def _entries(patient: str, folder: Path, images: list[Path], wanted: tuple[Role, ...]) -> list[CohortEntry]:
-    own_name = re.compile(rf"^{re.escape(patient.rpartition('/')[2])}(?![^\W_])", re.IGNORECASE)
-    paths = {image: [own_name.sub("", part) for part in image.relative_to(folder).parts] or [""] for image in images}
-    scans = {image: _sequences(image, parts) for image, parts in paths.items()}
-    plain = {s for image, parts in paths.items() if not names.is_mask(parts[-1]) for s in scans[image]}
-    matches = []
-    for image, parts in paths.items():
-        name, above = parts[-1], "".join(parts[-2:-1])
-        # "tumor_t1" is a mask beside another T1, and the scan itself where there is no other.
-        is_scan = image.is_dir() or not names.is_mask(name) or (scans[image] and not plain & set(scans[image]))
-        if names.says_mask(name) or (names.says_mask(above) and image.is_file()) or not is_scan:
-            if region := names.mask_region(f"{name} mask"):
-                sequence = names.sequence_of(name.replace("space-", "")) or names.sequence_of(above)
-                matches.append(FileMatch(Role(region, sequence), image, names.reader_in(" / ".join(parts))))
-        elif len(scans[image]) == 1:
-            matches.append(FileMatch(Role(sequence=scans[image][0]), image))
-    return patient_entries(patient, matches, wanted, images)
-
-
-def _sequences(image: Path, parts: list[str]) -> tuple[str, ...]:
-    """Tell the sequence from the image's own name, else from its DICOM header, else from its folder's name."""
-    if found := names.sequences_in(parts[-1]):
-        return found
-    if names.is_derived(parts[-1]):
-        return ()
-    if image.is_dir() and (found := names.sequences_in(_series_description(image))):
-        return found
-    is_nameless = re.fullmatch(r"(image|img|volume|scan|dicom|data|files)? ?\d*", names.words(parts[-1].split(".")[0]))
-    return names.sequences_in(parts[-2]) if len(parts) > 1 and is_nameless else ()

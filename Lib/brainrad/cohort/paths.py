@@ -79,12 +79,16 @@ def _holds_paths(title: str, cells: list[str], base: Path) -> bool:
     if not (names.sequence_of(title) or names.is_mask(title) or _is_any_image(title)):
         return False
     present = [cell for cell in cells if not is_missing(cell)]
-    if present and all(map(looks_numeric, present)) and not any(os.path.isdir(_path(cell, base)) for cell in present):
+    if present and all(map(looks_numeric, present)) and not any(names.is_series(_path(cell, base)) for cell in present):
         return False
     if title.upper() in SEQUENCES or (title in (TUMOR, PARENCHYMA) and not present):
         return True
     is_scan = not names.is_mask(title)
-    return any(names.IMAGE_SUFFIX.search(cell) or (is_scan and os.path.isdir(_path(cell, base))) for cell in present)
+    paths = [_path(part, base) for cell in present for part in cell.split(_OR)]
+    return any(
+        names.IMAGE_SUFFIX.search(path.name) or names.is_dicom(path) or (is_scan and names.is_series(path))
+        for path in paths
+    )
 
 
 def _matches(cells: dict[str, str], said: str, base: Path) -> list[FileMatch]:

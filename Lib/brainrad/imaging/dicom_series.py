@@ -113,7 +113,7 @@ def series_paths(folder: Path) -> dict[Path, Series]:
     for one in series:
         if one.is_mask:
             paths[one.frames[0].path] = one
-        elif one.folder != folder and not any(_reaches_into(other, one.folder) for other in series if other is not one):
+        elif not any(_reaches_into(other, one.folder) for other in series if other is not one):
             paths[one.folder] = one
         else:
             paths[folder / one.name] = one

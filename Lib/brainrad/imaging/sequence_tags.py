@@ -50,14 +50,16 @@ def identify(known: Tags, name: str = "") -> Finding:
         if names.is_derived(telling):
             return Finding(None, "named as another kind of scan")
         named = names.sequences_in(telling)
-        if not found or (named == ("ADC",) and found.sequence == "DWI" and "TRACEW" not in _image_type(known)):
+        # Diffusion scans can have the timing of T2, and their maps the b-value of their source.
+        is_map = named == ("ADC",) and found and found.sequence == "DWI" and "TRACEW" not in _image_type(known)
+        if not found or is_map or (found.sequence == "T2" and named in (("DWI",), ("ADC",))):
             if not named or (len(named) > 1 and named != ("T1", "T1CE")):
                 return Finding(None, "its name fits several sequences" if named else "not recognized")
             found = Finding(named[0].removesuffix("CE"), "by its name")
     if found.sequence != "T1":
         return found
     # Some scanners name the agent on every series, so a file that its user called just T1 stays T1.
-    after = False if names.words(name.partition(".")[0]) == "t1" else contrast(known)
+    after = False if names.words(names.IMAGE_SUFFIX.sub("", name)) == "t1" else contrast(known)
     if after is None:
         if any(names.sequences_in(title) == ("T1", "T1CE") for title in titles):
             return Finding(None, "its name may mean with or without contrast")
@@ -106,7 +108,7 @@ def _timing(known: Tags) -> Finding | None:
     technique = tags.tag_words(known, tags.SCANNING_SEQUENCE)
     # Philips calls its diffusion scans plain spin echo, and maps keep the timing of their source.
     may_be_diffusion = "EP" in technique or "DIFFUSION" in _image_type(known) or tags.b_value(known)
-    if not (tr and te) or may_be_diffusion or "ADC" in description_words(known):
+    if not (tr and te) or may_be_diffusion or {"ADC", "DWI"} & description_words(known):
         return None
     times = ", ".join(f"{label} {ms:.4g}" for label, ms in (("TR", tr), ("TE", te), ("TI", ti)) if ms) + " ms"
     if ti >= 1500 and tr >= 4000 and te >= 70:
@@ -131,6 +133,8 @@ def description_words(known: Tags) -> set[str]:
     description = known.get(tags.DESCRIPTION, "")
     words = re.sub(r"\bapparent diffusion( coef\w*)?|\bdadc\b", "adc", names.words(description)).split()
     found = {"ADC" if word == "adc" else "OTHER" for word in words if not re.fullmatch(r"\d+|mm?[2²]?|s|map", word)}
+    if names.sequences_in(description) == ("DWI",):
+        found.add("DWI")
     if names.is_exponential_adc(description):
         found.add("EADC")
     if (after := names.contrast_in(description)) is not None and names.sequences_in(description) != ("T1", "T1CE"):
