@@ -12,8 +12,7 @@ import numpy as np
 
 from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import run_all, workers
-from brainrad.stats.intervals import wilson
-from brainrad.stats.predictions import TRAINING_VARIANCE, Predictions
+from brainrad.stats.predictions import Predictions
 from brainrad.stats.roc import auc
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.search import Search
@@ -44,11 +43,11 @@ def one_cohort(seed, *, pipeline, true_auc, keep):
     return result
 
 
-def summary(results, inflation):
+def summary(results):
     """The estimates' mean, their bias with its standard error, and their intervals' coverage and mean width."""
     cohorts = [Predictions(y=r["y"], probabilities=r["probabilities"], folds=r["folds"]) for r in results]
     value = np.array([one.auc().value for one in cohorts])
-    low, high = np.array([wilson(one.auc().value, one.effective_size() / inflation) for one in cohorts]).T
+    low, high = np.array([one.auc().interval for one in cohorts]).T
     fresh = np.array([result["fresh"] for result in results])
     bias = f"{np.mean(value - fresh):+.3f} ± {np.std(value - fresh, ddof=1) / np.sqrt(len(fresh)):.3f}"
     return value.mean(), bias, np.mean((low <= fresh) & (fresh <= high)), (high - low).mean()
@@ -64,15 +63,14 @@ def main():
     args = parser.parse_args()
     if args.keep:
         args.keep.mkdir(parents=True, exist_ok=True)
-    print("| True AUC | Reported | Reported - fresh | Coverage | Width | Coverage with DeLong's variance |")
-    print("|---" * 6 + "|")
+    print("| True AUC | Reported | Reported - fresh | Coverage | Width |")
+    print("|---" * 5 + "|")
     for true_auc in args.auc:
         with workers(args.jobs):
             job = partial(one_cohort, pipeline=args.pipeline, true_auc=true_auc, keep=args.keep)
             results = run_all(job, range(args.cohorts))
-        value, bias, coverage, width = summary(results, TRAINING_VARIANCE)
-        plain = summary(results, 1.0)[2]
-        print(f"| {true_auc} | {value:.3f} | {bias} | {coverage:.0%} | {width:.3f} | {plain:.0%} |", flush=True)
+        value, bias, coverage, width = summary(results)
+        print(f"| {true_auc} | {value:.3f} | {bias} | {coverage:.0%} | {width:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

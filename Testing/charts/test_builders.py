@@ -24,10 +24,10 @@ def test_the_area_under_the_drawn_curve_is_the_auc_in_its_legend(folds):
 
 def test_the_calibration_caption_gives_the_slope_of_the_table():
     first, second = predictions(0), predictions(1, strength=0.6)
-    both = Predictions.from_scores(first.y, [first.risks, second.risks], folds=np.array([FOLDS, FOLDS]))
+    both = Predictions.from_scores(first.y, [first.pooled[1], second.pooled[1]], folds=np.array([FOLDS, FOLDS]))
     caption = performance.calibration_chart({"Model": both}).caption
     assert f"slope {both.metrics()['calibration_slope']:.2f}" in caption
-    assert "first of 2 repeats" in caption
+    assert "all 2 repeats" in caption
 
 
 def test_a_cohort_of_one_class_has_no_curve_and_says_so():

@@ -42,7 +42,7 @@ def test_separated_and_constant_scores_have_a_wide_interval_and_no_slope(score, 
     predictions = Predictions.from_scores(Y, score)
     assert predictions.auc().value == area
     assert predictions.auc().high - predictions.auc().low > 0.5
-    assert predictions.calibration_line() is None
+    assert predictions.metrics()["calibration_slope"] is None
 
 
 def test_one_class_has_rates_but_no_auc_or_comparison():

@@ -49,7 +49,7 @@ def test_the_variance_of_more_classes_is_near_the_bootstraps():
     rng, y = np.random.default_rng(0), np.arange(90) % 3
     p = (rng.random((90, 3)) + 0.3 * np.eye(3)[y]).round(1)
     areas = [roc.multiclass_auc(y, p[y + 3 * rng.integers(30, size=90)]) for _ in range(400)]
-    assert roc.delong_variance(y, roc.placements(y, p)) == pytest.approx(np.var(areas), rel=0.2)
+    assert roc.delong_variance(y, roc.placements(y, p), np.arange(len(y))) == pytest.approx(np.var(areas), rel=0.2)
 
 
 @given(generators)

@@ -5,11 +5,11 @@ from itertools import cycle
 
 import numpy as np
 
-from brainrad.charts.cells import p_phrase, with_interval
+from brainrad.charts.cells import with_interval
 from brainrad.charts.chart import Heatmap, Plot, Series
 from brainrad.charts.colors import GRAY, PALETTE
 from brainrad.core.arrays import Array
-from brainrad.stats.calibration import calibration_curve, net_benefit
+from brainrad.stats.calibration import net_benefit
 from brainrad.stats.predictions import Predictions
 
 _UNIT = (0.0, 1.0)
@@ -48,19 +48,14 @@ def pooling_note(cohorts: Iterable[Predictions]) -> str:
     """What a caption must add about cross-validated calibration and decision curves. It is empty for fixed models."""
     repeats = max((len(one.folds) for one in cohorts if one.folds is not None), default=0)
     if repeats > 1:
-        return f" Cross-validated curves pool the folds of the first of {repeats} repeats."
+        return f" Cross-validated curves pool the folds of all {repeats} repeats."
     return " Cross-validated curves pool the folds." if repeats else ""
 
 
 def _fit_in_words(name: str, predictions: Predictions) -> str:
-    line, test = predictions.calibration_line(), predictions.hosmer_lemeshow()
-    words = f"{name}: " + (f"slope {line.slope:z.2f}, intercept {line.intercept:z.2f}" if line else "slope undefined")
-    if line and len(predictions.calls) > 1:
-        words += " (means of the repeats)"
-    if test is None:
-        return f"{words}, Hosmer-Lemeshow test undefined."
-    words += f", Hosmer-Lemeshow χ² = {test.statistic:.1f} on {test.groups} df, {p_phrase(test.p_held_out)}"
-    return f"{words} (rough, with so few patients)." if len(predictions) < 5 * test.groups else f"{words}."
+    figures = predictions.calibration_figures()
+    slope, in_the_large = (figures[key] or "undefined" for key in ("calibration_slope", "calibration_in_the_large"))
+    return f"{name}: slope {slope}, calibration in the large {in_the_large}."
 
 
 def calibration_chart(
@@ -74,9 +69,10 @@ def calibration_chart(
     series, caption = [], "Each point is a group of patients of similar risk."
     for (name, predictions), color in zip(curves.items(), cycle(colors)):
         # About 15 patients to a point: deciles of a small cohort show only noise.
-        curve = calibration_curve(predictions.y, predictions.risks, groups=min(max(len(predictions) // 15, 3), 10))
-        series.append(Series(name=name, x=curve.predicted, y=curve.observed, color=color))
-        series.append(Series(name=name, x=curve.predicted, y=curve.observed, color=color, style="points"))
+        points = predictions.calibration_points(min(max(predictions.patient_count // 15, 3), 10))
+        x, y = np.array([(predicted, observed.value) for predicted, observed in points]).T
+        series.append(Series(name=name, x=x, y=y, color=color))
+        series.append(Series(name=name, x=x, y=y, color=color, style="points"))
         caption += f" {_fit_in_words(name, predictions)}"
     return Plot(
         key=key,
@@ -103,7 +99,8 @@ def decision_chart(
     everyone: dict[float, Series] = {}
     for (name, predictions), color in zip(curves.items(), cycle(colors)):
         y = predictions.y
-        models.append(Series(name=name, x=cuts, y=net_benefit(y, predictions.risks, cuts), color=color))
+        gains = np.array([estimate.value for estimate in predictions.net_benefits(cuts)])
+        models.append(Series(name=name, x=cuts, y=gains, color=color))
         benefit = net_benefit(y, np.ones(len(y)), cuts)
         line = Series(name=f"Treat all, {name}", x=cuts, y=benefit, style="dashed", color=color)
         everyone.setdefault(float(y.mean()), line)

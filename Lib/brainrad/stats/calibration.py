@@ -1,11 +1,11 @@
 """Whether probabilities mean what they say, and what acting on them would gain."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, logit
+from scipy.optimize import brentq
+from scipy.special import chdtrc, expit, logit
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError
@@ -13,11 +13,14 @@ from brainrad.stats.logistic import fit_logistic
 from brainrad.stats.outcomes import checked_probabilities
 
 
-class CalibrationLine(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class CalibrationLine:
     """The outcome's log odds against the predicted log odds. Ideal is intercept 0 and slope 1."""
 
     intercept: float
     slope: float
+    intercept_error: float
+    slope_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +44,37 @@ class HosmerLemeshow:
     p_held_out: float
 
 
-def calibration_line(y: ArrayLike, probability: ArrayLike) -> CalibrationLine | None:
-    """The line of R's rms::val.prob. It is None for separated classes, constant scores, or a wrong 0 or 1."""
+def _log_odds(y: ArrayLike, probability: ArrayLike) -> tuple[Array, Floats] | None:
+    """The outcomes and log odds to fit on, or None where a probability of 0 or 1 is wrong."""
     outcomes, risks = checked_probabilities(y, probability)
     # A certain and right patient adds nothing to the likelihood. Dropping a certain and wrong one would flatter.
     unsure = (risks > 0) & (risks < 1)
-    if not unsure.any() or (risks != outcomes)[~unsure].any():
+    if len(np.unique(outcomes[unsure])) < 2 or (risks != outcomes)[~unsure].any():
         return None
-    fit = fit_logistic(logit(risks[unsure]), outcomes[unsure])
-    return None if fit is None else CalibrationLine(*fit.coefficients.tolist())
+    return outcomes[unsure], logit(risks[unsure])
+
+
+def calibration_line(y: ArrayLike, probability: ArrayLike) -> CalibrationLine | None:
+    """The line of R's rms::val.prob. It is None for separated classes, constant scores, or a wrong 0 or 1."""
+    usable = _log_odds(y, probability)
+    if usable is None or (fit := fit_logistic(usable[1], usable[0])) is None:
+        return None
+    (intercept, slope), errors = fit.coefficients.tolist(), fit.errors.tolist()
+    return CalibrationLine(intercept=intercept, slope=slope, intercept_error=errors[0], slope_error=errors[1])
+
+
+def calibration_in_the_large(y: ArrayLike, probability: ArrayLike) -> tuple[float, float] | None:
+    """The shift of the log odds that makes the expected events equal the observed, and its standard error.
+
+    Ideal is 0, and above 0 the risks are too low. It is None with one class, or a wrong 0 or 1.
+    """
+    if (usable := _log_odds(y, probability)) is None:
+        return None
+    outcomes, log_odds = usable
+    reach = np.abs(log_odds).max() + np.log(len(outcomes)) + 1
+    shift = brentq(lambda shift: expit(log_odds + shift).sum() - outcomes.sum(), -reach, reach)
+    information = (expit(log_odds + shift) * expit(-log_odds - shift)).sum()
+    return (shift, float(information**-0.5)) if information else None
 
 
 def calibration_curve(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -> CalibrationCurve:
@@ -74,11 +99,15 @@ def hosmer_lemeshow(y: ArrayLike, probability: ArrayLike, *, groups: int = 10) -
     return HosmerLemeshow(statistic=statistic, groups=found, p=p, p_held_out=p_held_out)
 
 
-def net_benefit(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> Floats:
-    """Vickers and Elkin's net benefit of treating those whose probability reaches each threshold."""
+def benefits(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> Floats:
+    """What treating those who reach each threshold (rows) gains in each patient (columns), by Vickers and Elkin."""
     outcomes, risks = checked_probabilities(y, probability)
-    cuts = np.asarray(thresholds, dtype=float)
+    cuts = np.asarray(thresholds, dtype=float)[:, None]
     if not ((cuts >= 0) & (cuts < 1)).all():
         raise InputError("Thresholds of a decision curve must be at least 0 and below 1.")
-    treated = risks >= cuts[:, None]
-    return (treated & outcomes).mean(axis=1) - (treated & ~outcomes).mean(axis=1) * cuts / (1 - cuts)
+    return (risks >= cuts) * np.where(outcomes, 1, -cuts / (1 - cuts))
+
+
+def net_benefit(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> Floats:
+    """The mean of `benefits` at each threshold."""
+    return benefits(y, probability, thresholds).mean(axis=1)

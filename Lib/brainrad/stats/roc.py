@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError
@@ -70,27 +69,30 @@ def placements(y: Array, probabilities: Floats) -> Floats:
     return parts / len(pairs)
 
 
-def delong_variance(y: Array, parts: Floats) -> float | None:
+def delong_variance(y: Array, parts: Floats, groups: Array) -> float | None:
     """DeLong's variance of an AUC from its `placements`, or of a difference of AUCs from the differences of theirs.
 
-    It is None for perfect separation, constant scores or a class of one patient, where it would be 0.
+    `groups` numbers each row's patient. A patient's rows count as one, as in Obuchowski (Biometrics 1997). The result
+    is None for perfect separation, constant scores or a class of one patient, where it would be 0.
     """
-    by_class = [parts[y == number] for number in np.unique(y)]
-    if min(map(len, by_class)) < 2:
-        return None
-    variance = float(sum(values.var(ddof=1) / len(values) for values in by_class))
+    influence = np.zeros(len(y))
+    for rows in y == np.unique(y)[:, None]:
+        if (patients := len(np.unique(groups[rows]))) < 2:
+            return None
+        influence[rows] = (parts[rows] - parts[rows].mean()) / rows.sum() * math.sqrt(patients / (patients - 1))
+    variance = float((np.bincount(groups, influence) ** 2).sum())
     return variance if variance > _NO_VARIANCE else None
 
 
-def delong_test(y: Array, a: Floats, b: Floats) -> float | None:
-    """The two-sided p-value that two models' probabilities for the same patients have the same AUC."""
-    differences = placements(y, a) - placements(y, b)
-    if not differences.any():
-        return 1.0
-    variance = delong_variance(y, differences)
-    if variance is None:
-        return None
-    return float(2 * ndtr(-abs(multiclass_auc(y, a) - multiclass_auc(y, b)) / math.sqrt(variance)))
+def newcombe_variance(area: float, sizes: Sequence[int]) -> float:
+    """The variance that an AUC of this true value usually has, with so many patients in each class.
+
+    It is Hanley and McNeil's, made symmetric by Newcombe (Statistics in Medicine 2006, method 5).
+    """
+    spread = (1 - area) / (2 - area) + area / (1 + area)
+    by_pair = [area * (1 - area) * (1 + ((m + n) / 2 - 1) * spread) / (m * n) for m, n in combinations(sizes, 2)]
+    # Averaging over the pairs of more than two classes shrinks it by this much, where the scores are noise.
+    return sum(by_pair) / len(by_pair) * len(sizes) / (2 * (len(sizes) - 1) ** 2)
 
 
 def roc_curve(y: ArrayLike, score: ArrayLike) -> RocCurve:

@@ -98,8 +98,8 @@ def _figures(retrained: Predictions, scores: Floats, risks: Floats) -> dict[str,
     comparison = published.compare(retrained)
     return {
         **auc_metrics(published.auc()),
-        "brier": _like(retrained, risks).brier(),
-        "retrained": {**auc_metrics(retrained.auc()), "brier": retrained.brier()},
+        "brier": _like(retrained, risks).metrics()["brier"],
+        "retrained": {**auc_metrics(retrained.auc()), "brier": retrained.metrics()["brier"]},
         "delong_p": comparison.delong_p if comparison else None,
     }
 

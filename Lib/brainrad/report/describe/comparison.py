@@ -100,14 +100,14 @@ def _hosmer_lemeshow(key: str, predictions: Predictions) -> dict[str, Cell]:
 
 
 def _calibration(comparison: LogisticComparison) -> Table:
-    figures = {"brier": "Brier score", "calibration_slope": "Slope", "calibration_intercept": "Intercept"}
+    figures = {"brier": "Brier score", "calibration_slope": "Slope", "calibration_in_the_large": "In the large"}
     caption = (
-        "The ideal slope is 1 and the ideal intercept 0. Hosmer-Lemeshow's test uses deciles of risk, and loses two"
-        " degrees of freedom only in the patients that a model was fitted on. It is rough below 50 patients, and a"
+        "The ideal slope is 1 and the ideal calibration in the large 0. Hosmer-Lemeshow's test uses deciles of risk, and loses two"
+        " degrees of freedom only in the patients that a model was fitted on. It needs 50 patients, and a"
         " large p-value does not show a good fit."
     )
     if _cross_validated(comparison.cohorts["train"]):
-        caption += " In cross-validation it takes the first repeat, and the other figures are means of the repeats."
+        caption += " In cross-validation it takes the median repeat, and the other figures pool the repeats."
     heading = partial(Heading, group="Hosmer-Lemeshow")
     return Table(
         key="models-hosmer-lemeshow",

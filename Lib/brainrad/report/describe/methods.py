@@ -7,6 +7,7 @@ from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import PERTURBED, split_reader
 from brainrad.report.findings import Findings
+from brainrad.stats.predictions import AUC_INTERVAL
 from brainrad.studies.search import CLASSIFIERS, CLINICAL_MODEL, COMBINED_MODEL, WAVELET_BANKS
 from brainrad.training import lasso
 from brainrad.training.classifiers import versions
@@ -125,8 +126,8 @@ def _validation(run: TrainingRun) -> dict[str, str]:
             f"calibration and threshold, was repeated within each outer training set.{held_out}"
         ),
         "uncertainty": (
-            "The AUC is the mean over the outer folds. Its 95% interval is Wilson's, with DeLong's variance doubled "
-            "to allow for the variability of training."
+            f"The AUC is the mean over the outer folds. {AUC_INTERVAL} In cross-validation the variance was doubled, to "
+            "allow for the variability of training."
         ),
     }
 

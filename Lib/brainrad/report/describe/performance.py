@@ -23,10 +23,10 @@ _MEASURE_TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": 
 
 def performance_cells(predictions: Predictions) -> dict[str, str]:
     """Each figure of `Predictions.metrics` as a table's cell, with its interval where it has one."""
-    estimates = {"auc": predictions.auc(), **predictions.rates()}
-    intervals = {name: estimate.interval for name, estimate in estimates.items() if estimate}
     metrics = predictions.metrics()
-    return {name: with_interval(value, intervals.get(name)) for name, value in metrics.items() if name != "auc_ci"}
+    # The line's own intercept is easily taken for calibration in the large.
+    shown = [name for name in metrics if not name.endswith("_ci") and name != "calibration_intercept"]
+    return {name: with_interval(metrics[name], metrics.get(f"{name}_ci")) for name in shown}
 
 
 def _performance_table(cohorts: Mapping[str, Predictions]) -> Table:

@@ -5,10 +5,9 @@ from brainrad.report.describe.patients import describe_patients, patient_list
 from brainrad.report.describe.performance import performance_charts, performance_evidence, predictions_table
 from brainrad.report.findings import Findings
 from brainrad.report.result import Result, Section
+from brainrad.stats.predictions import AUC_INTERVAL
 from brainrad.training.summary import head_count
 from brainrad.training.validation import ValidationRun
-
-_UNCERTAINTY = "The AUC's 95% interval is DeLong's or, where that has no width, Wilson's."
 
 
 def _overlap_warning(run: ValidationRun) -> str | None:
@@ -40,7 +39,7 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
     )
     method = (
         f"The model ({model.title}) was applied with its own preprocessing, calibration and threshold. "
-        f"{model.provenance} {_UNCERTAINTY}"
+        f"{model.provenance} {AUC_INTERVAL}"
     )
     charts = performance_charts(cohorts)
     if run.training_ids:
@@ -62,7 +61,7 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
         evidence={
             **measured,
             **performance_evidence(run.predictions, opening[1]),
-            "uncertainty": _UNCERTAINTY,
+            "uncertainty": AUC_INTERVAL,
             "final_model": model.provenance,
         },
     )
