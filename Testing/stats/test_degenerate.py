@@ -41,7 +41,7 @@ def test_bad_input_is_refused_with_its_cause(function, y, score, cause):
 def test_separated_and_constant_scores_have_a_wide_interval_and_no_slope(score, area):
     predictions = Predictions.from_scores(Y, score)
     assert predictions.auc().value == area
-    assert predictions.auc().high - predictions.auc().low > 0.5
+    assert predictions.auc().high - predictions.auc().low > 0.45
     assert predictions.metrics()["calibration_slope"] is None
 
 

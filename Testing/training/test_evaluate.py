@@ -8,6 +8,7 @@ import brainrad
 from brainrad.cli.main import main
 from brainrad.core.notices import SYNTHETIC
 from Testing.stats.test_against_r import R, close
+from Testing.stats.test_intervals import EXPECTED
 from Testing.training.cohorts import LASSO_ONLY, table
 
 REFERENCE = R["binary"][0]
@@ -35,7 +36,7 @@ def test_the_command_prints_rs_values(frame, command, saving):
     model = result["scores"]["model"]
     assert (status, result["positive"], result["notes"]) == (0, "1", [])
     assert [model["auc"], *model["auc_ci"], model["brier"], model["calibration_slope"]] == close(
-        [REFERENCE["auc"], *REFERENCE["auc_ci"], REFERENCE["brier"], REFERENCE["slope"]]
+        [REFERENCE["auc"], *EXPECTED["binary"][0]["newcombe"][1:], REFERENCE["brier"], REFERENCE["slope"]]
     )
     assert result["comparisons"] == [
         {"a": "model", "b": "report score", "patients": 91, "delong_p": close(REFERENCE["delong_p"])}

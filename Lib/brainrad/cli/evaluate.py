@@ -19,6 +19,7 @@ _LINES = {
     "brier": "Brier score",
     "calibration_slope": "Calibration slope",
     "calibration_intercept": "Calibration intercept",
+    "calibration_in_the_large": "Calibration in the large",
 }
 
 

@@ -77,7 +77,7 @@ def _figures(name: str, y: Array, score: Floats) -> dict[str, Any]:
     predictions = Predictions.from_scores(y, score, threshold=threshold or 0)
     metrics = {key: value for key, value in predictions.metrics().items() if not key.startswith("macro_")}
     if threshold is None:
-        metrics |= dict.fromkeys(predictions.rates())
+        metrics |= dict.fromkeys(key for name in predictions.rates() for key in (name, f"{name}_ci"))
     test = predictions.hosmer_lemeshow()
     return {
         "patients": len(y),
@@ -93,7 +93,14 @@ def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats) -> dict
     if both.any():
         one, other = (Predictions.from_scores(y[both], score[both]) for score in (first, second))
         comparison = one.compare(other)
-    return {"a": a, "b": b, "patients": int(both.sum()), "delong_p": comparison.delong_p if comparison else None}
+    return {
+        "a": a,
+        "b": b,
+        "patients": int(both.sum()),
+        "delong_p": comparison.delong_p if comparison else None,
+        "difference": comparison.difference if comparison else None,
+        "difference_ci": comparison.interval if comparison else None,
+    }
 
 
 def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterator[str]:

@@ -102,7 +102,7 @@ def _hosmer_lemeshow(key: str, predictions: Predictions) -> dict[str, Cell]:
 def _calibration(comparison: LogisticComparison) -> Table:
     figures = {"brier": "Brier score", "calibration_slope": "Slope", "calibration_in_the_large": "In the large"}
     caption = (
-        "The ideal slope is 1 and the ideal calibration in the large 0. Hosmer-Lemeshow's test uses deciles of risk, and loses two"
+        "The ideal slope is 1, and the ideal in the large 0. Hosmer-Lemeshow's test uses deciles of risk, and loses two"
         " degrees of freedom only in the patients that a model was fitted on. It needs 50 patients, and a"
         " large p-value does not show a good fit."
     )

@@ -126,8 +126,8 @@ def _validation(run: TrainingRun) -> dict[str, str]:
             f"calibration and threshold, was repeated within each outer training set.{held_out}"
         ),
         "uncertainty": (
-            f"The AUC is the mean over the outer folds. {AUC_INTERVAL} In cross-validation the variance was doubled, to "
-            "allow for the variability of training."
+            f"The AUC is the mean over the outer folds. {AUC_INTERVAL} In cross-validation the variance was doubled, "
+            "to allow for the variability of training."
         ),
     }
 
