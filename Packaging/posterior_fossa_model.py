@@ -18,10 +18,11 @@ from brainrad.models.predictors import GaussianDiscriminant
 from brainrad.models.reference import Density, InputRange, TrainingReference
 from brainrad.models.steps import Log
 from brainrad.samples.ratios import statistics
-from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
+from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA, SCOPE
 
 DATA = statistics()
 HELD_OUT = DATA["validation"]["leave_one_out"]
+SUREST = HELD_OUT["by_top_probability"][-1]
 # The squared distance that 0.4% of new patients pass, by Hotelling's T-squared, for one to six sequences.
 LIMITS = (8.96, 12.16, 14.9, 17.45, 19.91, 22.32)
 
@@ -48,6 +49,8 @@ def build() -> Model:
         limits=_limits(),
         reference=_reference(whole.inputs, means, sds, covariance),
         subsets=tuple(_subset(key.split("+")) for key in HELD_OUT["by_sequences"]),
+        scope=SCOPE,
+        max_shown=SUREST["correct"] / SUREST["cases"],
     )
 
 
@@ -69,11 +72,11 @@ def _subset(sequences: list[str]) -> InputSubset:
 
 def _limits() -> tuple[str, ...]:
     ependymoma = DATA["classes"].index("EP")
-    found, sure = HELD_OUT["confusion_true_by_predicted"][ependymoma][ependymoma], HELD_OUT["by_top_probability"][-1]
+    found = HELD_OUT["confusion_true_by_predicted"][ependymoma][ependymoma]
     return (
         "One scanner, and no external test.",
         f"With all six sequences it found {found} of {DATA['n'][ependymoma]} ependymomas, and was right in"
-        f" {sure['correct']} of {sure['cases']} children where it said over 90%.",
+        f" {SUREST['correct']} of {SUREST['cases']} children where it said over 90%.",
         "Any other tumor, such as ATRT, is forced into one of the four.",
     )
 

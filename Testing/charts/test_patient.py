@@ -55,5 +55,5 @@ def test_many_contributions_are_gathered_and_still_add_up():
     prediction = predict_values(model, {c.name: v for c, v in zip(model.pipeline.inputs, x[0], strict=True)})
     bars = next(chart for chart in patient_charts(prediction) if chart.key == "contributions")
     why, p = prediction.explanation, prediction.probabilities
-    assert bars.names[-1] == "21 others"
+    assert bars.names == ("T2 tumor glcm (30 features)",)
     assert why.start.log_odds + bars.values.sum() == pytest.approx(np.log(p[why.first] / p[why.second]))

@@ -7,11 +7,11 @@ import numpy as np
 from brainrad.charts.chart import Bars, Cell, Chart, Plot, Series, Slices, Table
 from brainrad.charts.colors import GRAY, class_colors
 from brainrad.charts.nomogram import patient_nomogram
-from brainrad.models.explain import Explanation
+from brainrad.models.explain import Explanation, grouped
 from brainrad.models.inputs import RATIO
 from brainrad.models.prediction import Prediction
 from brainrad.models.reference import Density
-from brainrad.models.wording import MIN_LOG_ODDS_SHOWN, expected, readable, span, three_digits
+from brainrad.models.wording import MIN_LOG_ODDS_SHOWN, expected, readable, three_digits
 
 _MAX_DENSITIES = 6
 _MAX_BARS = 10
@@ -80,22 +80,22 @@ def probability_bars(prediction: Prediction) -> Bars | None:
     if prediction.probabilities is None:
         return None
     colors = class_colors(list(prediction.model.classes))
-    labels = sorted(prediction.probabilities, key=prediction.probabilities.__getitem__, reverse=True)
-    spans = "; ".join(f"{label} {span(*prediction.ranges[label])}" for label in labels if prediction.ranges)
+    labels = list(prediction.shown)
+    spans = "; ".join(f"{label} {span}" for label in labels if (span := prediction.range_of(label)))
     return Bars(
         key="probabilities",
         title="Probabilities",
         caption=spans and f"With small changes of the outlines: {spans}.",
         value_title="Probability",
         names=tuple(prediction.model.classes[label] for label in labels),
-        values=np.array([prediction.probabilities[label] for label in labels]),
+        values=np.array(list(prediction.shown.values())),
         colors=tuple(colors[label] for label in labels),
     )
 
 
 def contribution_bars(prediction: Prediction) -> Bars | None:
-    """Chart what each feature adds to the log odds of the call."""
-    why = prediction.explanation
+    """Chart what each feature, or each group of many, adds to the log odds."""
+    why = prediction.shown_explanation and grouped(prediction.shown_explanation)
     if why is None or not why.contributions:
         return None
     colors = class_colors(list(prediction.model.classes))
@@ -126,18 +126,14 @@ def _sum_in_words(why: Explanation) -> str:
 
 def feature_table(prediction: Prediction) -> Table:
     """Tabulate the inputs that matter, with the two means behind each ratio."""
-    names, values, why = _ranked_inputs(prediction), prediction.features, prediction.explanation
+    names, values, why = _ranked_inputs(prediction), prediction.features, prediction.shown_explanation
     columns: dict[str, list[Cell]] = {"Feature": list(map(readable, names)), "Value": list(map(values.get, names))}
     for region in ("Tumor", "Parenchyma"):
         means = [values.get(n.replace(RATIO, f"_{region}")) if n.endswith(RATIO) else None for n in names]
         if any(mean is not None for mean in means):
             columns[f"{region} mean"] = list(means)
     if why:
-        columns["Speaks for"] = [
-            None if abs(part.log_odds) < MIN_LOG_ODDS_SHOWN else why.first if part.log_odds > 0 else why.second
-            for part in why.contributions
-        ]
-        columns["Log odds"] = [part.log_odds for part in why.contributions]
+        columns |= _reason_columns(why)
     if prediction.outliers:
         usual = {outlier.name: expected(outlier) for outlier in prediction.outliers}
         columns["Expected"] = list(map(usual.get, names))
@@ -146,6 +142,24 @@ def feature_table(prediction: Prediction) -> Table:
     return Table(
         key="features", title=title, caption=_sum_in_words(why) if why else "", columns=tuple(columns), rows=rows
     )
+
+
+def group_table(prediction: Prediction) -> Table | None:
+    """Tabulate the groups of features, where there are too many to read one by one."""
+    why = prediction.shown_explanation
+    if why is None or (groups := grouped(why)) is why:
+        return None
+    columns = {"Features": [readable(part.name) for part in groups.contributions], **_reason_columns(groups)}
+    rows = tuple(zip(*columns.values(), strict=True))
+    return Table(key="groups", title="Features by group", caption=_sum_in_words(why), columns=tuple(columns), rows=rows)
+
+
+def _reason_columns(why: Explanation) -> dict[str, list[Cell]]:
+    sides: list[Cell] = [
+        None if abs(part.log_odds) < MIN_LOG_ODDS_SHOWN else why.first if part.log_odds > 0 else why.second
+        for part in why.contributions
+    ]
+    return {"Speaks for": sides, "Log odds": [part.log_odds for part in why.contributions]}
 
 
 def outline_slices(prediction: Prediction) -> Slices | None:

@@ -13,14 +13,13 @@ from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
 from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip, with_field_labels
-from brainrad.models.prediction import Prediction, percent
+from brainrad.models.prediction import Prediction
 from brainrad.models.wording import (
     class_name,
     model_facts,
     plausible_line,
     published_line,
     reason_sentences,
-    span,
 )
 from brainrad.scene.result import PatientResult
 
@@ -81,12 +80,12 @@ class ResultView:
 
     def _show_bars(self, prediction: Prediction | None) -> None:
         clear(self.bars)
-        probabilities = (prediction and prediction.probabilities) or {}
+        probabilities = prediction.shown if prediction else {}
         self.bars.visible = bool(probabilities)
         if not prediction:
             return
         colors, layout = class_colors(list(prediction.model.classes)), self.bars.layout()
-        for line, name in enumerate(sorted(probabilities, key=probabilities.__getitem__, reverse=True)):
+        for line, name in enumerate(probabilities):
             bar = qt.QProgressBar()
             bar.setRange(0, 1000)
             bar.minimumWidth = 30
@@ -96,8 +95,8 @@ class ResultView:
                 f"QProgressBar::chunk {{ background: {colors[name]} }}"
                 "QProgressBar::chunk:disabled { background: gray }"
             )
-            title, share = label(class_name(prediction.model, name)), label(percent(probabilities[name]), bold=True)
-            spread = span(*prediction.ranges[name]) if prediction.ranges else share.text
+            title, share = label(class_name(prediction.model, name)), label(prediction.percent_of(name), bold=True)
+            spread = prediction.range_of(name) or share.text
             moved = label(f"({spread})" if spread != share.text else "")
             moved.toolTip = tip(_("The range under changes of the outlines by about a millimeter."))
             share.alignment = qt.Qt.AlignRight | qt.Qt.AlignVCenter

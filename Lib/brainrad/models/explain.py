@@ -4,12 +4,13 @@ That patient is midway between the two likeliest classes, so a feature speaks fo
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.core.feature_names import split_feature_name
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Calibration
 
@@ -17,6 +18,8 @@ from brainrad.models.pipeline import Calibration
 _MAX_EXACT = 10
 _EVALUATIONS = 1500
 _BATCH = 256
+# More features than this are too many to read one by one.
+_MAX_UNGROUPED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,32 @@ class Explanation:
     second: str
     start: Contribution
     contributions: tuple[Contribution, ...]
+
+    def reversed(self) -> "Explanation":
+        """Give the same explanation for the second class, where there are only these two."""
+        start = replace(self.start, probability=1 - self.start.probability, log_odds=-self.start.log_odds)
+        parts = (replace(part, probability=-part.probability, log_odds=-part.log_odds) for part in self.contributions)
+        return Explanation(first=self.second, second=self.first, start=start, contributions=tuple(parts))
+
+
+def grouped(why: Explanation) -> Explanation:
+    """Add up the contributions of many features by sequence, region and family. A few features stay as they are."""
+    if len(why.contributions) <= _MAX_UNGROUPED:
+        return why
+    groups: dict[str, list[Contribution]] = {}
+    for part in why.contributions:
+        name = split_feature_name(part.name)
+        words = (name.sequence, " vs ".join(name.regions), name.family)
+        groups.setdefault(" ".join(filter(None, words)) if name.family else part.name, []).append(part)
+    sums = [
+        Contribution(
+            name=f"{group} ({len(parts)} features)" if len(parts) > 1 else parts[0].name,
+            probability=sum(part.probability for part in parts),
+            log_odds=sum(part.log_odds for part in parts),
+        )
+        for group, parts in groups.items()
+    ]
+    return replace(why, contributions=tuple(sorted(sums, key=lambda part: -abs(part.log_odds))))
 
 
 def explain(model: Model, row: Floats, first: str, second: str) -> Explanation | None:

@@ -26,6 +26,8 @@ def from_format_1(model: Any) -> Any:
             "intercept": -0.735,
         }
         model["extras"] = {"published_rad_score": published | formula}
+    if model["study"] == "posterior-fossa":
+        model["scope"] = {"kind": "Scope", "compartments": ["brainstem", "cerebellum"]}
     return model | {"recipe": recipe_from_format_1(model["recipe"])}
 
 

@@ -18,10 +18,12 @@ from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed, screenful
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.nomogram import NomogramAxis, Points
+from brainrad.models.normal_tissue import looks_normal
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import GaussianDiscriminant, NearestNeighbors, PairwiseSVM
 from brainrad.models.published import PublishedScore
 from brainrad.models.reference import MIN_SHARE_PRESENT, OutOfRange, TrainingReference
+from brainrad.models.scope import Scope
 from brainrad.models.shapes import require
 from brainrad.models.steps import Impute, Log, Standardize
 
@@ -107,6 +109,11 @@ class Model:
     nomogram: tuple[NomogramAxis, ...] = ()
     # Scores that a study shows beside the prediction, by their key in its JSON. They play no part in the probabilities.
     extras: Mapping[str, PublishedScore] = field(default_factory=dict)
+    scope: Scope = field(default_factory=Scope)
+    # How often its surest calls were right in validation. No higher probability is shown.
+    max_shown: float = 1.0
+    # The share of each class that the user set, in place of the training patients'.
+    prior: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         counts = (f"{label} ({count})" for label, count in zip(self.classes, self.counts, strict=False))
@@ -149,7 +156,7 @@ class Model:
                 model = self.for_patient(values)
                 row = model.encode(values)
                 said += model.check_gaps(row)
-                if model.out_of_range(row):
+                if model.out_of_range(row) or model.looks_normal(row):
                     outside.append(str(label))
                 else:
                     probabilities[position] = model.row_probabilities(row)
@@ -296,6 +303,20 @@ class Model:
             return None
         return self.reference.out_of_range(row, self.pipeline.names, 0 if self.subsets else MIN_SHARE_PRESENT)
 
+    def looks_normal(self, row: Floats) -> bool:
+        """Tell whether a coded row is more like normal brain than like any class, where the model can tell."""
+        if not (self.scope.abnormal_ratios and self.reference):
+            return False
+        return looks_normal(self.reference, self.pipeline.names, self.counts, row)
+
+    def shown(self, probabilities: Mapping[str, float]) -> dict[str, float]:
+        """Give the probabilities to show. What exceeds `max_shown` goes in equal parts to the other classes."""
+        top = max(probabilities, key=probabilities.__getitem__)
+        others = [label for label in probabilities if label != top and self.prior.get(label, 1)]
+        excess = max(probabilities[top] - self.max_shown, 0)
+        changes = {top: -excess} | {label: excess / len(others) for label in others}
+        return {label: p + changes.get(label, 0) for label, p in probabilities.items()}
+
     def completed(self, row: Floats) -> Floats:
         """Put a harmless value in a coded row for each input that cannot change the probabilities."""
         if self.reference is None or self.subsets:
@@ -326,6 +347,9 @@ class Model:
         if recipe := self.recipe:
             settings = filter(None, (recipe.radiomics, recipe.directional))
             require(recipe.version >= 1 and all(one.is_possible for one in settings), "its recipe is impossible")
+        require(0.5 < self.max_shown <= 1, "its highest probability is impossible")
+        require(not self.prior or list(self.prior) == list(self.classes), "its prior and its classes differ")
+        self.scope.check()
         pipeline.check(classes)
         if self.reference:
             self.reference.check(pipeline.names, classes)

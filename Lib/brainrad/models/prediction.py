@@ -10,11 +10,12 @@ from brainrad.core.case import Value
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.core.text import screenful
-from brainrad.models.explain import Explanation, explain
+from brainrad.models.explain import Explanation, explain, grouped
 from brainrad.models.model import Model
 from brainrad.models.nomogram import NomogramReading, Points
 from brainrad.models.published import ScoreRank
 from brainrad.models.reference import Outlier
+from brainrad.models.scope import Objection
 
 
 def percent(probability: float) -> str:
@@ -31,7 +32,11 @@ class Prediction:
     verdict : str
         The result in a sentence or two.
     probabilities : mapping or None
-        By class. None where the patient is outside the model's range, or a table's row could not be scored.
+        By class. None where the model does not apply to the patient, or a table's row could not be scored.
+    objections : tuple of Objection
+        Why the model does not apply. Each has a `check`, such as "location" or "age", and a `reason` in words.
+    diagnostics : mapping
+        What is known besides the features, such as the lesion's `location` and each scan's voxel size.
     call : str or None
         The likeliest class or, where the model has a threshold, the one that it calls.
     plausible : tuple of str
@@ -60,22 +65,41 @@ class Prediction:
     features: Mapping[str, Value]
     verdict: str
     call: str | None = None
+    objections: tuple[Objection, ...] = ()
     outliers: tuple[Outlier, ...] = ()
+    diagnostics: Mapping[str, Value] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     outlines: tuple[Outline, ...] = ()
     plausible: tuple[str, ...] = ()
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    shown_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     patient: str | None = None
     synthetic: bool = False
 
     def __repr__(self) -> str:
         lines = [f"Prediction for {self.patient}: {self.verdict}" if self.patient else f"Prediction: {self.verdict}"]
         if self.probabilities:
-            lines.append("Probabilities: " + ", ".join(f"{c} {percent(p)}" for c, p in self.probabilities.items()))
+            lines.append("Probabilities: " + ", ".join(f"{c} {self.percent_of(c)}" for c in self.shown))
         if self.synthetic:
             lines.append(SYNTHETIC)
         return screenful([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+
+    @cached_property
+    def shown(self) -> dict[str, float]:
+        """The probabilities to show, likeliest first, with no more certainty than the model's validation supports."""
+        shown = self.model.shown(self.probabilities) if self.probabilities else {}
+        return dict(sorted(shown.items(), key=lambda item: -item[1]))
+
+    def percent_of(self, label: str) -> str:
+        """Write a class's probability as it is shown."""
+        return "ruled out" if self.model.prior.get(label) == 0 else percent(self.shown[label])
+
+    def range_of(self, label: str) -> str:
+        """Write how far the outlines move what is shown of a class, such as "40% to 55%", if that was measured."""
+        if not self.shown_ranges or self.model.prior.get(label) == 0:
+            return ""
+        return " to ".join(dict.fromkeys(map(percent, self.shown_ranges[label])))
 
     @cached_property
     def nomogram(self) -> NomogramReading | None:
@@ -104,6 +128,14 @@ class Prediction:
         _, second = max((p, label) for label, p in self.probabilities.items() if label != self.call)
         return explain(self.model, self.model.encode(self.features), self.call, second)
 
+    @cached_property
+    def shown_explanation(self) -> Explanation | None:
+        """The explanation to show. Of two classes it is for the positive one, as a rad-score and a nomogram are."""
+        why, model = self.explanation, self.model
+        if why and model.threshold is not None and why.first != list(model.classes)[-1]:
+            return why.reversed()
+        return why
+
     def to_dict(self) -> dict[str, Any]:
         """Give what `brainrad predict --json` prints.
 
@@ -121,13 +153,18 @@ class Prediction:
             **({} if self.patient is None else {"patient": self.patient}),
             "verdict": self.verdict,
             "probabilities": self.probabilities,
+            "shown_probabilities": self.shown or None,
+            "prior": model.prior or None,
             "call": self.call,
+            "objections": self.objections,
             "plausible": self.plausible or None,
             "ranges": self.ranges or None,
             "outliers": self.outliers,
             "explanation": self.explanation,
+            "explanation_by_group": self.explanation and grouped(self.explanation).contributions,
             **({"nomogram": self.nomogram} if model.nomogram else {}),
             "features": self.features,
+            "diagnostics": self.diagnostics,
             "warnings": (SYNTHETIC, *self.warnings) if self.synthetic else self.warnings,
             "notes": self.notes,
             "synthetic": self.synthetic,

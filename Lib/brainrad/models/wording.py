@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from brainrad.core.text import listed
+from brainrad.models.explain import grouped
 from brainrad.models.inputs import RATIO
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction, percent
@@ -39,6 +40,7 @@ def outcome_name(model: Model) -> str:
 
 def diagnosis(model: Model, probabilities: Mapping[str, float], call: str) -> str:
     """Word the verdict for a patient who is in range."""
+    probabilities = model.shown(probabilities)
     if model.threshold is None:
         rivals = [label for label, p in probabilities.items() if label != call and p >= _MIN_RUNNER_UP]
         labels = [call, *sorted(rivals, key=lambda label: -probabilities[label])[:1]]
@@ -59,6 +61,12 @@ def out_of_range_verdict(why: OutOfRange) -> str:
     return f"Outside this model's range, so there is no diagnosis. Responsible: {listed(names, 3)}."
 
 
+def prior_note(model: Model) -> str:
+    """Say which mix of classes the user set, if any."""
+    shares = [f"{label} {100 * share:.3g}%" if share else f"{label} ruled out" for label, share in model.prior.items()]
+    return f"The probabilities are for this mix of classes: {', '.join(shares)}." if shares else ""
+
+
 def expected(outlier: Outlier) -> str:
     """Write the values that the nearest class of training patients would have had."""
     return f"{three_digits(outlier.low)} to {three_digits(outlier.high)}"
@@ -77,11 +85,6 @@ def range_advice(model: Model, why: OutOfRange) -> str:
     return f"The patient is outside this model's range: {values}. {advice}"
 
 
-def span(low: float, high: float) -> str:
-    """Write a range of probabilities, such as "40% to 55%"."""
-    return " to ".join(dict.fromkeys([percent(low), percent(high)]))
-
-
 def uncertainty_sentences(prediction: Prediction) -> tuple[str, ...]:
     """Say how sure a prediction is, why it was made, and what a published score says."""
     return tuple(filter(None, [plausible_line(prediction), *reason_sentences(prediction), published_line(prediction)]))
@@ -90,7 +93,8 @@ def uncertainty_sentences(prediction: Prediction) -> tuple[str, ...]:
 def reason_sentences(prediction: Prediction) -> tuple[str, ...]:
     """Say how far the outlines move a prediction, and which features speak for and against it."""
     lines = [_range_line(prediction)]
-    if why := prediction.explanation:
+    if prediction.explanation:
+        why = grouped(prediction.explanation)
         for label, other, sign in ((why.first, why.second, 1), (why.second, why.first, -1)):
             if names := [part.name for part in why.contributions if sign * part.log_odds >= MIN_LOG_ODDS_SHOWN]:
                 lines.append(f"For {label} against {other}: {listed(map(readable, names[:3]))}.")
@@ -124,7 +128,18 @@ def published_line(prediction: Prediction) -> str:
 
 
 def plausible_line(prediction: Prediction) -> str:
-    """Word the conformal set, where the model has one."""
+    """Say where less certainty is shown than the model claims, and word the conformal set, where it has one."""
+    return " ".join(filter(None, [_capped_line(prediction), _conformal_line(prediction)]))
+
+
+def _capped_line(prediction: Prediction) -> str:
+    most, top = prediction.model.max_shown, max((prediction.probabilities or {}).values(), default=0)
+    if top <= most or percent(top) == percent(most):
+        return ""
+    return f"No more than {percent(most)} is shown, since that is how often the model's surest calls were right."
+
+
+def _conformal_line(prediction: Prediction) -> str:
     names = [f"“{prediction.model.classes[label]}”" for label in prediction.plausible]
     if len(names) == 1:
         return f"At {COVERAGE:.0%} coverage, only {names[0]} cannot be ruled out."
@@ -137,7 +152,7 @@ def _range_line(prediction: Prediction) -> str:
         return ""
     model = prediction.model
     label = prediction.call if model.threshold is None else list(model.classes)[-1]
-    moved = span(*prediction.ranges[label])
+    moved = prediction.range_of(label)
     return f"With small changes of the outlines, the probability of {model.classes[label]} is {moved}."
 
 

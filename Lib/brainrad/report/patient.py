@@ -6,11 +6,11 @@ from datetime import date
 from brainrad.charts.chart import Panels
 from brainrad.charts.colors import class_colors
 from brainrad.charts.nomogram import patient_nomogram
-from brainrad.charts.patient import density_plots, feature_table, outline_slices
+from brainrad.charts.patient import density_plots, feature_table, group_table, outline_slices
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
-from brainrad.models.prediction import Prediction, percent
-from brainrad.models.wording import class_name, model_facts, plausible_line, published_line, span
+from brainrad.models.prediction import Prediction
+from brainrad.models.wording import class_name, model_facts, plausible_line, published_line
 from brainrad.report.page import render
 
 _MAX_FEATURES = 6
@@ -38,13 +38,15 @@ def patient_page(prediction: Prediction) -> str:
     bars = [
         {
             "name": class_name(model, label),
-            "percent": percent(p),
+            "percent": prediction.percent_of(label),
             "width": round(100 * p, 1),
             "color": colors[label],
-            "span": span(*prediction.ranges[label]) if prediction.ranges else "",
+            "span": prediction.range_of(label),
         }
-        for label, p in sorted((prediction.probabilities or {}).items(), key=lambda item: -item[1])
+        for label, p in prediction.shown.items()
     ]
+    if groups := group_table(prediction):
+        table = groups
     if len(table.rows) > _MAX_FEATURES:
         caption = f"The {_MAX_FEATURES} that weigh most, of {len(table.rows)}. {table.caption}"
         table = replace(table, rows=table.rows[:_MAX_FEATURES], caption=caption)

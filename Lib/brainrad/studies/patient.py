@@ -1,11 +1,13 @@
 """From a model and one patient to a prediction."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from brainrad.core import facts
 from brainrad.core.arrays import Floats
 from brainrad.core.case import Case, Value
 from brainrad.core.errors import InputError, ModelError
@@ -16,21 +18,32 @@ from brainrad.core.text import listed
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import SYNTHETIC_MODEL, Model
 from brainrad.models.prediction import Prediction
-from brainrad.models.wording import diagnosis, out_of_range_verdict, range_advice
+from brainrad.models.prior import Prior, with_prior
+from brainrad.models.scope import Objection
+from brainrad.models.wording import diagnosis, out_of_range_verdict, prior_note, range_advice
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.shipped import load_model
 
 # The features under each small change of the outlines.
 PerturbedRows = Iterable[Mapping[str, float]]
 
+_OLDEST = 120
+_NORMAL = Objection(
+    "normal",
+    "The region's ratios are more like normal brain than like any tumor that this model knows. Check that the mask"
+    " lies on the tumor, and on the correct side.",
+)
 
-def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) -> Prediction:
+
+def predict(
+    model: Model | PathLike, case: Case, *, ranges: bool | None = None, prior: Prior | None = None
+) -> Prediction:
     """Measure a case by the model's recipe, and apply the model.
 
     `ranges` says whether to measure again with small changes of the outlines. By default that is done for a model
     of ratios alone, where it takes next to no time.
     """
-    model = load_model(model)
+    model = with_prior(load_model(model), prior)
     check_case(model, case)
     prediction = predict_measured(model, measure_for(model, case), case.clinical)
     if ranges is None:
@@ -74,8 +87,16 @@ def predict_measured(
     clinical = clinical or {}
     taken = _clinical(model, clinical)
     _check_clinical_limits(model, clinical)
-    prediction = predict_values(model, {**measurement.features, **taken}, synthetic=measurement.synthetic)
-    names, notes = {name.casefold() for name in taken}, measurement.notes
+    prediction = predict_values(
+        model,
+        {**measurement.features, **taken},
+        diagnostics=measurement.diagnostics,
+        age=next((value for name, value in clinical.items() if name.casefold() == "age"), None),
+        synthetic=measurement.synthetic,
+    )
+    names, notes = {name.casefold() for name in taken}, (*prediction.notes, *measurement.notes)
+    if model.scope.takes_age:
+        names.add("age")
     if unused := [name for name, value in clinical.items() if value is not None and name.casefold() not in names]:
         notes = (*notes, f"This model does not use {listed(unused)}.")
     warnings = (*prediction.warnings, *measurement.warnings)
@@ -83,27 +104,74 @@ def predict_measured(
     return prediction if perturbed is None else _with_rows(prediction, perturbed)
 
 
-def predict_values(model: Model, values: Mapping[str, Value], *, synthetic: bool = False) -> Prediction:
-    """Apply the model to one row of features and clinical values."""
+def predict_values(
+    model: Model,
+    values: Mapping[str, Value],
+    *,
+    diagnostics: Mapping[str, Value] | None = None,
+    age: Value = None,
+    accept: Collection[str] = (),
+    synthetic: bool = False,
+) -> Prediction:
+    """Apply the model to one row of features and clinical values.
+
+    `diagnostics` and `age` tell whether the model is for this patient, and `accept` names checks to overrule.
+    """
+    diagnostics = diagnostics or {}
     model = model.for_patient(values)
     row = model.encode(values)
     warnings = model.check_gaps(row)
     if model.synthetic and not synthetic:
         warnings = (SYNTHETIC_MODEL, *warnings)
     _check_clinical_limits(model, values)
-    known = partial(Prediction, model=model, features=values, synthetic=synthetic or model.synthetic)
-    if why := model.out_of_range(row):
-        warnings = (range_advice(model, why), *warnings)
-        return known(probabilities=None, verdict=out_of_range_verdict(why), outliers=why.outliers, warnings=warnings)
+    years = _age(model, age, diagnostics)
+    found = [*model.scope.objections(diagnostics, years), *([_NORMAL] if model.looks_normal(row) else [])]
+    accepted = {*accept, *re.findall(r"\w+", str(diagnostics.get(facts.ACCEPTED, "")))}
+    objections = tuple(one for one in found if one.check not in accepted)
+    overruled = [
+        f"The {one.check} check was overruled. It found: {one.reason}" for one in found if one.check in accepted
+    ]
+    warnings = (*overruled, *model.scope.doubts(diagnostics), *warnings)
+    known = partial(
+        Prediction,
+        model=model,
+        features=values,
+        diagnostics=diagnostics,
+        notes=tuple(filter(None, [prior_note(model)])),
+        synthetic=synthetic or model.synthetic,
+    )
+    why = model.out_of_range(row)
+    if objections:
+        verdict = " ".join(["No diagnosis.", *(one.reason for one in objections)])
+        checks = ",".join(dict.fromkeys(one.check for one in objections))
+        warnings = (f"If you have looked and the model does apply, set `accept` to {checks}.", *warnings)
+    elif why:
+        verdict, warnings = out_of_range_verdict(why), (range_advice(model, why), *warnings)
+    if why:
+        objections = (*objections, Objection("range", range_advice(model, why)))
+    if objections:
+        outliers = why.outliers if why else ()
+        return known(probabilities=None, verdict=verdict, objections=objections, outliers=outliers, warnings=warnings)
     probabilities = _by_class(model, row)
     call = _call(model, probabilities)
     return known(
         probabilities=probabilities,
         call=call,
-        verdict=diagnosis(model, probabilities, call),
+        verdict=f"{diagnosis(model, probabilities, call)} {model.scope.unknown_at(years)}".strip(),
         plausible=_conformal_set(model, probabilities, call),
         warnings=warnings,
     )
+
+
+def _age(model: Model, given: Value, diagnostics: Mapping[str, Value]) -> float | None:
+    """Give the age in years, where it matters: the one that was given, or else that of the DICOM tags."""
+    if not model.scope.takes_age:
+        return None
+    ages = (Input("age").code(value) for value in (given, diagnostics.get(facts.AGE)))
+    years = next((age for age in ages if not np.isnan(age)), None)
+    if years is not None and not 0 <= years <= _OLDEST:
+        raise InputError(f"age is in years, from 0 to {_OLDEST}, and cannot be {years:g}.")
+    return years
 
 
 def with_ranges(prediction: Prediction, case: Case) -> Prediction:
@@ -127,15 +195,19 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
 def _with_rows(prediction: Prediction, rows: PerturbedRows) -> Prediction:
     if prediction.probabilities is None:
         return prediction
-    model, warnings, ranges = prediction.model, list(prediction.warnings), {}
+    model, warnings = prediction.model, list(prediction.warnings)
     tried = [prediction.probabilities, *(_by_class(model, model.encode({**prediction.features, **r})) for r in rows)]
     if len(tried) == 1:
         warnings.append("The outlines are too small to try changes on.")
     else:
-        ranges = {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in model.classes}
+        prediction = replace(prediction, ranges=_spans(tried), shown_ranges=_spans([model.shown(p) for p in tried]))
     if others := [model.classes[call] for call in sorted({_call(model, p) for p in tried}) if call != prediction.call]:
         warnings.append(f"A small change of the outlines turns the call into {' or '.join(others)}.")
-    return replace(prediction, ranges=ranges, warnings=tuple(dict.fromkeys(warnings)))
+    return replace(prediction, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _spans(tried: list[Mapping[str, float]]) -> dict[str, tuple[float, float]]:
+    return {label: (min(p[label] for p in tried), max(p[label] for p in tried)) for label in tried[0]}
 
 
 def _by_class(model: Model, row: Floats) -> dict[str, float]:

@@ -1,11 +1,14 @@
 """Which of four posterior fossa tumors a child has, from tumor-to-parenchyma intensity ratios."""
 
 from brainrad.core.case import SEQUENCES
+from brainrad.core.facts import BRAINSTEM, CEREBELLUM
 from brainrad.core.recipe import Recipe
+from brainrad.models.scope import Scope
 from brainrad.studies.search import LASSO, Search, grid
 from brainrad.studies.study import Study
 
 _RECIPE = Recipe(sequences=SEQUENCES, tumor_includes="solid tumor, without cysts or edema", ratios=True)
+SCOPE = Scope(compartments=(BRAINSTEM, CEREBELLUM), adult_from=18, unknown_tumors={"ATRT": 3}, abnormal_ratios=True)
 
 PAPER_CLASSIFIERS = (
     "logistic",

@@ -1,0 +1,1 @@
+"""A head template with its compartments, and how it is fitted to a scan."""
