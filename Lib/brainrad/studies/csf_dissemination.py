@@ -28,6 +28,12 @@ CSF_DISSEMINATION = Study(
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
     clinical=(ClinicalInput(name="age", unit="years", low=0.0, high=100.0),),
+    # What the paper knew before surgery, under its own names and the usual short ones.
+    predictors=(
+        *("age", "sex", "location", "tumor location", "tumor site", "enhancement", "enhancement pattern"),
+        *("necrosis", "necrosis or cyst", "hemorrhage", "calcification", "edema", "peritumoral edema"),
+        *("minADC", "ADC min", "ADC"),
+    ),
     quick=_SEARCH,
     full=replace(_SEARCH, repeats=10),
 )

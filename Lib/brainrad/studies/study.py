@@ -31,6 +31,8 @@ class Study:
     recipe: Recipe
     paper_recipe: Recipe
     clinical: tuple[ClinicalInput, ...] = ()
+    # The clinical columns that are candidate predictors where a table has them, in any letter case and spacing.
+    predictors: tuple[str, ...] = ()
     quick: Search
     full: Search
     ships_model: bool = False

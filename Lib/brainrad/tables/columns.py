@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
 from brainrad.core.text import listed
 from brainrad.imaging.names import has_word, words
 
-RESERVED = ("patient", "label", "site", "reader", "split")
+# Where the rows are lesions, `patient` tells them apart and this column says whose they are.
+GROUP = "patient_group"
+RESERVED = ("patient", GROUP, "label", "site", "reader", "split")
 SPLITS = ("train", "internal", "external")
 DIAGNOSTICS = "diagnostics_"
 
@@ -59,7 +61,10 @@ class ColumnRoles:
     # The source's own title of each reserved column that it has, as in {"label": "Diagnosis"}.
     reserved: Mapping[str, str] = field(default_factory=dict)
     imaging: tuple[str, ...] = ()
+    # The clinical predictors, which the study or the user named.
     clinical: tuple[str, ...] = ()
+    # The other variables. They stay in the table to describe the patients, and enter no model.
+    unused: tuple[str, ...] = ()
     # The columns that hold categories although their cells look like numbers.
     categorical: tuple[str, ...] = ()
     # Each column that is no feature, and what it is instead, such as "a date".
@@ -71,9 +76,21 @@ class ColumnRoles:
             reserved={**other.reserved, **self.reserved},
             imaging=tuple(dict.fromkeys(self.imaging + other.imaging)),
             clinical=tuple(dict.fromkeys(self.clinical + other.clinical)),
+            unused=tuple(dict.fromkeys(self.unused + other.unused)),
             categorical=tuple(dict.fromkeys(self.categorical + other.categorical)),
             set_aside={**other.set_aside, **self.set_aside},
         )
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """Every column that describes a patient, whether it is a predictor or not."""
+        return (*self.clinical, *self.unused)
+
+    def with_predictors(self, names: Iterable[str]) -> "ColumnRoles":
+        """Return the roles with those of a study's predictors that the table has as clinical."""
+        wanted = {_squeezed(name) for name in names}
+        named = tuple(name for name in self.unused if _squeezed(name) in wanted)
+        return replace(self, clinical=self.clinical + named, unused=tuple(n for n in self.unused if n not in named))
 
     @property
     def notes(self) -> list[str]:

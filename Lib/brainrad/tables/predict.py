@@ -56,7 +56,7 @@ def _first_reader(table: FeatureTable) -> pd.DataFrame:
     frame = table.frame
     if "reader" not in frame:
         return frame
-    readers, shared = frame["reader"].fillna(""), [name for name in (SITE, *table.clinical) if name in frame]
+    readers, shared = frame["reader"].fillna(""), [name for name in (SITE, *table.roles.variables) if name in frame]
     filled = frame.fillna(frame.groupby("patient")[shared].transform("first")) if shared else frame
     return filled[readers == readers.groupby(frame["patient"]).transform("first")]
 

@@ -57,7 +57,7 @@ class FeatureTable:
 
     @property
     def clinical(self) -> tuple[str, ...]:
-        """The names of the clinical variables."""
+        """The names of the clinical predictors."""
         return self.roles.clinical
 
     @property

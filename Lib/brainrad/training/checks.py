@@ -16,9 +16,8 @@ _SMALL_CLASS = 10
 _BY_CHANCE = 0.001
 
 
-def check_class_sizes(labels: pd.Series) -> list[str]:
-    """Refuse a class that cannot reach every fold, and warn of a small one."""
-    counts = labels.value_counts(sort=False)
+def check_class_sizes(counts: pd.Series) -> list[str]:
+    """Refuse a class whose patients cannot reach every fold, and warn of a small one."""
 
     def below(size: int) -> str:
         return listed(f"{label} ({count})" for label, count in counts[counts < size].items())

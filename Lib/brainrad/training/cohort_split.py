@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from brainrad.tables.table import FeatureTable
 from brainrad.tables.values import MAX_CATEGORIES
 from brainrad.training import checks
 from brainrad.training.dataset import Column, Dataset, Role
-from brainrad.training.readings import first_readings, rereadings
+from brainrad.training.readings import first_readings, patients_of, rereadings
 
 NO_LABEL = "The table gives no label."
 # Extraction's own reasons quote paths, which a run's folder never holds.
@@ -91,6 +91,9 @@ def _splits(frame: pd.DataFrame) -> pd.Series:
         raise TableError(f"The split is empty for {listed(blank)}. Give each patient train, internal or external.")
     if not (frame["split"] == "train").any():
         raise TableError("No patient has the split train. To test a model on these patients, use validate.")
+    cohorts = frame["split"].groupby(patients_of(frame)).nunique()
+    if len(divided := cohorts.index[cohorts > 1]):
+        raise TableError(f"The lesions of patient {listed(divided)} are in different splits. Give them all the same.")
     return frame["split"]
 
 
@@ -180,6 +183,7 @@ def _datasets(
     return {
         str(split): Dataset(
             patients=rows.index.to_numpy(str),
+            groups=patients_of(rows).to_numpy(str),
             classes=classes,
             y=np.array([list(classes).index(label) for label in rows["label"]]),
             inputs=tuple(inputs),
@@ -195,16 +199,19 @@ def _datasets(
 
 def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = None) -> TrainingCohorts:
     """Check the table and encode it. Only training patients decide which columns and levels there are."""
+    table = replace(table, roles=table.roles.with_predictors(study.predictors))
     frame, left_out = labelled_patients(table)
     labels = frame["label"].map(lambda label: class_of(label, study.classes, study.aliases))
     frame = frame.copy().assign(label=labels, split=_splits(frame))
     train = frame[frame["split"] == "train"]
-    warnings = checks.check_class_sizes(train["label"])
+    warnings = checks.check_class_sizes(patients_of(train).groupby(train["label"], sort=False).nunique())
     classes = find_classes(train["label"], study, positive)
     unknown = frame["label"][~frame["label"].isin(list(classes))]
     left_out |= {patient: f"No training patient has the label {label}." for patient, label in unknown.items()}
     frame, roles = frame.drop(unknown.index), _roles(table, study)
-    checks.check_values(frame, study, [name for name, role in roles.items() if role == "ratio"])
+    checks.check_values(
+        frame.drop(columns=list(table.roles.unused)), study, [name for name, role in roles.items() if role == "ratio"]
+    )
     checks.check_copies(frame, table.imaging)
     names, notes = _usable(train, list(roles))
     if all(roles[name] == "clinical" for name in names):

@@ -30,9 +30,11 @@ class Column:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """One row per patient, so that no fold can split one."""
+    """One row per patient or lesion. Further readings are no rows, so that no fold can split them."""
 
+    # Each row's id, and its patient's. They differ only where the rows are lesions.
     patients: Array
+    groups: Array
     # Label to full name, and each patient's position among them.
     classes: Mapping[str, str]
     y: Array
@@ -53,6 +55,11 @@ class Dataset:
     @property
     def counts(self) -> Array:
         return np.bincount(self.y, minlength=len(self.classes))
+
+    @property
+    def patient_counts(self) -> Array:
+        """How many patients each class has, where `counts` gives its rows."""
+        return np.array([len(np.unique(self.groups[self.y == k])) for k in range(len(self.classes))])
 
     def having(self, *roles: Role) -> Array:
         """The positions of the columns with these roles."""
@@ -76,5 +83,11 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         readings = {name: values[rows] for name, values in self.readings.items()}
         return replace(
-            self, patients=self.patients[rows], y=self.y[rows], x=self.x[rows], site=self.site[rows], readings=readings
+            self,
+            patients=self.patients[rows],
+            groups=self.groups[rows],
+            y=self.y[rows],
+            x=self.x[rows],
+            site=self.site[rows],
+            readings=readings,
         )

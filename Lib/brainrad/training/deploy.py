@@ -14,6 +14,7 @@ from brainrad.models.predictors import Linear, ObliviousTrees, Predictor, Trees
 from brainrad.models.reference import COVERAGE, Density, InputRange, TrainingReference, deviations, from_axis, to_axis
 from brainrad.models.steps import Wavelet
 from brainrad.stats.density import kde
+from brainrad.training.folds import patient_classes
 
 # The share of ordinary patients that the ranges together aim to turn away.
 _FALSE_ALARMS = 0.005
@@ -25,11 +26,12 @@ _MAX_DENSITIES = 60
 _GRID_POINTS = 101
 
 
-def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Model:
+def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats, groups: Array | None = None) -> Model:
     """`model` with the densities, ranges and conformal cutoffs of its training cohort.
 
     `x` is patients by encoded inputs, NaN where missing, and `y` their class numbers. `out_of_fold` is patients by
-    classes, or repeats of that, from calibrated pipelines that had not seen the patient.
+    classes, or repeats of that, from calibrated pipelines that had not seen the patient. `groups` gives each row's
+    patient, where the rows are lesions.
     """
     inputs, y = model.pipeline.inputs, np.asarray(y, dtype=int)
     numeric = np.array([not column.levels for column in inputs])
@@ -45,11 +47,13 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
     for i in np.flatnonzero(~numeric):
         means[:, i] = np.bincount(known[:, i].compressed().astype(int), minlength=1).argmax()
     used = _used(model.pipeline, x, from_axis(means, logged), from_axis(means + sds, logged))
-    groups = _range_columns(model.pipeline, used, varies)
+    column_sets = _range_columns(model.pipeline, used, varies)
+    patient, classes = patient_classes(y, groups)
+    folds = (np.argsort(np.argsort(classes, kind="stable")) % _FOLDS)[patient]
     ranges = []
-    for columns in groups:
-        held_out = _held_out_distances(values[:, columns], y, sds[columns])
-        limit = _tail_limit(held_out, _FALSE_ALARMS / len(groups), heavy=not ratios[columns].all())
+    for columns in column_sets:
+        held_out = _held_out_distances(values[:, columns], y, sds[columns], folds)
+        limit = _tail_limit(held_out, _FALSE_ALARMS / len(column_sets), heavy=not ratios[columns].all())
         ranges.append(replace(_covariance(deviations(values, means[y], sds)[:, columns]), columns=columns, limit=limit))
     plotted = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MAX_DENSITIES]
     reference = TrainingReference(
@@ -59,19 +63,20 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats) -> Mo
         sds=sds,
         ranges=tuple(ranges),
         densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in plotted),
-        cutoffs=conformal_cutoffs(out_of_fold, y),
+        cutoffs=conformal_cutoffs(out_of_fold, y, groups),
     )
     return replace(model, reference=reference)
 
 
-def conformal_cutoffs(out_of_fold: Floats, y: Array) -> Floats:
+def conformal_cutoffs(out_of_fold: Floats, y: Array, groups: Array | None = None) -> Floats:
     """For each class, the probability that a new patient of that class reaches with the stated coverage."""
     cutoffs = np.zeros(out_of_fold.shape[-1])
     for k in range(len(cutoffs)):
         repeats = np.atleast_2d(out_of_fold[..., y == k, k])
         scores = np.sort(repeats[~np.isnan(repeats)])
         # Repeats score the same patients again, so the rank comes from the number of patients.
-        patients = int((~np.isnan(repeats)).any(axis=0).sum())
+        scored = np.flatnonzero(y == k)[(~np.isnan(repeats)).any(axis=0)]
+        patients = len(scored if groups is None else np.unique(groups[scored]))
         rank = int((1 - COVERAGE) * (patients + 1) + 1e-9)
         if rank:
             cutoffs[k] = scores[(rank - 1) * len(scores) // patients]
@@ -150,9 +155,8 @@ def _covariance(z: Floats) -> InputRange:
     return InputRange(columns=np.arange(len(noise)), noise=noise, loadings=loadings, limit=np.inf)
 
 
-def _held_out_distances(values: Floats, y: Array, sds: Floats) -> Floats:
+def _held_out_distances(values: Floats, y: Array, sds: Floats, folds: Array) -> Floats:
     """Each patient's squared distance per input to the nearest class, as fitted without them."""
-    folds = np.argsort(np.argsort(y, kind="stable")) % _FOLDS
     distances = np.empty(len(y))
     for fold in np.unique(folds):
         out = folds == fold

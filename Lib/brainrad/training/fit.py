@@ -97,8 +97,8 @@ class Fitter:
         count, classes = self.settings.search.mrmr, len(self.data.classes)
         screen = partial(mrmr, count=count) if count else None
         outcomes = [(self.data.y == k).astype(int) for k in ([1] if classes == 2 else range(classes))]
-        z = self.z[:, self.stable]
-        return tuple(cross_validated_lasso(z, y, seed=self.settings.seed, screen=screen) for y in outcomes)
+        z, seed, groups = self.z[:, self.stable], self.settings.seed, self.data.groups
+        return tuple(cross_validated_lasso(z, y, seed=seed, screen=screen, groups=groups) for y in outcomes)
 
     @cached_property
     def selected(self) -> Array:

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn.linear_model import lasso_path
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.training.folds import assign_folds
+from brainrad.training.folds import assign_folds, patient_classes
 
 FOLDS = 10
 # As shares of the penalty at which the first feature enters: every third value of glmnet's default.
@@ -93,9 +93,8 @@ def _screened_path(z: Floats, y: Array, penalties: Floats, screen: Screen | None
         yield weights, intercept
 
 
-def _cross_validate(z: Floats, y: Array, penalties: Floats, screen: Screen | None, seed: int) -> Iterator[Floats]:
+def _cross_validate(z: Floats, y: Array, penalties: Floats, screen: Screen | None, fold: Array) -> Iterator[Floats]:
     """Each patient's out-of-fold weighted sum and intercept, penalty by penalty."""
-    fold = assign_folds(y, min(FOLDS, int(np.bincount(y).min())), seed)
     tests = [fold == k for k in range(fold.max() + 1)]
     for fits in zip(*(_screened_path(z[~test], y[~test], penalties, screen) for test in tests), strict=True):
         weights, intercepts = map(np.array, zip(*fits, strict=True))
@@ -116,12 +115,16 @@ def _first_two(z: Floats, y: Array, start: float, screen: Screen | None) -> tupl
     return fits[-1]
 
 
-def cross_validated_lasso(z: Floats, y: Array, *, seed: int, screen: Screen | None = None) -> Lasso:
+def cross_validated_lasso(
+    z: Floats, y: Array, *, seed: int, screen: Screen | None = None, groups: Array | None = None
+) -> Lasso:
     """The fit of least 10-fold deviance. `screen` picks the columns that may enter, anew in each fold."""
     start = max(largest_penalty(z, y), 1e-12)
     penalties = start * _PENALTIES
+    sizes = np.bincount(patient_classes(y, groups)[1])
+    fold = assign_folds(y, min(FOLDS, int(sizes[sizes > 0].min())), seed, groups)
     sums, deviance = [], []
-    for total, intercept in _cross_validate(z, y, penalties, screen, seed):
+    for total, intercept in _cross_validate(z, y, penalties, screen, fold):
         sums.append(total)
         deviance.append(2 * np.logaddexp(0, (1 - 2 * y) * (total + intercept)).mean())
         best = int(np.argmin(deviance))

@@ -98,9 +98,11 @@ def _outer(fold: Array) -> dict[Split, InnerCV]:
 def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, InnerCV]]:
     plans = {}
     for code, name in enumerate(data.sites):
-        split = leaving_out(data.site, [code])
-        if data.take(split.train).counts.min() >= FOLDS:
-            fold = assign_folds(data.y[split.train], FOLDS, seed)
+        # A patient who was also scanned elsewhere is left out with this site.
+        rows = np.flatnonzero((data.site == code) | ~np.isin(data.groups, data.groups[data.site == code]))
+        split = leaving_out(data.site[rows], [code], rows)
+        if (rest := data.take(split.train)).patient_counts.min() >= FOLDS:
+            fold = assign_folds(rest.y, FOLDS, seed, rest.groups)
             inner = tuple((leaving_out(fold, [k], split.train), slice(None)) for k in range(FOLDS))
             plans[name] = split, InnerCV(folds=inner)
     return plans
@@ -110,7 +112,8 @@ def nested_search(
     data: Dataset, settings: FitSettings, candidates: CandidateSet, *, progress: Progress = no_progress
 ) -> NestedCV:
     """Run the search on all patients, in each outer fold and without each site."""
-    folds = np.array([assign_folds(data.y, FOLDS, (settings.seed, r)) for r in range(settings.search.repeats)])
+    seeds = [(settings.seed, repeat) for repeat in range(settings.search.repeats)]
+    folds = np.array([assign_folds(data.y, FOLDS, seed, data.groups) for seed in seeds])
     outer = {split: cv for fold in folds for split, cv in _outer(fold).items()}
     sites = _by_site(data, settings.seed)
     inner_cvs = outer | dict(sites.values())

@@ -6,10 +6,16 @@ import pandas as pd
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import TableError
 from brainrad.imaging.names import PERTURBED, split_reader
+from brainrad.tables.columns import GROUP
 from brainrad.tables.table import FeatureTable
 from brainrad.training.screening import MIN_PATIENTS_FOR_ICC
 
 MASK_CHANGES = "under small changes of the mask"
+
+
+def patients_of(frame: pd.DataFrame) -> pd.Series:
+    """Each row's patient, in a frame from `first_readings`. Several lesions may share one."""
+    return frame[GROUP] if GROUP in frame else frame.index.to_series()
 
 
 def first_readings(table: FeatureTable) -> pd.DataFrame:
@@ -21,13 +27,13 @@ def first_readings(table: FeatureTable) -> pd.DataFrame:
             f"Patient {repeated['patient'].iloc[0]} is a duplicate: they have two rows and no two readers."
         )
     patients = frame.groupby("patient", sort=False)
-    for name in ("label", "site", "split"):
+    for name in ("label", "site", "split", GROUP):
         if name in frame and len(conflicting := patients[name].nunique().loc[lambda count: count > 1]):
             raise TableError(
                 f"The readings of patient {conflicting.index[0]} differ in their {name}. Give each the same."
             )
     first = frame.drop_duplicates("patient").set_index("patient")
-    shared = [name for name in ("label", "site", "split", *table.clinical) if name in frame]
+    shared = [name for name in ("label", "site", "split", GROUP, *table.roles.variables) if name in frame]
     return first.fillna(patients[shared].first()) if shared and len(first) < len(frame) else first
 
 

@@ -48,7 +48,7 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
         nomogram=nomogram_axes(search.fit, search.fitter, units) if isinstance(search.fit, LogisticModel) else (),
         extras=extras,
     )
-    model = with_reference(model, search.inputs(data), data.y, cross_validated.probabilities)
+    model = with_reference(model, search.inputs(data), data.y, cross_validated.probabilities, data.groups)
     settings = {
         "seed": str(search.settings.seed),
         "search": search.options.search,

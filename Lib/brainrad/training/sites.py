@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from brainrad.core.arrays import Floats
 from brainrad.stats.compare import compare_counts
@@ -40,6 +41,8 @@ def _membership(data: Dataset) -> Floats:
 
 
 def _counts(data: Dataset) -> Floats:
+    """Patients by site and class."""
+    data = data.take(np.flatnonzero(~pd.DataFrame(zip(data.groups, data.y, data.site, strict=True)).duplicated()))
     return _membership(data).T @ np.eye(len(data.classes))[data.y]
 
 

@@ -3,9 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
-from brainrad.core.arrays import Array, Floats
+from brainrad.core.arrays import Floats
 from brainrad.papers.paper_order import paper_order_findings
 from brainrad.report.describe.comparison import auc_sentences, comparison_charts, comparison_metrics
 from brainrad.report.describe.formulas import formulas
@@ -14,6 +13,7 @@ from brainrad.report.findings import Findings
 from brainrad.stats.roc import youden_threshold
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fitter
+from brainrad.training.folds import split_patients
 from brainrad.training.lasso import Lasso, cross_validated_lasso
 from brainrad.training.logistic_models import LogisticLearner, compare_logistic_models
 from brainrad.training.run import TrainingRun
@@ -34,7 +34,9 @@ class InSampleFitter(Fitter):
     def lassos(self) -> tuple[Lasso, ...]:
         z, y = self.z[:, self.stable], self.data.y
         ranked = mrmr(z, y, count=self.settings.search.mrmr or z.shape[1])
-        return (cross_validated_lasso(z, y, seed=self.settings.seed, screen=lambda _z, _y: ranked),)
+        return (
+            cross_validated_lasso(z, y, seed=self.settings.seed, screen=lambda _z, _y: ranked, groups=self.data.groups),
+        )
 
     @property
     def training_rad_scores(self) -> Floats:
@@ -45,9 +47,7 @@ def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
     """The table's own cohorts, or else its patients at random in the ratio 7:3, within each outcome."""
     if run.cohorts.held_out:
         return {"train": run.data, **run.cohorts.held_out}
-    parts: list[Array] = train_test_split(
-        np.arange(len(run.data.y)), test_size=_INTERNAL_SHARE, stratify=run.data.y, random_state=run.settings.seed
-    )
+    parts = split_patients(run.data.y, run.data.groups, test_share=_INTERNAL_SHARE, seed=run.settings.seed)
     return {key: run.data.take(np.sort(rows)) for key, rows in zip(("train", "internal"), parts, strict=True)}
 
 
@@ -66,7 +66,7 @@ def describe_paper_order(run: TrainingRun) -> Findings:
     (written, figures), metrics = formulas(comparison), comparison_metrics(comparison)
     method, charts = _METHOD, [*written.charts, *comparison_charts(comparison)]
     if not run.cohorts.held_out:
-        sizes = [len(data.y) for data in cohorts.values()]
+        sizes = [len(set(data.groups)) for data in cohorts.values()]
         method += f" For this alone, the patients were split 7:3 within each outcome ({sizes[0]} and {sizes[1]})."
         splits = {str(patient): key for key, data in cohorts.items() for patient in data.patients}
         charts.append(patient_list("split", "The patients of the 7:3 split", "Split", splits))

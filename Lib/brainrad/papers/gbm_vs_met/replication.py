@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from brainrad.charts.chart import Table
 from brainrad.core.arrays import Array, Floats
@@ -29,7 +28,7 @@ from brainrad.studies.search import Candidate
 from brainrad.training.candidates import choose_candidates
 from brainrad.training.classifiers import fitting, new_classifier, versions
 from brainrad.training.fit import Fit, View
-from brainrad.training.folds import FOLDS, assign_folds
+from brainrad.training.folds import FOLDS, assign_folds, split_patients
 from brainrad.training.run import TrainingRun
 
 REPEATS = 100
@@ -52,6 +51,7 @@ class _GridInputs:
 
     features: dict[str, Floats]
     y: Array
+    groups: Array
     classifiers: tuple[str, ...]
     seed: int
 
@@ -62,7 +62,7 @@ class _GridInputs:
     @cached_property
     def digest(self) -> str:
         """A hash of all that a repeat's result depends on, besides its folds."""
-        arrays = [self.y, *self.features.values()]
+        arrays = [self.y, self.groups, *self.features.values()]
         settings = repr((self.cells, self.seed, versions(), [x.shape for x in arrays]))
         return hashlib.sha256(b"".join([settings.encode(), *(x.tobytes() for x in arrays)])).hexdigest()
 
@@ -87,7 +87,7 @@ def _cross_validate(
     inputs: _GridInputs, repeats: int, *, checkpoints: Path | None, fold_seconds: float, progress: Progress
 ) -> WaveletGrid:
     """Each finished repeat is kept in `checkpoints` for a stopped run to resume. A finished run removes the folder."""
-    folds = np.array([assign_folds(inputs.y, FOLDS, (inputs.seed, r)) for r in range(repeats)])
+    folds = np.array([assign_folds(inputs.y, FOLDS, (inputs.seed, r), inputs.groups) for r in range(repeats)])
     paths = {r: checkpoints / f"{inputs.digest}-{r}.npz" for r in range(repeats)} if checkpoints else {}
     found = {r: stored for r, path in paths.items() if (stored := _load_checkpoint(path)) is not None}
     missing, fits = [r for r in range(repeats) if r not in found], FOLDS * len(inputs.cells)
@@ -120,9 +120,11 @@ def replicate(run: TrainingRun, *, checkpoints: Path | None, progress: Progress)
         names = dict.fromkeys(cell.features for cell in cells)
         features = {name: run.fitter.view(name).apply(run.fitter.z) for name in names}
     classifiers = tuple(dict.fromkeys(cell.classifier for cell in cells))
-    inputs = _GridInputs(features=features, y=y, classifiers=classifiers, seed=run.settings.seed)
+    inputs = _GridInputs(
+        features=features, y=y, groups=run.data.groups, classifiers=classifiers, seed=run.settings.seed
+    )
     rows = np.arange(len(y))
-    test = np.isin(rows, train_test_split(rows, test_size=TEST_SHARE, stratify=y, random_state=inputs.seed)[1])
+    test = np.isin(rows, split_patients(y, inputs.groups, test_share=TEST_SHARE, seed=inputs.seed)[1])
     # The split costs what one fold does, on these very workers, and so times the rest.
     start = time.monotonic()
     by_cell = zip(inputs.cells, inputs.score(test[None], "Paper's 70/30 split", progress), strict=True)

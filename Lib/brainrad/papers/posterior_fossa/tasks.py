@@ -7,7 +7,6 @@ from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
 from brainrad.core.arrays import Array, Floats
@@ -18,6 +17,7 @@ from brainrad.stats.classification import confusion_matrix, macro_scores
 from brainrad.stats.predictions import Predictions
 from brainrad.training.classifiers import fitting, new_classifier
 from brainrad.training.fit import Fit, View
+from brainrad.training.folds import split_patients
 from brainrad.training.prepare import prepare
 from brainrad.training.run import TrainingRun
 
@@ -136,7 +136,8 @@ def run_tasks(run: TrainingRun, features: pd.DataFrame, classifiers: list[str], 
     splits = []
     for group, classes, state in product(filter(None, groups), longest, random_states(run.settings.seed)):
         rows = members[classes]
-        train, test = train_test_split(rows, test_size=TEST_SHARE, stratify=labels[rows], random_state=state)
+        parts = split_patients(labels[rows], run.data.groups[rows], test_share=TEST_SHARE, seed=state)
+        train, test = (rows[part] for part in parts)
         z = _z_scores(run, features, train)
         splits.append(_TaskSplit(classifiers=group, classes=classes, z=z, train=train, test=np.sort(test)))
     work = partial(_fit_all, labels=labels, patients=patients, seed=run.settings.seed)

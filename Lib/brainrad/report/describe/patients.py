@@ -40,7 +40,7 @@ def _tables(
     frame: pd.DataFrame, table: FeatureTable, classes: Mapping[str, str], left_out: Mapping[str, str]
 ) -> list[Chart]:
     tables: list[Chart] = [patient_list("left-out", "Patients left out", "Reason", left_out)] if left_out else []
-    names = {name: name for name in (*table.clinical, "site")} | {_VOLUME: "Tumor volume (mL)"}
+    names = {name: name for name in (*table.roles.variables, "site")} | {_VOLUME: "Tumor volume (mL)"}
     variables = {
         title: frame[name].to_numpy() for name, title in names.items() if name in frame and frame[name].count()
     }
