@@ -143,6 +143,22 @@ class ColumnOptions(Options):
     label_column: str | None = option(
         None, "Label column", "The column that holds the class.", flag="--label", metavar="COL"
     )
+    site_column: str | None = option(
+        None, "Site column", "The column that names the hospital or scanner.", flag="--site", metavar="COL"
+    )
+    split_column: str | None = option(
+        None, "Split column", "The column that says train, internal or external.", flag="--split", metavar="COL"
+    )
+    group: str | None = option(
+        None, "Group by", "Where the rows are lesions, the column that says whose they are.", metavar="COL"
+    )
+    clinical: tuple[str, ...] = option(
+        (), "Clinical predictors", "Columns that may enter a model, besides the study's own.", metavar="COL"
+    )
+    features: tuple[str, ...] = option(
+        (), "Further features", "Further imaging columns; a * stands for any text.", metavar="COL"
+    )
+    exclude: tuple[str, ...] = option((), "Exclude", "Columns to ignore; a * stands for any text.", metavar="COL")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,6 +196,7 @@ class ExtractOptions(OutputOptions, CohortOptions, RegionOptions, RecipeOptions,
     """The options of measuring a cohort. A patient's own, from a spreadsheet, win over these."""
 
     stability: bool = option(False, "Stability", "Also measure slightly changed masks, where there is one reader.")
+    each_lesion: bool = option(False, "Each lesion", "Write a row for each lesion, and not only for the largest.")
     outlines: str | None = option(
         None, "Outlines", "Save every outline on a contact sheet: .png, or .json for the panel.", metavar="FILE"
     )

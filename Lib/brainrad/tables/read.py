@@ -24,11 +24,11 @@ from brainrad.tables.table import FeatureTable
 Source: TypeAlias = PathLike | pd.DataFrame | FeatureTable | Sheet
 
 
-def read_table(*sources: Source, id_column: str | None = None, label_column: str | None = None) -> FeatureTable:
+def read_table(*sources: Source, **chosen: Any) -> FeatureTable:
     """Read any number of tables as one. They may add patients, or add columns for the same patients."""
     if not sources:
         raise InputError("Give at least one table.")
-    options = ColumnOptions(id_column=id_column, label_column=label_column)
+    options = ColumnOptions.from_keywords(chosen)
     if len(sources) == 1 and isinstance(sources[0], FeatureTable) and not options.given():
         return sources[0]
     return table_from_sheets([open_source(source) for source in sources], options)
@@ -78,7 +78,8 @@ def table_from_sheets(sources: Sequence[tuple[Stamp, Sheet]], options: ColumnOpt
         # Rows without ids never match those of another table.
         row_name = "row" if len(sheets) == 1 else f"table {number} row"
         tables.append(_one_table(sheet, stamp, replace(options, **lacking), row_name))
-    return _without_unmeasured(_with_all_roles(merge(tables)))
+    table = _with_all_roles(merge(tables))
+    return _without_unmeasured(replace(table, roles=table.roles.with_predictors(options.clinical)))
 
 
 def _has(sheet: Sheet, title: str) -> bool:

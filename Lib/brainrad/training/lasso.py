@@ -122,7 +122,7 @@ def cross_validated_lasso(
     start = max(largest_penalty(z, y), 1e-12)
     penalties = start * _PENALTIES
     sizes = np.bincount(patient_classes(y, groups)[1])
-    fold = assign_folds(y, min(FOLDS, int(sizes[sizes > 0].min())), seed, groups)
+    fold = assign_folds(y, int(np.clip(sizes[sizes > 0].min(), 2, FOLDS)), seed, groups)
     sums, deviance = [], []
     for total, intercept in _cross_validate(z, y, penalties, screen, fold):
         sums.append(total)
