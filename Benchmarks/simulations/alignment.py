@@ -1,39 +1,102 @@
-"""Where the mask lands after known motions of the glioma cases."""
+"""Alignment on the ten real tumor patients: as they are, after known motions, and with another patient's scan.
 
-import itertools
+Each trial goes through every check of `place`. Run `python -m Benchmarks.simulations.alignment [MOTIONS [STRANGERS]]`
+with the number of motions for each sequence, and of other patients for each patient.
+"""
+
+import sys
+from dataclasses import replace
 
 import numpy as np
-import SimpleITK as sitk
 
-from brainrad.core.errors import AlignmentError
-from brainrad.imaging.align import find_motion
-from Testing.imaging.motion import landing_error, moved, random_motion
+from brainrad.core.errors import AlignmentError, BrainradError
+from brainrad.imaging.align import Aligner
+from brainrad.imaging.case import read_case
+from brainrad.imaging.place import place
+from brainrad.imaging.read import read_scan
+from brainrad.imaging.registration import spread_points
+from Testing.imaging.motion import find_motion, moved, oriented, random_motion
 from Testing.real_data import DATA
 
-TRIALS_A_SEQUENCE = 20
+# Each patient's tumor core.
+PATIENTS = {f"glioma-{number}": "1,4" for number in range(1, 9)} | {"metastasis": "2", "clinical-geometry": "1,4"}
+MOVING = ("T1", "T2", "FLAIR")
+# Warnings that a moved patient should get.
+EXPECTED = ("The patient moved", "separate lesions")
 
 
-def main():
-    rng = np.random.default_rng(0)
-    errors, refused = [], 0
-    for case, sequence in itertools.product(("glioma-1", "glioma-2"), ("t1", "t2", "flair")):
-        reference, image, labels = (
-            sitk.ReadImage(DATA / "mri" / case / f"{name}.nii.gz") for name in ("t1ce", sequence, "seg")
-        )
-        mask = (labels == 1) | (labels == 4)
-        for _ in range(TRIALS_A_SEQUENCE):
-            motion = random_motion(rng, image)
-            try:
-                found = find_motion(reference, moved(image, motion), mask, name=sequence)
-            except AlignmentError:
-                refused += 1
+def _file(patient, name):
+    return DATA / "mri" / patient / f"{name.lower()}.nii.gz"
+
+
+def _doubts(case, sequences):
+    """The refusal, or the unexpected warnings, of a good patient."""
+    try:
+        warnings = place(case, sequences)[1].warnings
+    except BrainradError as error:
+        return [f"REFUSED: {error}"]
+    return [warning for warning in warnings if not any(words in warning for words in EXPECTED)]
+
+
+def _places(case, sequence):
+    """Where registration finds the tumor on a sequence, and where its mask is put."""
+    mask = case.tumor.shared.image
+    aligner = Aligner({name: oriented(scan.image) for name, scan in case.scans.items()})
+    points = spread_points(mask, 1)
+    pose = aligner.registration("T1CE", sequence, points).pose
+    found = np.array([pose.TransformPoint(point) for point in points.tolist()])
+    return found, found if aligner.motion("T1CE", sequence, oriented(mask)).transform else points
+
+
+def _motions(patient, case, count, rng):
+    """Yield the mm by which each motion is missed, and by which the mask is, or None for a refusal."""
+    for sequence in MOVING:
+        # Some of these patients really moved. The known motion comes on top of that.
+        scan, (before, _) = case.scans[sequence], _places(case, sequence)
+        for _ in range(count):
+            motion = random_motion(rng, scan.image)
+            later = replace(case, scans={**case.scans, sequence: replace(scan, image=moved(scan.image, motion))})
+            # The other scans line up as before, so only the one that the moved scan is compared with is placed again.
+            doubts = _doubts(later, [sequence, {"T1": "T1CE", "T2": "FLAIR", "FLAIR": "T2"}[sequence]])
+            if doubts:
+                print(patient, sequence, *doubts, flush=True)
+            if any(doubt.startswith("REFUSED") for doubt in doubts):
+                yield None
                 continue
-            errors.append(landing_error(mask, motion, found.transform))
-            if errors[-1] > 1:
-                print(f"{case} {sequence}: off by {errors[-1]:.2f} mm; mask moved: {found.transform is not None}")
-    print(f"{len(errors) + refused} trials: {sum(error <= 1 for error in errors)} within 1 mm, {refused} refused")
-    print(f"error: median {np.median(errors):.2f} mm, largest {max(errors):.2f} mm")
+            truth = np.array([motion.GetInverse().TransformPoint(point) for point in before.tolist()])
+            errors = [np.linalg.norm(places - truth, axis=1).mean() for places in _places(later, sequence)]
+            if max(errors) > 1:
+                print(f"{patient} {sequence}: found {errors[0]:.2f} mm off, mask {errors[1]:.2f} mm off", flush=True)
+            yield errors
+
+
+def _refuses(case, sequence, stranger):
+    scan = read_scan(_file(stranger, sequence)).image
+    own = {name: case.scans[name].image for name in MOVING if name != sequence}
+    try:
+        find_motion(case.scans["T1CE"].image, scan, case.tumor.shared.image, name=sequence, **own)
+    except AlignmentError:
+        return True
+    print(f"The {sequence} of {stranger} was accepted", flush=True)
+    return False
+
+
+def main(motions=10, strangers=9):
+    rng, names = np.random.default_rng(0), list(PATIENTS)
+    trials, refusals = [], []
+    for number, (patient, core) in enumerate(PATIENTS.items()):
+        scans = {name: _file(patient, name) for name in ("T1CE", *MOVING)}
+        case = read_case(scans, _file(patient, "seg"), tumor_segment=core, lesion=1)
+        print(f"{patient} as it is:", *_doubts(case, list(scans)) or ["passes"], flush=True)
+        trials += _motions(patient, case, motions, rng)
+        for step in range(1, strangers + 1):
+            refusals.append(_refuses(case, MOVING[(number + step) % 3], names[(number + step) % len(names)]))
+    errors = np.reshape([trial for trial in trials if trial], (-1, 2))
+    print(f"{len(trials)} motions, {trials.count(None)} refused")
+    for what, mm in zip(("Motion found", "Mask put"), errors.T if trials else (), strict=False):
+        print(f"{what}: {np.sum(mm <= 1)} within 1 mm; median {np.median(mm):.2f} mm, largest {mm.max():.2f} mm")
+    print(f"Another patient's scan: {sum(refusals)} of {len(refusals)} refused")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

@@ -4,6 +4,20 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
+from brainrad.imaging.align import Aligner
+from brainrad.imaging.volume import Volume
+
+
+def oriented(image):
+    return Volume.stored(image).oriented()
+
+
+def find_motion(reference, moving, mask, *, name, accept=(), **others):
+    """The motion from `reference`, which `mask` was drawn on, to `moving`. `others` are further scans of the case."""
+    scans = {"T1CE": reference, name: moving, **others}
+    aligner = Aligner({sequence: oriented(image) for sequence, image in scans.items()}, accept)
+    return aligner.motion("T1CE", name, oriented(mask))
+
 
 def random_motion(rng, image, mm=15.0, degrees=15.0):
     """A shift of up to `mm` and a turn of up to `degrees` about the image's center, in random directions."""

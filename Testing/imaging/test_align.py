@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy.spatial.transform import Rotation
 
 from brainrad.core.errors import AlignmentError
-from brainrad.imaging import registration
-from brainrad.imaging.align import find_motion
+from brainrad.imaging import align, registration
+from brainrad.imaging.align import Motion
+from brainrad.imaging.stillness import StillnessTest
 from brainrad.samples.patients import phantom_patient
-from Testing.imaging.motion import landing_error, moved, random_motion
+from Testing.imaging.heads import like, voxels
+from Testing.imaging.motion import find_motion, landing_error, moved, oriented, random_motion
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +45,7 @@ def test_the_mask_stays_on_scans_that_line_up(data, case, reference, sequence):
 
 
 def test_another_patients_scan_is_refused_even_in_the_same_atlas_space(data):
-    with pytest.raises(AlignmentError, match="flair cannot be registered"):
+    with pytest.raises(AlignmentError, match="flair and T1CE do not show the same anatomy"):
         real_motion(data, "glioma-1", "flair", other="glioma-2")
 
 
@@ -68,9 +73,49 @@ def test_the_result_repeats_exactly_in_any_unit(phantom):
 
 
 def test_a_pair_is_registered_once(phantom, monkeypatch):
-    first = find_motion(phantom["T1CE"], phantom["T1"], phantom["mask"], name="T1")
+    image = moved(phantom["T1"], sitk.TranslationTransform(3, (5.0, 0.0, 0.0)))
+    first = find_motion(phantom["T1CE"], image, phantom["mask"], name="T1")
     monkeypatch.delattr(registration, "_register")
-    assert find_motion(phantom["T1CE"], sitk.Image(phantom["T1"]), phantom["mask"], name="T1") == first
+    assert find_motion(phantom["T1CE"], sitk.Image(image), phantom["mask"], name="T1").mm == first.mm
+
+
+@pytest.mark.parametrize("case", ["glioma-6", "glioma-7"])
+def test_real_scans_that_line_up_need_no_registration(data, case, monkeypatch):
+    monkeypatch.setattr(align, "register", None)
+    assert real_motion(data, case, "flair") == Motion()
+
+
+def test_no_motion_of_a_millimeter_and_no_other_patient_passes_for_stillness(data):
+    reference, t2 = (oriented(read(data, "glioma-2", name)) for name in ("t1ce", "t2"))
+    test, points = StillnessTest(reference), registration.spread_points(read(data, "glioma-2", "seg"), 1)
+    assert test.passes(t2, points)
+    assert not test.passes(oriented(read(data, "glioma-3", "t2")), points)
+    rng = np.random.default_rng(0)
+    for mm in (1, 1, 1, 1, 2, 4, 8, 30):
+        turn = Rotation.from_rotvec(rng.normal(size=3) * rng.integers(2) / 100).as_matrix()
+        shift, center, motion = rng.normal(size=3), points.mean(axis=0), np.eye(4)
+        motion[:3] = np.c_[turn, center - turn @ center + mm * shift / np.linalg.norm(shift)]
+        assert not test.passes(replace(t2, affine=motion @ t2.affine), points)
+
+
+def half_of(image, side):
+    """The image with one side of the head made noise, so that only the other has edges."""
+    array = voxels(image)
+    half = array[..., 56:] if side else array[..., :64]
+    half[half > 0] = np.median(half[half > 0]) * np.random.default_rng(side).normal(1, 0.1, np.count_nonzero(half))
+    return like(array, image)
+
+
+def test_a_scan_with_no_edges_in_common_with_the_reference_is_aligned_by_way_of_a_third(data):
+    t1ce, t2, flair = (sitk.BinShrink(read(data, "glioma-8", name), [2] * 3) for name in ("t1ce", "t2", "flair"))
+    mask, motion = read(data, "glioma-8", "seg") > 0, random_motion(np.random.default_rng(1), flair)
+    scans = half_of(t1ce, 0), moved(half_of(flair, 1), motion), mask
+    with pytest.raises(AlignmentError, match="set `accept` to anatomy"):
+        find_motion(*scans, name="FLAIR")
+    assert landing_error(mask, motion, find_motion(*scans, name="FLAIR", T2=t2).transform) < 1
+    overruled = find_motion(*scans, name="FLAIR", accept=["anatomy"])
+    assert landing_error(mask, motion, overruled.transform) < 2
+    assert "anatomy check was overruled" in overruled.warnings[0]
 
 
 @pytest.mark.parametrize("noise", [0, 50])

@@ -4,9 +4,11 @@ import pytest
 import SimpleITK as sitk
 
 from brainrad.core.case import Region
-from brainrad.core.errors import InputError
+from brainrad.core.errors import AlignmentError, InputError
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
+from brainrad.imaging.drawing_scan import with_drawing_scan
+from brainrad.imaging.place import place
 from brainrad.samples.patients import phantom_patient
 from Testing.imaging.heads import RATIOS, TEXTURES, changed, restored
 from Testing.imaging.motion import moved
@@ -64,13 +66,39 @@ def test_a_mask_of_its_own_is_never_moved(restless):
     assert measure(own, recipe).features == measure(changed(restless, align="never"), recipe).features
 
 
-def test_a_mask_of_unknown_origin_is_refused_only_where_that_matters(still, restless):
+def test_another_patients_scan_is_refused_although_it_has_its_own_mask(data):
+    ours, theirs = data / "mri" / "glioma-1", data / "mri" / "glioma-2"
+    scans = {"T1CE": ours / "t1ce.nii.gz", "T2": theirs / "t2.nii.gz"}
+    masks = {"T1CE": ours / "seg.nii.gz", None: theirs / "seg.nii.gz"}
+    case = read_case(scans, masks, tumor_segment="1,4", drawn_on="T2")
+    with pytest.raises(AlignmentError, match="another patient's") as refusal:
+        place(case, list(scans))
+    _, remarks = place(changed(case, accept=[refusal.value.check]), list(scans))
+    assert remarks.diagnostics["accepted"] == "anatomy"
+    assert any("anatomy check was overruled" in warning for warning in remarks.warnings)
+
+
+@pytest.mark.parametrize("sequences", [("T1CE",), ("T1CE", "ADC")])
+def test_a_mask_on_another_grid_needs_its_scan_or_the_users_word(still, sequences):
     image = sitk.Image(still.tumor.shared.image)
-    image.SetOrigin([mm + 0.3 for mm in image.GetOrigin()])
-    tumor = Region(replace(still.tumor.shared, image=image))
-    assert "no sequence shares" in measure(changed(still, tumor=tumor), RATIOS).notes[0]
-    with pytest.raises(InputError, match="Say which one it was drawn on"):
-        measure(changed(restless, tumor=tumor), RATIOS)
+    image.SetOrigin([mm + 0.6 for mm in image.GetOrigin()])
+    case = replace(still, scans={name: still.scans[name] for name in sequences})
+    case = changed(case, tumor=Region(replace(still.tumor.shared, image=image)))
+    with pytest.raises(InputError, match=r"another grid than T1CE.*Give that scan too.*`drawn_on`"):
+        measure(case, RATIOS)
+    vouched = [measure(changed(case, **word), RATIOS).features for word in ({"drawn_on": "T1CE"}, {"align": "never"})]
+    assert vouched[0] == vouched[1]
+
+
+def test_a_real_mask_follows_the_patient_from_a_scan_that_is_not_measured(data):
+    folder = data / "mri" / "clinical-geometry"
+    files = {name: folder / f"{name.lower()}.nii.gz" for name in ("T2", "FLAIR", "T1CE")}
+    alone = read_case({"T2": files["T2"]}, folder / "seg.nii.gz", tumor_segment="1,4")
+    fetched = with_drawing_scan(alone, [("ADC", folder / "absent.nii"), *files.items()])
+    assert list(fetched.scans) == ["T2", "T1CE"]
+    assert place(fetched, ["T2"])[1].diagnostics["T2_moved_mm"] == pytest.approx(20, abs=2)
+    assert list(with_drawing_scan(changed(alone, drawn_on="FLAIR"), files.items()).scans) == ["T2", "FLAIR"]
+    assert list(with_drawing_scan(fetched, files.items()).scans) == ["T2", "T1CE"]
 
 
 def test_the_sequence_drawn_on_must_be_given(still):

@@ -6,7 +6,7 @@ from brainrad.core.errors import BrainradError
 
 # Each check's name in `accept`, and what the user vouches for by giving it.
 CHECKS = {
-    "anatomy": "The sequences are of one patient, and line up where they cannot be registered.",
+    "anatomy": "The sequences are of one patient, although their edges do not match.",
     "enhancement": "T1 was taken before contrast and T1CE after it.",
     "fluid": "Each scan is the sequence that it is given as, however its fluid looks.",
     "offset": "No constant was added to the intensities.",

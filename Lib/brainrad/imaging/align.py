@@ -1,6 +1,6 @@
 """Find which sequence a mask was drawn on, and whether it must follow the patient's motion to the others."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,9 +8,12 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Floats
 from brainrad.core.case import Mask
+from brainrad.core.checks import overrule
 from brainrad.core.errors import AlignmentError, InputError
+from brainrad.core.text import listed
 from brainrad.imaging.overview import overview
-from brainrad.imaging.registration import CLEAR_GAIN, register, spread_points
+from brainrad.imaging.registration import CLEAR_GAIN, Registration, register, spread_points
+from brainrad.imaging.stillness import StillnessTest
 from brainrad.imaging.volume import Volume, round_header_values, share_grid
 
 _USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
@@ -21,10 +24,10 @@ _EVIDENCE = ((0.01, 3.0), (CLEAR_GAIN, 1.0))
 
 @dataclass(frozen=True)
 class ReferenceScan:
-    """The sequence that a mask is taken to be drawn on, and why. Without a `reason` it is a guess."""
+    """The sequence that a mask is taken to be drawn on, and why."""
 
     sequence: str
-    reason: str | None
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Motion:
 
     transform: sitk.Transform | None = None
     mm: float = 0.0
+    # The record of a check that the user overruled.
+    warnings: tuple[str, ...] = ()
 
     @property
     def applied_mm(self) -> float:
@@ -51,63 +56,95 @@ class Motion:
         return matrix
 
 
-def find_motion(reference: sitk.Image, moving: sitk.Image, mask: sitk.Image, *, name: str) -> Motion:
-    """Find the rigid motion from `reference`, which `mask` was drawn on, to `moving`. Messages call it `name`."""
-    match = register(overview(reference), overview(moving))
-    if match is None:
-        raise AlignmentError(
-            f"{name} cannot be registered to the sequence that the mask was drawn on: they do not show the same "
-            "anatomy. Check that both are of this patient. If so, give it a mask of its own or, where you have seen "
-            "that they line up, set `align` to never."
-        )
-    points = spread_points(mask, 1)
-    shifts = np.array([match.pose.TransformPoint(point) for point in points.tolist()]) - points
-    typical = np.linalg.norm(shifts, axis=1).mean()
-    moved = any(match.gain >= gain and typical >= mm for gain, mm in _EVIDENCE)
-    return Motion(match.pose.GetInverse() if moved else None, float(np.linalg.norm(shifts.mean(axis=0))))
-
-
-def reference_of(mask: Mask, region: Volume, drawn_on: str | None, volumes: Mapping[str, Volume]) -> ReferenceScan:
+def reference_of(
+    mask: Mask, region: Volume, drawn_on: str | None, volumes: Mapping[str, Volume], what: str
+) -> ReferenceScan:
+    """Find the sequence that a mask was drawn on, or ask. Messages call the mask `what`."""
     if drawn_on is not None:
         return ReferenceScan(drawn_on, "as stated")
     if mask.reference and mask.reference in volumes:
         return ReferenceScan(mask.reference, "its reference volume")
-    present = [sequence for sequence in _USUALLY_DRAWN_ON if sequence in volumes]
-    sharing = [sequence for sequence in present if share_grid(region, volumes[sequence])]
-    return ReferenceScan(sharing[0], "whose grid it shares") if sharing else ReferenceScan(present[0], None)
+    for sequence in _likeliest_first(volumes):
+        if share_grid(region, volumes[sequence]):
+            return ReferenceScan(sequence, "whose grid it shares")
+    raise InputError(
+        f"The {what} lies on another grid than {listed(volumes, len(volumes))}, so it was drawn on some other scan, "
+        "and the patient may have moved since. Give that scan too. Or, if you have seen that the mask lines up with "
+        "one of these, name that one with `drawn_on`."
+    )
+
+
+def _likeliest_first(sequences: Collection[str]) -> list[str]:
+    return [name for name in dict.fromkeys([*_USUALLY_DRAWN_ON, *sequences]) if name in sequences]
 
 
 @dataclass(eq=False)
 class Aligner:
-    """Finds each pair's motion once, so that all regions move together."""
+    """Finds each pair's motion once, so that all regions move together. `accept` names the checks to overrule."""
 
     volumes: Mapping[str, Volume]
-    _images: dict[str, sitk.Image] = field(default_factory=dict)
+    accept: Collection[str] = ()
+    _tests: dict[str, StillnessTest] = field(default_factory=dict)
+    _overviews: dict[str, sitk.Image] = field(default_factory=dict)
     _motions: dict[tuple[str, str], Motion] = field(default_factory=dict)
 
-    def motion(self, reference: ReferenceScan, sequence: str, region: Volume) -> Motion:
-        pair = self._acquisition(reference.sequence), self._acquisition(sequence)
+    def motion(self, reference: str, sequence: str, region: Volume) -> Motion:
+        """Find how the patient moved from `reference`, which `region` was drawn on, to `sequence`."""
+        pair = self._acquisition(reference), self._acquisition(sequence)
         if pair[0] == pair[1]:
             return Motion()
         if pair not in self._motions:
-            self._motions[pair] = self._find(*pair, region)
-        motion = self._motions[pair]
-        if motion.transform is not None and reference.reason is None:
-            raise InputError(
-                f"The patient moved {motion.mm:.0f} mm between {reference.sequence} and {sequence}, and the mask "
-                "shares the grid of no sequence. Say which one it was drawn on with `drawn_on`."
-            )
-        return motion
+            self._motions[pair] = self._find(*pair, spread_points(_rounded_image(region), 1))
+        return self._motions[pair]
+
+    def check_anatomy(self, sequence: str, region: Volume) -> tuple[str, ...]:
+        """Refuse another patient's scan, though it has `region` for its own and needs no motion. Return warnings."""
+        acquisitions = _likeliest_first({self._acquisition(name): name for name in self.volumes})
+        if len(acquisitions) == 1:
+            return ()
+        pair = acquisitions[0], acquisitions[max(acquisitions.index(self._acquisition(sequence)), 1)]
+        # This motion is not kept, since it is judged at another place than that of a mask which must follow it.
+        return (self._motions.get(pair) or self._find(*pair, spread_points(_rounded_image(region), 1))).warnings
+
+    def registration(self, reference: str, sequence: str, points: Floats) -> Registration:
+        """Register two sequences, unless it is plain that `points` lie at the same place in both."""
+        if reference not in self._tests:
+            self._tests[reference] = StillnessTest(self.volumes[reference])
+        if self._tests[reference].passes(self.volumes[sequence], points):
+            return Registration(sitk.Transform(), 0.0)
+        direct = self._register(reference, sequence)
+        if direct.same_anatomy:
+            return direct
+        # A poor scan may have few edges in common with the reference, and enough with a sequence that is more like it.
+        for between in _likeliest_first(self.volumes):
+            if between in (reference, sequence) or not (last := self._register(between, sequence)).same_anatomy:
+                continue
+            if (first := self._register(reference, between)).same_anatomy:
+                return Registration(
+                    sitk.CompositeTransform([last.pose, first.pose]), max(direct.gain, first.gain, last.gain)
+                )
+        return direct
 
     def _acquisition(self, sequence: str) -> str:
         """ADC is computed from DWI, so on one grid they cannot have moved apart."""
         twins = sequence == "ADC" and "DWI" in self.volumes and share_grid(self.volumes["ADC"], self.volumes["DWI"])
         return "DWI" if twins else sequence
 
-    def _find(self, reference: str, sequence: str, region: Volume) -> Motion:
-        for name in {reference, sequence} - self._images.keys():
-            self._images[name] = _rounded_image(self.volumes[name])
-        return find_motion(self._images[reference], self._images[sequence], _rounded_image(region), name=sequence)
+    def _register(self, reference: str, sequence: str) -> Registration:
+        for name in {reference, sequence} - self._overviews.keys():
+            self._overviews[name] = overview(_rounded_image(self.volumes[name]))
+        return register(self._overviews[reference], self._overviews[sequence])
+
+    def _find(self, reference: str, sequence: str, points: Floats) -> Motion:
+        match, warnings = self.registration(reference, sequence, points), []
+        if not match.same_anatomy:
+            doubt = f"{sequence} and {reference} do not show the same anatomy, so one may be another patient's."
+            warnings.append(overrule("anatomy", AlignmentError(doubt), self.accept))
+        shifts = np.array([match.pose.TransformPoint(point) for point in points.tolist()]) - points
+        typical = np.linalg.norm(shifts, axis=1).mean()
+        moved = any(match.gain >= gain and typical >= mm for gain, mm in _EVIDENCE)
+        mm = float(np.linalg.norm(shifts.mean(axis=0)))
+        return Motion(match.pose.GetInverse() if moved else None, mm, tuple(warnings))
 
 
 def _rounded_image(volume: Volume) -> sitk.Image:

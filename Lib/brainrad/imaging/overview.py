@@ -3,6 +3,8 @@
 Any two heads can be laid on each other, so the comparison looks inside: do the edges run the same way in both?
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import SimpleITK as sitk
 
@@ -25,10 +27,12 @@ _PLAIN = 1.3
 
 
 def _block_sums(voxels: Array, factors: Array) -> Array:
+    is_small = voxels.dtype.kind in "iu" and voxels.itemsize <= 2 and factors.prod() < 2**15
     for axis, factor in enumerate(factors):
         whole = voxels.shape[axis] // factor * factor
         parts = [voxels[(slice(None),) * axis + (slice(start, whole, factor),)] for start in range(factor)]
-        voxels = parts[0].astype(np.float64)
+        # Small whole numbers add up exactly in half the memory.
+        voxels = parts[0].astype(np.int32 if is_small else np.float64)
         for part in parts[1:]:
             voxels += part
     return voxels
@@ -99,8 +103,12 @@ def edge_agreement(fixed: sitk.Image, moving: sitk.Image, pose: sitk.Transform) 
     spacing = np.array(fixed.GetSpacing()[::-1])
     first = _edges(sitk.GetArrayViewFromImage(fixed), spacing)
     second = _edges(sitk.GetArrayFromImage(sitk.Resample(moving, fixed, pose, sitk.sitkLinear)), spacing)
-    shifts = np.maximum(np.round(_CHANCE_SHIFT_MM / (spacing * (1, 2, 2))), 1).astype(int)
-    chance = [_parallel(first, np.roll(second, shifts[axis], axis + 1)) for axis in range(3)]
+    return agreement(first, second, np.maximum(np.round(_CHANCE_SHIFT_MM / (spacing * (1, 2, 2))), 1).astype(int))
+
+
+def agreement(first: Array, second: Array, shifts: Iterable[int]) -> float:
+    """Measure how much more parallel two fields of gradients are than when shifted by this much along each axis."""
+    chance = [_parallel(first, np.roll(second, shift, axis + 1)) for axis, shift in enumerate(shifts)]
     return float(np.nan_to_num(_parallel(first, second) - np.mean(chance)))
 
 

@@ -120,9 +120,11 @@ def place(
     remarks = Remarks(check_same_examination(scan_tags | mask_tags, case.options.accept))
     series.check_distinct(volumes)
     remarks.warnings += check_tags(scan_tags, case.options.accept)
+    if case.options.accept:
+        remarks.diagnostics["accepted"] = ", ".join(case.options.accept)
 
     measured = tuple(name for name in sequences if name in volumes)
-    placement = Placement(case, measured, Aligner(volumes), remarks, finders or {})
+    placement = Placement(case, measured, Aligner(volumes, case.options.accept), remarks, finders or {})
     placed, brightness = [], {}
     for sequence in measured:
         volume, tumor = volumes[sequence], placement.tumor(sequence)
@@ -175,6 +177,8 @@ class _RegionPlacer:
         if (drawn := self._drawn[mask]) is None:
             return None
         motion = Motion() if is_own else self._motion(mask, drawn, sequence)
+        if is_own and self.name == TUMOR and self.case.options.align == "auto":
+            self.remarks.warnings += self.aligner.check_anatomy(sequence, drawn)
         key = (mask, volume.affine.tobytes(), volume.array.shape, sequence if motion.applied_mm else None)
         if self.name not in _ESSENTIAL:
             key += (self.placement.tumor(sequence),)
@@ -251,19 +255,21 @@ class _RegionPlacer:
         return lesion.region
 
     def _motion(self, mask: Mask, drawn: Volume, sequence: str) -> Motion:
-        if self.case.options.align == "never" or len(self.case.scans) == 1:
+        if self.case.options.align == "never":
             return Motion()
-        what, remarks = _called(self.name), self.remarks
+        what, remarks, volumes = _called(self.name), self.remarks, self.aligner.volumes
         drawn_on = mask.reference if self.is_found else self.case.options.drawn_on
-        reference = reference_of(mask, drawn, drawn_on, self.aligner.volumes)
+        reference = reference_of(mask, drawn, drawn_on, volumes, what)
+        if len(volumes) == 1:
+            return Motion()
         if not self.is_found:
-            reason = reference.reason or "since no sequence shares its grid"
-            remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reason}.")
+            remarks.notes.append(f"The {what} was taken to be drawn on {reference.sequence}, {reference.reason}.")
         remarks.diagnostics.setdefault("drawn_on", reference.sequence)
         if not self._rois and self.name in _ESSENTIAL:
             # A mask of another examination is refused as such, before any registration is tried.
-            transfer(drawn, self.aligner.volumes[reference.sequence], what=what, where=reference.sequence)
-        motion = self.aligner.motion(reference, sequence, drawn)
+            transfer(drawn, volumes[reference.sequence], what=what, where=reference.sequence)
+        motion = self.aligner.motion(reference.sequence, sequence, drawn)
+        remarks.warnings += motion.warnings
         apart = f"{sequence} is {motion.mm:.1f} mm from {reference.sequence}"
         if motion.transform is not None:
             remarks.warnings.append(f"The patient moved: {apart}. The outlines were moved to match; check them.")

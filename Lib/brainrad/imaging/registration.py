@@ -5,7 +5,7 @@ import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
@@ -15,7 +15,7 @@ from brainrad.imaging.overview import AIR, edge_agreement, is_plain
 
 # Mutual information that rises by this share shows motion beyond doubt.
 CLEAR_GAIN = 0.065
-# On real scans, edge agreement is above 0.14 for one patient and below 0.04 for two.
+# On real scans, edge agreement is above 0.12 for one patient and below 0.07 for two.
 _SAME_ANATOMY = 0.08
 # Images with no inner detail still count as aligned where shifting one costs this share of the match.
 _SHARP_PEAK, _PEAK_SHIFT_MM = 0.2, 6.0
@@ -99,13 +99,14 @@ class _Pair:
 
 @dataclass(frozen=True)
 class Registration:
-    """The pose that lays one overview on another, and the share of their mutual information that it gains."""
+    """The pose that best lays one overview on another, and the share of their mutual information that it gains."""
 
-    pose: sitk.Euler3DTransform
+    pose: sitk.Transform
     gain: float
+    same_anatomy: bool = True
 
 
-_remembered: OrderedDict[bytes, Registration | None] = OrderedDict()
+_remembered: OrderedDict[bytes, Registration] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -118,8 +119,8 @@ def spread_points(image: sitk.Image, least: int) -> Floats:
     return np.array([image.TransformContinuousIndexToPhysicalPoint(index) for index in around.tolist()])
 
 
-def register(fixed: sitk.Image, moving: sitk.Image) -> Registration | None:
-    """Register two overviews, or return None if their anatomy differs. Recent pairs are remembered."""
+def register(fixed: sitk.Image, moving: sitk.Image) -> Registration:
+    """Register two overviews. Recent pairs are remembered."""
     digest = hashlib.sha256()
     for image in (fixed, moving):
         digest.update(np.r_[image.GetSize(), image.GetSpacing(), image.GetOrigin(), image.GetDirection()].tobytes())
@@ -133,24 +134,24 @@ def register(fixed: sitk.Image, moving: sitk.Image) -> Registration | None:
         return _remembered[key]
 
 
-def _register(fixed: sitk.Image, moving: sitk.Image) -> Registration | None:
-    if not (sitk.GetArrayViewFromImage(fixed).any() and sitk.GetArrayViewFromImage(moving).any()):
-        return None
+def _register(fixed: sitk.Image, moving: sitk.Image) -> Registration:
     pair = _Pair(fixed, moving)
+    unmoved = Registration(pair.pose(), 0.0)
+    best, most = replace(unmoved, same_anatomy=False), 0.0
+    if not (sitk.GetArrayViewFromImage(fixed).any() and sitk.GetArrayViewFromImage(moving).any()):
+        return best
     still = pair.information(pair.pose())
-    best = 0.0
     for pose in _rough_poses(pair, fixed, moving):
         information = pair.refine(pose)
-        if not best and information < still + np.clip(still, *_BEYOND_NOISE) and is_plain(fixed) and is_plain(moving):
-            return Registration(pair.pose(), 0.0)
-        best = max(best, information)
+        if not most and information < still + np.clip(still, *_BEYOND_NOISE) and is_plain(fixed) and is_plain(moving):
+            return unmoved
         if information and edge_agreement(fixed, moving, pose) >= _SAME_ANATOMY:
             return Registration(_rounded(pose), 1 - still / information)
+        if information > most:
+            best, most = Registration(_rounded(pose), 1 - still / information, same_anatomy=False), information
     shifts = _PEAK_SHIFT_MM * np.r_[np.eye(3), -np.eye(3)]
     around = np.mean([pair.information(pair.pose(shift=shift)) for shift in shifts])
-    if still >= (1 - CLEAR_GAIN) * best and around < (1 - _SHARP_PEAK) * still:
-        return Registration(pair.pose(), 0.0)
-    return None
+    return unmoved if best.gain <= CLEAR_GAIN and around < (1 - _SHARP_PEAK) * still else best
 
 
 def _rough_poses(pair: _Pair, fixed: sitk.Image, moving: sitk.Image) -> Iterator[sitk.Euler3DTransform]:
