@@ -5,7 +5,7 @@ project(BrainTumorRadiomics)
 # Packaging/archive.py reads these lines and the add_subdirectory calls, so keep each on one line.
 set(EXTENSION_CATEGORY "Quantification")
 set(EXTENSION_CONTRIBUTORS "The BrainTumorRadiomics contributors")
-set(EXTENSION_DESCRIPTION "Predicts from a segmented brain tumor on MRI, and trains and validates such models on your own cohort: posterior fossa tumor type, glioblastoma or metastasis, and CSF dissemination. Research software, not a medical device.")
+set(EXTENSION_DESCRIPTION "Predicts from a segmented brain tumor on MRI, and trains and validates such models on your own cohort: posterior fossa tumor type, glioblastoma or metastasis, CSF dissemination, or a question of your own. Research software, not a medical device.")
 set(EXTENSION_DEPENDS "NA")
 # The publisher fills in these three: see docs/install.md.
 set(EXTENSION_HOMEPAGE "")
@@ -21,6 +21,7 @@ include(${Slicer_USE_FILE})
 add_subdirectory(PosteriorFossaClassifier)
 add_subdirectory(GBMvsMET)
 add_subdirectory(CSFDissemination)
+add_subdirectory(CustomStudy)
 
 # The library goes beside the modules, which puts it on Slicer's Python path.
 file(GLOB_RECURSE library_data CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/Lib" "Lib/brainrad/*")

@@ -1,7 +1,7 @@
 """From a segmented brain tumor to a prediction. Research software, not a medical device.
 
 One patient: `read_case`, `load_model`, `predict`, and `extract_features` for one image and mask.
-A cohort: `extract`, `read_table`, `train`, `validate`, `predict_table`, `evaluate` and `rank_table`.
+A cohort: `custom_study`, `extract`, `read_table`, `train`, `validate`, `predict_table`, `evaluate` and `rank_table`.
 Charts: `draw`.
 
 Whatever you can put right raises a `BrainradError`.
@@ -15,6 +15,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that Slicer starts fast. None needs the training packages until it is called.
 if TYPE_CHECKING:
     from brainrad.api import (
+        custom_study,
         draw,
         evaluate,
         extract,
@@ -61,6 +62,7 @@ __all__ = [
     "Model",
     "Prediction",
     "Result",
+    "custom_study",
     "draw",
     "evaluate",
     "extract",

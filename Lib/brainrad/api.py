@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brainrad.core.errors import BrainradError
-from brainrad.core.options import ColumnOptions, ExtractOptions, FeatureOptions, TrainOptions, ValidateOptions
+from brainrad.core.options import ColumnOptions, ExtractOptions, FeatureOptions, StudyOptions, TrainOptions, ValidateOptions
 from brainrad.core.packages import explain_missing_packages
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.settings import takes
@@ -150,15 +150,37 @@ def read_table(*tables: TableSource, **options: Any) -> FeatureTable:
     return read.read_table(*tables, **ColumnOptions.from_keywords(options).given())
 
 
+@takes(StudyOptions)
+@explain_missing_packages()
+def custom_study(**options: Any) -> Study:
+    """Describe a study of your own. With `out` it is also saved, as a small file that a colleague can use.
+
+    Parameters
+    ----------
+    **options
+
+    Returns
+    -------
+    The Study. `extract` and `train` take it, or its file, in place of a study's name.
+
+    Examples
+    --------
+    >>> study = brainrad.custom_study(title="Grade", classes="low,high", sequences="T1CE,ADC", out="grade.json")
+    """
+    from brainrad.studies import custom
+
+    return custom.custom_study(StudyOptions.from_keywords(options))
+
+
 @takes(ExtractOptions)
 @explain_missing_packages()
-def extract(study: str | Study, cohort: PathLike, *, progress: Progress = no_progress, **options: Any) -> FeatureTable:
+def extract(study: Study | PathLike, cohort: PathLike, *, progress: Progress = no_progress, **options: Any) -> FeatureTable:
     """Measure a cohort into a feature table.
 
     Parameters
     ----------
     study
-        The study's name, such as "gbm-vs-met".
+        The study's name, such as "gbm-vs-met", or a custom study or its file.
     cohort
         A folder of patients, or a spreadsheet of their files.
     progress
@@ -176,20 +198,21 @@ def extract(study: str | Study, cohort: PathLike, *, progress: Progress = no_pro
     """
     from brainrad.cohort.extract import extract_cohort
     from brainrad.cohort.find import find_cohort
+    from brainrad.studies.catalog import find_study
 
-    chosen = ExtractOptions.from_keywords(options)
+    study, chosen = find_study(study), ExtractOptions.from_keywords(options)
     return extract_cohort(study, find_cohort(study, cohort, chosen), chosen, progress=progress)
 
 
 @takes(TrainOptions)
 @explain_missing_packages()
-def train(study: str | Study, *tables: TableSource, progress: Progress = no_progress, **options: Any) -> Result:
+def train(study: Study | PathLike, *tables: TableSource, progress: Progress = no_progress, **options: Any) -> Result:
     """Train a model, and estimate its performance by nested cross-validation.
 
     Parameters
     ----------
     study
-        The study's name, such as "gbm-vs-met".
+        The study's name, such as "gbm-vs-met", or a custom study or its file.
     *tables
         What `read_table` takes.
     progress
@@ -211,17 +234,21 @@ def train(study: str | Study, *tables: TableSource, progress: Progress = no_prog
     from brainrad.report.describe.training_run import describe_training
     from brainrad.report.study import write_run
     from brainrad.studies.catalog import find_study
+    from brainrad.studies.custom import CUSTOM, save_study
     from brainrad.training.run import train_model
 
-    study, chosen = find_study(study), TrainOptions.from_keywords(options)
-    output = _checked_output(chosen, tables)
+    chosen = TrainOptions.from_keywords(options)
+    output, study = _checked_output(chosen, (study, *tables)), find_study(study)
     table = read_table(*tables, **chosen.part(ColumnOptions).given())
     paper = paper_for(study.name)
     run = train_model(study, table, chosen, extras=paper.model_extras, progress=progress)
     result = describe_training(run, paper.describe_training(run, progress))
     if output:
         with workers(chosen.jobs, chosen.scheduler), output.filling() as folder:
-            command = reproducing_command(chosen, study=study.name, tables=len(tables))
+            name = study.name
+            if study.name == CUSTOM.name and study != CUSTOM:
+                save_study(study, folder / (name := "study.json"))
+            command = reproducing_command(chosen, study=name, tables=len(tables))
             write_run(result, folder, command=command, progress=progress)
     return result
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from brainrad.core.packages import TRAINING_PACKAGES
 from Testing.real_data import ROOT
 
-MODULES = ("PosteriorFossaClassifier", "GBMvsMET", "CSFDissemination")
+MODULES = ("PosteriorFossaClassifier", "GBMvsMET", "CSFDissemination", "CustomStudy")
 CHECKOUT = tuple(ROOT / module for module in MODULES)
 SLICER = os.environ.get("SLICER") or shutil.which("Slicer")
 # Why the application cannot be run here, if it cannot.

@@ -1,6 +1,6 @@
 """What Slicer and its worker process say to each other: one job as JSON, and events as JSON lines.
 
-This needs only what Slicer bundles.
+A job's study is a name, a file or a custom Study. This needs only what Slicer bundles.
 """
 
 import json
@@ -11,6 +11,7 @@ from typing import Literal
 from brainrad.cohort.cohort import Cohort
 from brainrad.core.options import ExtractOptions, SampleOptions, TrainOptions, ValidateOptions
 from brainrad.core.plain import from_plain, to_plain
+from brainrad.studies.study import Study
 from brainrad.tables.sheet import Sheet
 
 
@@ -18,7 +19,7 @@ from brainrad.tables.sheet import Sheet
 class SampleJob:
     """Write a cohort of phantoms."""
 
-    study: str
+    study: str | Study
     options: SampleOptions
 
 
@@ -26,7 +27,7 @@ class SampleJob:
 class ExtractJob:
     """Measure a cohort whose files are already matched."""
 
-    study: str
+    study: str | Study
     cohort: Cohort
     options: ExtractOptions
 
@@ -35,7 +36,7 @@ class ExtractJob:
 class TrainJob:
     """Train on tables, each a path or the cells of a table node."""
 
-    study: str
+    study: str | Study
     tables: tuple[Path | Sheet, ...]
     options: TrainOptions
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "demo": "classify a phantom patient",
     "features": "the PyRadiomics features of one image and mask",
     "predict": "apply a model to one patient, or to each row of a table",
+    "study": "save a study of your own as a file",
     "extract": "measure a cohort into a feature table",
     "train": "train and validate a model on feature tables",
     "validate": "test a model on a labelled feature table",

@@ -60,7 +60,7 @@ def assignments(flag: str, given: list[str]) -> dict[str, str]:
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY", choices=list(STUDIES), help=f"One of {', '.join(STUDIES)}.")
+    parser.add_argument("study", metavar="STUDY", help=f"One of {', '.join(STUDIES)}, or a custom study's file.")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ _SELF_TEST_SECONDS = 120
 
 
 class StudyModule(ScriptedLoadableModule):
-    def __init__(self, parent: Any, *, title: str, about: str, paper: str, sample: str) -> None:
+    def __init__(self, parent: Any, *, title: str, about: str, sample: str, paper: str = "") -> None:
         super().__init__(parent)
         parent.title, parent.categories = title, [_("Brain Tumor Radiomics")]
         parent.dependencies = ["Markups", "SampleData", "SegmentEditor"]
@@ -34,7 +34,8 @@ class StudyModule(ScriptedLoadableModule):
             "<p>To practice, load a phantom patient or use the sample cohort. Both are synthetic.</p>"
         )
         parent.helpText = f"<p>{about}</p>{steps}<p>{RESEARCH_ONLY}</p>"
-        parent.acknowledgementText = _("After {paper}. Its authors have no part in this module.").format(paper=paper)
+        credit = _("After {paper}. Its authors have no part in this module.")
+        parent.acknowledgementText = credit.format(paper=paper) if paper else ""
         self._sample = sample
         slicer.app.connect("startupCompleted()", self.register)
 

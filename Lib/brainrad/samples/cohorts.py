@@ -6,7 +6,7 @@ from brainrad.core.case import Value
 from brainrad.core.files import OutputFolder, PathLike
 from brainrad.core.notices import SYNTHETIC
 from brainrad.core.progress import Progress, no_progress
-from brainrad.samples.patients import phantom_patient, write_patient
+from brainrad.samples.patients import phantom_labels, phantom_patient, write_patient
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
 from brainrad.tables.save import save_sheet
@@ -16,7 +16,7 @@ DEFAULT_PATIENTS = 40
 
 
 def write_cohort(
-    study: str | Study,
+    study: Study | PathLike,
     folder: PathLike,
     *,
     patients: int = DEFAULT_PATIENTS,
@@ -40,7 +40,8 @@ def write_cohort(
 
 
 def _write_one(study: Study, folder: Path, seed: int, index: int) -> dict[str, Value]:
-    patient, label = f"phantom-{index + 1:03d}", list(study.classes)[index % len(study.classes)]
+    labels = phantom_labels(study)
+    patient, label = f"phantom-{index + 1:03d}", labels[index % len(labels)]
     # Far from the small seeds of single phantoms, which stay new to a model trained here.
     case = phantom_patient(study, label, seed=(seed + 1) * 1_000_000 + index)
     write_patient(case, folder / patient)

@@ -42,7 +42,11 @@ def posterior_fossa(rng: np.random.Generator, label: str) -> PhantomLesion:
 
 
 def gbm_vs_met(rng: np.random.Generator, label: str) -> PhantomLesion:
-    gbm = _leaning(rng, label == "GBM")
+    return ring_enhancing(rng, infiltrating=label == "GBM")
+
+
+def ring_enhancing(rng: np.random.Generator, *, infiltrating: bool) -> PhantomLesion:
+    gbm = _leaning(rng, infiltrating)
     radius = rng.uniform(10, 14) + 6 * gbm
     lump = _lump(rng, (rng.choice([-35, 35]), rng.uniform(-25, 25), 12), radius, 0.4 + 1.3 * gbm)
     streaks = grain(rng, 8)

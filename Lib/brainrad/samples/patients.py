@@ -1,6 +1,7 @@
 """One phantom patient, in memory or as files."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from brainrad.core.files import PathLike
 from brainrad.imaging.itk import silenced_stderr
 from brainrad.imaging.read import PHANTOM_MARK
 from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
-from brainrad.samples.lesions import LESIONS
+from brainrad.samples.lesions import LESIONS, PhantomLesion, ring_enhancing
 from brainrad.studies.catalog import find_study
 from brainrad.studies.study import Study
 
@@ -33,19 +34,33 @@ def _region(name: str, inside: Array) -> Region:
     return Region(shared=Mask(_image(inside.astype(np.uint8)), name, segments=(name,)))
 
 
-def phantom_patient(study: str | Study, label: str | None = None, seed: int = 0) -> Case:
+def phantom_labels(study: Study) -> list[str]:
+    return list(study.classes) or ["negative", "positive"]
+
+
+def _lesion(study: Study, rng: np.random.Generator, label: str) -> PhantomLesion:
+    if study.name in LESIONS:
+        return LESIONS[study.name](rng, label)
+    # In a custom study the last class stands out, and each clinical variable is a number that says a little of it.
+    last = label == phantom_labels(study)[-1]
+    clinical = {name: round(float(rng.normal(55 if last else 48, 10)), 1) for name in study.predictors}
+    return replace(ring_enhancing(rng, infiltrating=last), clinical=clinical)
+
+
+def phantom_patient(study: Study | PathLike, label: str | None = None, seed: int = 0) -> Case:
     """Return a head with a lesion of class `label` (by default the study's first), on each of the study's sequences."""
     study = find_study(study)
-    labels = list(study.classes)
+    labels = phantom_labels(study)
     label = label or labels[0]
     if label not in labels:
         raise InputError(f"{study.name} has no class {label!r}. Choose from {', '.join(labels)}.")
     rng = np.random.default_rng([seed, labels.index(label)])
-    lesion = LESIONS[study.name](rng, label)
+    lesion = _lesion(study, rng, label)
     layers = head_layers(rng) + lesion.layers
     scans = {}
     for sequence in study.recipe.sequences:
-        clean = paint(layers, SEQUENCES.index(sequence)) * (1 + lesion.tumor * lesion.texture)
+        contrast = SEQUENCES.index(sequence if sequence in SEQUENCES else "T2")
+        clean = paint(layers, contrast) * (1 + lesion.tumor * lesion.texture)
         # ADC is a physical quantity; the others are in the scanner's own units.
         gain = 1.0 if sequence == "ADC" else rng.uniform(0.8, 1.25)
         noisy = gain * np.abs(clean + _NOISE * (clean + 100) * rng.standard_normal(SHAPE, dtype=np.float32))

@@ -8,7 +8,7 @@ from pathlib import Path
 import qt
 import slicer
 
-MODULES = ("PosteriorFossaClassifier", "GBMvsMET", "CSFDissemination")
+MODULES = ("PosteriorFossaClassifier", "GBMvsMET", "CSFDissemination", "CustomStudy")
 
 
 def imported_by_modules():
