@@ -2,6 +2,7 @@ import gzip
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 import SimpleITK as sitk
 
@@ -72,7 +73,7 @@ def test_all_324_match_a_voxel_by_voxel_count(seed):
             values = [found[name] for found in by_angle.values()]
             expected |= {f"{name}_angle{angle}_offset{offset}": found[name] for angle, found in by_angle.items()}
             expected[f"{name}_AllDirection_offset{offset}"] = np.mean(values)
-            expected[f"{name}_AllDirection_offset{offset}_SD"] = np.std(values)
+            expected[f"{name}_AllDirection_offset{offset}_SD"] = np.var(values)
     found = _features(levels)
     assert len(expected) == 324
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-9)
@@ -113,6 +114,20 @@ def test_the_names_are_those_of_a_real_export(data):
         columns = file.readline().strip().split(",")
     expected = {name for name in columns if "_offset" in name} | {"kurtosis", "IntensityVariability"}
     assert set(_features(_levels(1))) == expected <= set(columns)
+
+
+@pytest.mark.parametrize("feature", ["ShortRunHighGreyLevelEmphasis", "ClusterShade"])
+def test_the_spread_over_the_angles_is_the_variance_as_in_a_real_export(data, feature):
+    export = pd.read_csv(data / "tables/Li2020.csv.gz")
+    names = [f"{feature}_angle{angle}_offset7" for angle in STEPS]
+    z, mean, spread = export[names].to_numpy(), *(f"{feature}_AllDirection_offset7{end}" for end in ("", "_SD"))
+    # The export is z-scored. The mean over the angles gives their scales back, and their means enter linearly.
+    scaled = z * np.linalg.lstsq(z, export[mean], rcond=None)[0]
+    terms = np.column_stack([scaled.var(axis=1), z, np.ones(len(z))])
+    fitted = terms @ np.linalg.lstsq(terms, export[spread], rcond=None)[0]
+    assert np.corrcoef(fitted, export[spread])[0, 1] > 0.99999
+    ours = _features(_levels(3))
+    assert ours[spread] == pytest.approx(np.var([ours[name] for name in names]))
 
 
 def test_a_region_narrower_than_the_largest_offset_is_refused():

@@ -1,6 +1,7 @@
 """What is measured and how. A recipe travels with every table and is frozen into every model."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,13 @@ from brainrad.core.parameters import ImageType, Parameters
 from brainrad.core.plain import stored
 
 # The version of the measuring algorithm. A change that alters any feature's value takes a new one, and recipes of
-# earlier versions must go on being measured as they were.
-RECIPE_VERSION = 1
+# earlier versions must go on being measured as they were. Version 2 made the directional _SD features variances.
+RECIPE_VERSION = 2
+
+
+def is_spread(column: str) -> bool:
+    """Whether the feature is the spread over the four angles, which Analysis Kit names SD and gives as a variance."""
+    return bool(re.search(r"_AllDirection_offset\d+_SD$", column))
 
 
 @stored("Texture")
@@ -78,7 +84,15 @@ class Recipe:
         """Each ring's name as a region, with its width."""
         return {f"ring{mm}": mm for mm in self.rings}
 
+    @property
+    def has_sds(self) -> bool:
+        """Whether its spreads over the angles are standard deviations, and not variances."""
+        return self.version == 1
+
     def __post_init__(self) -> None:
+        if self.version == 1 and not self.directional:
+            # Both versions measure it alike, so they must compare as equal.
+            object.__setattr__(self, "version", 2)
         if self.version > RECIPE_VERSION:
             raise InputError(
                 f"These features were measured by a newer release, with version {self.version} of the recipe. This one "

@@ -50,7 +50,7 @@ _RUNS: Formulas = {
 }
 
 
-def _at_offset(grid: GrayLevelGrid, offset: int) -> dict[str, float]:
+def _at_offset(grid: GrayLevelGrid, offset: int, *, sds: bool) -> dict[str, float]:
     directions = [(0, row * offset, column * offset) for row, column in ANGLES.values()]
     pairs, runs = pairs_and_runs(grid, directions)
     if not pairs.any(axis=(1, 2)).all():
@@ -64,15 +64,18 @@ def _at_offset(grid: GrayLevelGrid, offset: int) -> dict[str, float]:
     features = {}
     for name, values in by_angle.items():
         features[f"{name}_AllDirection_offset{offset}"] = values.mean()
-        features[f"{name}_AllDirection_offset{offset}_SD"] = values.std()
+        features[f"{name}_AllDirection_offset{offset}_SD"] = values.std() if sds else values.var()
         features |= {f"{name}_angle{angle}_offset{offset}": v for angle, v in zip(ANGLES, values, strict=True)}
     return features
 
 
-def directional_features(voxels: ROIVoxels, settings: PreprocessingSettings) -> dict[str, float]:
-    """Compute the 324 directional features, and the two others of the published rad-score."""
+def directional_features(voxels: ROIVoxels, settings: PreprocessingSettings, *, sds: bool = False) -> dict[str, float]:
+    """Compute the 324 directional features, and the two others of the published rad-score.
+
+    Those named _SD are variances, as in Analysis Kit, unless `sds` asks for what version 1 of the recipe measured.
+    """
     grid = GrayLevelGrid(gray_levels(voxels.values, settings), voxels.inside, reach=max(OFFSETS))
-    features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset).items()}
+    features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset, sds=sds).items()}
     features["kurtosis"] = first_order_features(voxels.values, grid.counts, voxels.spacing.prod())["Kurtosis"]
     features["IntensityVariability"] = GLSZM["GrayLevelNonUniformity"](Sizes(*zone_sizes(grid)))[0]
     return {name: float(value) for name, value in features.items()}

@@ -151,7 +151,7 @@ class _SequenceExtractor:
             if recipe.directional:
                 scale = self._normalization if recipe.directional.normalize else None
                 voxels = roi_voxels(volume, roi.patch, recipe.directional, scale)
-                features |= directional_features(voxels, recipe.directional)
+                features |= directional_features(voxels, recipe.directional, sds=recipe.has_sds)
         except MaskError as error:
             if region == TUMOR:
                 raise

@@ -44,6 +44,12 @@ class PublishedScore:
     # How well the score ranked the cohort's patients.
     auc: float | None = None
     auc_ci: tuple[float, float] | None = None
+    # The columns that the model's recipe measures as SDs, where the formula takes variances.
+    squared: tuple[str, ...] = ()
+
+    def from_measured(self, x: Floats) -> Floats:
+        """Turn patients by `columns`, as the model's recipe measures them, into what the formula takes."""
+        return np.where(np.isin(self.columns, self.squared), x**2, x)
 
     def scores(self, x: Floats) -> Floats:
         """Score patients by `columns`. A missing value gives NaN."""
@@ -55,7 +61,7 @@ class PublishedScore:
 
     def rank(self, values: Mapping[str, Value]) -> ScoreRank | None:
         """Score and rank one patient, or give None where they lack one of the features."""
-        score = self.scores(encode([Input(name) for name in self.columns], [values]))
+        score = self.scores(self.from_measured(encode([Input(name) for name in self.columns], [values])))
         if not np.isfinite(score[0]):
             return None
         risk, percentile = self.risks(score), np.interp(score[0], self.quantiles, PERCENTILES)

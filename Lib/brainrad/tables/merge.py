@@ -11,12 +11,14 @@ from brainrad.imaging.names import match_ids, sequence_of
 from brainrad.tables.columns import is_diagnostic, is_feature, is_radiomic
 from brainrad.tables.stamp import check_same_recipe
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.versions import in_version_of
 
 
 def merge(tables: Sequence[FeatureTable]) -> FeatureTable:
     """Stack the tables that have the same features, and join the stacks by patient."""
     stacks: list[FeatureTable] = []
-    for table in _by_sequence(tables):
+    newest = max((table.recipe for table in tables if table.recipe), key=lambda recipe: recipe.version, default=None)
+    for table in _by_sequence([in_version_of(table, newest) for table in tables]):
         position = next((position for position, stack in enumerate(stacks) if _alike(stack, table)), None)
         if position is None:
             stacks.append(table)
