@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Collection
 from dataclasses import replace
 
 from brainrad.cli.options import add_json, add_model, add_options, assignments, options_from
@@ -10,7 +11,8 @@ from brainrad.cli.spelling import with_flags
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import InputError
 from brainrad.core.files import check_output
-from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions
+from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions, sequence_name
+from brainrad.imaging.segments import region_file
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.studies.patient import predict, recipe_of
@@ -19,7 +21,7 @@ from brainrad.studies.shipped import load_model
 _ONE_PATIENT = (
     *map(str.lower, SEQUENCES),
     *("tumor", "tumor_segment", "parenchyma", "parenchyma_segment", "drawn_on", "lesion", "set", "ranges"),
-    *("report", "patient"),
+    *("scan", "regions", "report", "patient"),
 )
 
 
@@ -27,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     for sequence in SEQUENCES:
         parser.add_argument(f"--{sequence.lower()}", metavar="F", help=f"The {sequence} file or DICOM folder.")
+    parser.add_argument("--scan", metavar="SEQUENCE=F", action="append", help="Any other sequence, such as SWI=F.")
     for region in ("tumor", "parenchyma"):
         own = f"The {region} mask. Repeat it as SEQUENCE=MASK where a sequence has its own."
         parser.add_argument(f"--{region}", metavar="MASK", action="append", help=own)
@@ -61,7 +64,8 @@ def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
     from brainrad.tables.read import read_table
 
     if extra := [name for name in _ONE_PATIENT if getattr(args, name)]:
-        raise InputError(f"--{extra[0].replace('_', '-')} is for one patient's images, and cannot go with --table.")
+        flag = "region" if extra[0] == "regions" else extra[0].replace("_", "-")
+        raise InputError(f"--{flag} is for one patient's images, and cannot go with --table.")
     table = read_table(args.table, id_column=args.id_column)
     predictions = predict_table(model, table)
     for patient, reason in table.left_out.items():
@@ -74,23 +78,29 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
 
     recipe = recipe_of(model)
     volumes = {sequence: path for sequence in SEQUENCES if (path := getattr(args, sequence.lower()))}
+    for name, path in assignments("--scan", args.scan or []).items():
+        if volumes.setdefault(sequence_name(name), path) != path:
+            raise InputError(f"{sequence_name(name)} is given twice.")
     if not volumes or not args.tumor:
-        options = ", ".join(f"--{sequence.lower()}" for sequence in model.needed_sequences or recipe.sequences)
+        needed = model.needed_sequences or recipe.sequences
+        options = ", ".join(f"--{name.lower()}" if name in SEQUENCES else f"--scan {name}=F" for name in needed)
         raise InputError(f"Give the patient's volumes ({options}) and --tumor MASK, or give --table.")
-    tumor, parenchyma = _masks("--tumor", args.tumor), _masks("--parenchyma", args.parenchyma or [])
+    tumor, parenchyma = _masks("--tumor", args.tumor, volumes), _masks("--parenchyma", args.parenchyma or [], volumes)
+    region_options = options_from(args, RegionOptions)
     if args.report:
         # A missing package or a taken name should not wait for the measurement.
         from brainrad.report.patient import check_report_name, write_patient_report
 
         check_report_name(args.report)
         inputs = [args.model, *volumes.values(), *tumor.values(), *parenchyma.values()]
+        inputs += [region_file(choice)[0] for choice in (region_options.regions or {}).values()]
         check_output(args.report, overwrite=args.overwrite, inputs=inputs)
     case = read_case(
         volumes,
         tumor,
         parenchyma=parenchyma or None,
         clinical=assignments("--set", args.set or []),
-        **options_from(args, RegionOptions).given(),
+        **region_options.given(),
     )
     prediction = replace(
         predict(model, case, ranges=True if args.ranges or args.report else None), patient=args.patient
@@ -101,12 +111,12 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
     return prediction
 
 
-def _masks(option: str, given: list[str]) -> dict[str | None, str]:
+def _masks(option: str, given: list[str], volumes: Collection[str]) -> dict[str | None, str]:
     """Masks by sequence, with the one that serves all others under None."""
     masks: dict[str | None, str] = {}
     for text in given:
         name, equals, path = text.partition("=")
-        sequence = name.upper() if equals and name.upper() in SEQUENCES else None
+        sequence = name.upper() if equals and name.upper() in (*SEQUENCES, *volumes) else None
         if sequence in masks:
             raise InputError(
                 f"{option} is given twice for {sequence or 'all sequences'}. Write {option} ADC=MASK for one."

@@ -1,5 +1,6 @@
 """Measure a cohort into a feature table."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
-from brainrad.core.case import Role
+from brainrad.core.case import EDEMA, ENHANCING, Role
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
@@ -18,7 +19,10 @@ from brainrad.core.progress import Progress, no_progress
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import PERTURBED, UNNAMED
+from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.studies.catalog import find_study
+from brainrad.studies.patient import recipe_of
+from brainrad.studies.shipped import load_model
 from brainrad.studies.study import Study
 from brainrad.tables.save import check_suffix, patient_row, row_roles
 from brainrad.tables.stamp import Stamp
@@ -32,16 +36,18 @@ def extract_cohort(
     study: str | Study, cohort: Cohort, options: ExtractOptions, *, progress: Progress = no_progress
 ) -> FeatureTable:
     """Measure a cohort, and save its table where the options say. Who cannot be measured is in its `left_out`."""
-    recipe = chosen_recipe(find_study(study), options)
+    study = find_study(study)
+    regions = {name for entry in cohort.entries for name in entry.region_options(options).regions or ()}
+    recipe = chosen_recipe(study, options, regions)
     out, outlines, overwrite = options.out, options.outlines, options.overwrite
     inputs = [*cohort.inputs, options.labels, options.params]
     if out:
         check_suffix(out)
         check_output(out, overwrite=overwrite, inputs=inputs)
     if outlines:
-        regions = sum(role.region is not None for role in cohort.wanted)
+        pictures = len(recipe.drawn_regions) + len(recipe.rings)
         scans = sum(role.region is None for entry in cohort.entries for role in entry.files)
-        check_outlines(outlines, regions * scans, overwrite=overwrite, inputs=inputs)
+        check_outlines(outlines, pictures * scans, overwrite=overwrite, inputs=inputs)
     measured, left_out = _measure_all(cohort, recipe, options, progress)
     roles = row_roles(
         (name for entry, _ in measured for name in entry.values),
@@ -52,12 +58,16 @@ def extract_cohort(
     if outlines:
         pages = contact_sheet([(entry.name, result.measurement) for entry, result in measured])
         save_outlines(pages, outlines, overwrite=overwrite)
-    return replace(table, cohort_notes=(*cohort.notes, *_duplicate_notes(measured)))
+    return replace(table, cohort_notes=(*cohort.notes, *_absence_notes(measured, recipe), *_duplicate_notes(measured)))
 
 
-def chosen_recipe(study: Study, options: RecipeOptions) -> Recipe:
+def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str] = ()) -> Recipe:
     """Return the study's recipe as the options change it. Naming an engine or a parameter file implies `radiomics`."""
     recipe, engine = study.paper_recipe if options.paper else study.recipe, options.engine
+    recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(regions, options.rings)
+    if EDEMA in regions and "T1CE" in recipe.sequences and study.ships_model:
+        # The enhancing region can then be found, so the table can test a shipped model that needs it.
+        recipe = recipe.with_regions({ENHANCING}.intersection(recipe_of(load_model(study.name)).regions))
     if options.params and engine == "builtin":
         raise InputError("A parameter file needs the pyradiomics engine.")
     if recipe.radiomics is None and (options.radiomics or engine or options.params):
@@ -126,6 +136,18 @@ def _rows(measured: _Measured, recipe: Recipe) -> list[Row]:
         own = [{**known, "reader": f"{PERTURBED}#{n}", **features} for n, features in enumerate(result.perturbed, 1)]
         perturbed.setdefault(entry.patient, list(own))
     return rows + [row for own in perturbed.values() for row in own]
+
+
+def _absence_notes(measured: _Measured, recipe: Recipe) -> list[str]:
+    notes = []
+    for region in recipe.regions:
+        segments = {entry.name: result.measurement.diagnostics.get(f"{region}_segments") for entry, result in measured}
+        without = [name for name, chosen in segments.items() if chosen == NO_SEGMENT]
+        if len(without) == len(measured):
+            notes.append(f"No patient has the {region} region. Check what `regions` gives for it.")
+        elif without:
+            notes.append(f"Kept without the {region} region, whose features are empty: {listed(without)}.")
+    return notes
 
 
 def _duplicate_notes(measured: _Measured) -> list[str]:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from brainrad.cohort import cache
 from brainrad.cohort.cohort import CohortEntry
-from brainrad.core.case import PARENCHYMA, TUMOR, Case
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Role
 from brainrad.core.errors import BrainradError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import Recipe
 from brainrad.imaging.case import read_case
+from brainrad.imaging.segments import NO_SEGMENT, region_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,13 +69,27 @@ def _read_entry(task: MeasureTask) -> Case:
     )
     options = task.options if needs_parenchyma else replace(task.options, parenchyma_segment=None)
     volumes = {str(sequence): path for sequence, path in scans.items()}
-    case = read_case(volumes, tumor, parenchyma=parenchyma or None, **asdict(options))
+    keywords = asdict(options) | {"regions": _further_regions(task)}
+    case = read_case(volumes, tumor, parenchyma=parenchyma or None, **keywords)
     if needs_parenchyma and case.parenchyma is None:
         raise MaskError(
             "No parenchyma region was found. Name one segment Parenchyma, add a file such as parenchyma.nii.gz, "
             "or say which segment it is with `parenchyma_segment`."
         )
     return case
+
+
+def _further_regions(task: MeasureTask) -> dict[str, str]:
+    """Say where each further region is: in the patient's own file for it, or else among the tumor mask's segments."""
+    # Edema and the enhancing region are recognized by more than their exact names.
+    regions = {name: name for name in task.recipe.regions if name not in (EDEMA, ENHANCING)}
+    for name, given in (task.options.regions or {}).items():
+        pattern, segments = region_file(given)
+        if path := task.entry.files.get(Role(name)):
+            regions[name] = f"{path}:{segments}" if segments else str(path)
+        else:
+            regions[name] = NO_SEGMENT if pattern else given
+    return regions
 
 
 def _measure(case: Case, task: MeasureTask) -> MeasuredEntry:

@@ -23,6 +23,10 @@ class MaskError(BrainradError):
     """A mask cannot be read or does not give a usable region."""
 
 
+class EmptyMaskError(MaskError):
+    """Nothing at all is drawn in a mask's file."""
+
+
 class AlignmentError(BrainradError):
     """A sequence cannot be registered to the one that the mask was drawn on."""
 

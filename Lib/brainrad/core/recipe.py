@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from brainrad.core.case import PARENCHYMA, TUMOR
@@ -88,6 +89,11 @@ class Recipe:
     def has_sds(self) -> bool:
         """Whether its spreads over the angles are standard deviations, and not variances."""
         return self.version == 1
+
+    def with_regions(self, regions: Iterable[str] = (), rings: Iterable[int] = ()) -> "Recipe":
+        """Add regions and rings, and with them the features that compare regions. Their order does not matter."""
+        names, widths = tuple(sorted({*self.regions, *regions})), tuple(sorted({*self.rings, *rings}))
+        return replace(self, regions=names, rings=widths, contrasts=self.contrasts or bool(names or widths))
 
     def __post_init__(self) -> None:
         if self.version == 1 and not self.directional:

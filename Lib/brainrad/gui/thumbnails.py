@@ -7,7 +7,7 @@ import numpy as np
 import qt
 
 from brainrad.charts.chart import Slices
-from brainrad.charts.colors import REGION_COLORS
+from brainrad.charts.colors import region_color
 from brainrad.core.measurement import Outline
 
 _TILE, _GAP = 256, 6
@@ -34,7 +34,7 @@ def thumbnail(outline: Outline, size: int) -> Any:
     gray, inside = np.pad(outline.gray[near], pads), np.pad(outline.mask[near], pads)
     grown = binary_dilation(inside, iterations=max(size // 110, 1))
     rgb = np.repeat(gray[..., None], 3, axis=2)
-    rgb[grown & ~inside] = tuple(bytes.fromhex(REGION_COLORS[outline.region][1:]))
+    rgb[grown & ~inside] = tuple(bytes.fromhex(region_color(outline.region)[1:]))
     return pixmap(f"P6 {size} {size} 255\n".encode() + rgb.tobytes())
 
 

@@ -1,24 +1,21 @@
 """From a patient's files to a Case."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from numbers import Integral
 from typing import TypeAlias
 
-from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Value
-from brainrad.core.errors import InputError
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Mask, Region, Value
+from brainrad.core.errors import EmptyMaskError, InputError
 from brainrad.core.options import Align, RegionOptions, region_name
 from brainrad.imaging.masks import Segmentation, read_segmentation
-from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.imaging.read import Source, read_scan
-from brainrad.imaging.segments import SegmentChoice, holds_region, lacks_region
+from brainrad.imaging.segments import SegmentChoice, holds_region, lacks_region, region_file
 
 # One mask, or masks by sequence, among which the key None serves every other sequence.
 Masks: TypeAlias = Source | Mapping[str, Source] | Mapping[str | None, Source]
 _Segmentations: TypeAlias = Mapping[str | None, Segmentation]
-_MASK_FILE = re.compile(rf"{IMAGE_SUFFIX.pattern}|\.dcm$", re.IGNORECASE)
 
 
 def read_case(
@@ -49,7 +46,8 @@ def read_case(
         for the region, or the only one.
     regions
         Further regions by name, such as ``{"edema": 2}``. Each is segments of the tumor's mask, a mask of its own,
-        "FILE:SEGMENTS", masks by sequence, or "none" where the patient has no such region.
+        "FILE:SEGMENTS", masks by sequence, or "none" where the patient has no such region. Segments
+        called Edema and Enhancing need no choice.
     drawn_on
         The sequence that the mask was drawn on.
     align
@@ -91,10 +89,14 @@ def read_case(
         parenchyma_masks = read(parenchyma)
     if parenchyma_masks:
         chosen[PARENCHYMA] = _region(parenchyma_masks, parenchyma_segment, PARENCHYMA)
-    for given, source in (regions or {}).items():
-        masks, choice = region_source(source)
-        name = region_name(given)
-        chosen[name] = _further_region(tumor_masks if masks is None else read(masks), choice, name)
+    named = {name: None for name in (EDEMA, ENHANCING) if _masks_holding(tumor_masks, None, name)}
+    for name, source in (named | {region_name(name): source for name, source in (regions or {}).items()}).items():
+        masks, choice = _region_source(source)
+        if masks is not None:
+            chosen[name] = _further_region(_read_own(read, masks), choice, name)
+        else:
+            holding = tumor_masks if choice is not None else _masks_holding(tumor_masks, None, name)
+            chosen[name] = _further_region(holding, choice, name)
     case = Case(scans=scans, regions=chosen, clinical=dict(clinical or {}), options=options)
     mask_names = {mask.name for mask in case.masks.values()}
     if both := [sequence for sequence, scan in scans.items() if scan.name in mask_names]:
@@ -102,14 +104,19 @@ def read_case(
     return case
 
 
-def region_source(given: SegmentChoice | Masks) -> tuple[Masks | None, SegmentChoice]:
+def _region_source(given: SegmentChoice | Masks) -> tuple[Masks | None, SegmentChoice]:
     """Split what was given for a further region into its own masks, if it has any, and its segments."""
     if isinstance(given, str):
-        file, _, segments = given.rpartition(":")
-        if _MASK_FILE.search(given):
-            return given, None
-        return (file, segments) if _MASK_FILE.search(file) else (None, given)
+        return region_file(given)
     return (None, given) if given is None or isinstance(given, Integral | Sequence) else (given, None)
+
+
+def _read_own(read: Callable[[Masks], _Segmentations], masks: Masks) -> _Segmentations:
+    """A segmentation program writes an empty file for a region that the patient does not have."""
+    try:
+        return read(masks)
+    except EmptyMaskError:
+        return {}
 
 
 def _further_region(masks: _Segmentations, choice: SegmentChoice, region: str) -> Region:

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
 from brainrad.core.case import Mask, Scan
-from brainrad.core.errors import MaskError
+from brainrad.core.errors import EmptyMaskError, MaskError
 from brainrad.imaging.itk import without_undecoded_bytes
 from brainrad.imaging.names import is_dicom
 from brainrad.imaging.read import Source, as_path, read_file, three_dimensional
@@ -63,7 +63,7 @@ def read_segmentation(source: Source, scans: Mapping[str, Scan] | None = None) -
         # Scaled storage leaves labels such as 0.99999, and some programs write NaN for background.
         array = np.nan_to_num(array, posinf=0, neginf=0).round(3)
     if not array.any():
-        raise MaskError(f"Nothing is drawn in {name}: it is empty.")
+        raise EmptyMaskError(f"Nothing is drawn in {name}: it is empty.")
     segments = tuple(_named_segment(header, number, array, name) for number in numbers) or _labels(array, name)
     return Segmentation(name, Volume(array, labels.affine, image), segments, tags, reference)
 

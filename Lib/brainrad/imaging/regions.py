@@ -20,8 +20,10 @@ GAP_MM, THICK_MM = 4.0, 2.5
 
 def find_enhancing(placement: Placement) -> Region | None:
     """Take the part of the tumor that is brighter on T1CE than 90% of the edema, which does not enhance."""
-    if "T1CE" not in placement.volumes or EDEMA not in placement.case.regions:
+    if EDEMA not in placement.case.regions:
         return None
+    if "T1CE" not in placement.volumes:
+        return Region()
     volume, tumor, edema = placement.volumes["T1CE"], placement.tumor("T1CE").patch, placement.roi(EDEMA, "T1CE")
     if edema is None:
         return Region()

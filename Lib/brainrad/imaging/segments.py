@@ -1,18 +1,21 @@
 """Choose which segments make up a region. Mask files and Slicer's segmentation nodes both come through here."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.errors import MaskError
-from brainrad.imaging.names import match_segments, region_of
+from brainrad.imaging.names import IMAGE_SUFFIX, match_segments, region_of, words
 
 # A name, ID or label value; several joined by commas or in a list; or None to go by the segments' own names.
 SegmentChoice = str | int | Sequence[str | int] | None
 # The choice that says that a patient has no such region.
 NO_SEGMENT = "none"
+_MASK_FILE = re.compile(rf"{IMAGE_SUFFIX.pattern}|\.dcm$", re.IGNORECASE)
+_PLAIN_WORDS = r"\b(?:peri ?tumou?ral|tumou?r|region)\b"
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ def segment_named_for(available: Sequence[Segment], region: str) -> Segment | No
 
     Where only one segment is left with the name that Slicer gave it, that is the tumor.
     """
+    if region not in (TUMOR, PARENCHYMA):
+        # The name may add a plain word, as in "Peritumoral edema" and "Enhancing tumor".
+        said = [re.sub(_PLAIN_WORDS, "", words(segment.name)).replace(" ", "") for segment in available]
+        said = [name.replace("oedema", "edema") for name in said]
+        return available[said.index(region)] if said.count(region) == 1 else None
     positions = match_segments(segment.name for segment in available)
     others = [position for position in range(len(available)) if position not in positions.values()]
     if len(others) == 1 and (name := available[others[0]].name).startswith("Segment") and not region_of(name):
@@ -71,6 +79,14 @@ def holds_region(available: Sequence[Segment], choice: SegmentChoice, region: st
         return any(_matches(available, part) for part in parts)
     named = segment_named_for(available, region)
     return named is not None and not named.empty
+
+
+def region_file(given: str) -> tuple[str | None, str | None]:
+    """Split SEGMENTS, FILE or FILE:SEGMENTS, as a further region is given, into the file and the segments."""
+    if _MASK_FILE.search(given):
+        return given, None
+    file, _, segments = given.rpartition(":")
+    return (file, segments) if _MASK_FILE.search(file) else (None, given)
 
 
 def lacks_region(available: Sequence[Segment], choice: SegmentChoice) -> bool:

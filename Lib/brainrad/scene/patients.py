@@ -5,7 +5,7 @@ from typing import Any
 
 import slicer
 
-from brainrad.charts.colors import REGION_COLORS
+from brainrad.charts.colors import region_color
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.core.case import PARENCHYMA, TUMOR, Role, Scan
 from brainrad.core.errors import BrainradError, MaskError
@@ -38,7 +38,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
             labelmap = slicer.vtkOrientedImageData()
             labelmap.ShallowCopy(voxels)
             labelmap.SetImageToWorldMatrix(matrix)
-            node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, region.shared.name, rgb(REGION_COLORS[name]))
+            node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, region.shared.name, rgb(region_color(name)))
     node.CreateDefaultDisplayNodes()
     scene.GetSubjectHierarchyNode().CreateItem(examination, node)
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)

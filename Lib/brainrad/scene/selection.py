@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainrad.charts.colors import REGION_COLORS
+from brainrad.charts.colors import region_color
 from brainrad.core.case import TUMOR, Role
 from brainrad.core.errors import BrainradError
 from brainrad.core.options import RegionOptions
@@ -148,7 +148,7 @@ class InputSelection:
             self.segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
             place_beside(self.segmentation, volume)
         if Role(region) not in self.inputs.regions:
-            key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(REGION_COLORS[region]))
+            key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(region_color(region)))
             self.choose_segments(Role(region), Segments(self.segmentation, (key,)))
         self.confirm()
         return self.inputs.regions[Role(region)]

@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 
 from brainrad.charts.cells import shown_rows, text_columns
 from brainrad.charts.chart import Heatmap, Slices, Table
-from brainrad.charts.colors import REGION_COLORS
+from brainrad.charts.colors import region_color
 from brainrad.charts.drawing.canvas import FULL_WIDTH, Canvas, set_number_ticks
 from brainrad.charts.drawing.text import SMALL, pieces, text_height, text_width, wrap
 from brainrad.core.measurement import Outline
@@ -92,7 +92,7 @@ def _draw_outline(ax: Axes, outline: Outline, x: float, y: float, side: float) -
     mask = np.pad(outline.mask, 1).T
     level, upright = np.argwhere(mask[1:-1, 1:] != mask[1:-1, :-1]), np.argwhere(mask[1:, 1:-1] != mask[:-1, 1:-1])
     edges = np.vstack([level[:, None] + [[0, 0], [1, 0]], upright[:, None] + [[0, 0], [0, 1]]]) * pixel + (left, top)
-    color = REGION_COLORS.get(outline.region, REGION_COLORS["tumor"])
+    color = region_color(outline.region)
     # One line that is broken at each NaN makes a far smaller SVG than a line for each edge.
     broken = np.pad(edges, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
     ax.plot(*broken.T, color=color, snap=False)
