@@ -1,14 +1,21 @@
 """A cohort as plain data: which file plays which role for each patient. It passes to the worker as JSON."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from brainrad.core.case import PARENCHYMA, TUMOR, Role, Value
+from brainrad.core.case import TUMOR, Role, Value
 from brainrad.core.files import PathLike
 from brainrad.core.options import RegionOptions
-from brainrad.imaging.names import UNNAMED, series_key, split_reader
+from brainrad.imaging.names import UNNAMED, region_of, series_key, split_reader
+
+
+def region_of_option(name: str) -> str | None:
+    """Return the further region whose segments a patient's option gives, as edema_segment does."""
+    found = re.fullmatch(r"([a-z][a-z0-9_]*)_segment", name)
+    return found[1].replace("_", "") if found and not region_of(found[1]) else None
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class CohortEntry:
     others: tuple[Path, ...] = ()
     # The label, site, split and clinical variables.
     values: Mapping[str, Value] = field(default_factory=dict)
-    # The fields of RegionOptions that are set for this patient, already checked. See `region_options`.
+    # This patient's own fields of RegionOptions, and such as edema_segment, already checked. See `region_options`.
     options: Mapping[str, str | int] = field(default_factory=dict)
     # A reason not to measure this patient.
     left_out: str | None = None
@@ -91,7 +98,9 @@ class CohortEntry:
 
     def region_options(self, defaults: RegionOptions) -> RegionOptions:
         """Return the whole cohort's options, with this patient's own in their place."""
-        return RegionOptions.from_keywords({**defaults.part(RegionOptions).given(), **self.options})
+        keywords = {**defaults.part(RegionOptions).given(), **self.options}
+        further = {region: keywords.pop(name) for name in self.options if (region := region_of_option(name))}
+        return RegionOptions.from_keywords(keywords | {"regions": {**(defaults.regions or {}), **further}})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +151,7 @@ def patient_entries(
     for reader in readers:
         chosen: list[tuple[Role, Path]] = []
         drawn_on = None
-        for region in (region for region in (TUMOR, PARENCHYMA) if Role(region) in wanted):
+        for region in (role.region for role in wanted if role.region):
             masks = [match for match in matches if match.role.region == region and match.reader == reader]
             masks = masks or [match for match in matches if match.role.region == region and not match.reader]
             if len({mask.path for mask in masks}) == 1:  # It serves all sequences.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.folders import folder_entries
+from brainrad.cohort.further_regions import with_region_files
 from brainrad.cohort.labels import option_of, with_labels
 from brainrad.cohort.paths import sheet_entries
 from brainrad.cohort.slips import with_slips
@@ -29,14 +30,16 @@ def find_cohort(
     """Match the files of a folder or a spreadsheet of paths. `labels` takes the place of the options' label sheet."""
     study, options = find_study(study), options or ExtractOptions()
     # The scan that the masks were drawn on is needed to align the others, even where it is not measured.
-    sequences = dict.fromkeys(filter(None, [*study.recipe.sequences, options.drawn_on]))
+    sequences = dict.fromkeys(filter(None, [*(options.sequences or study.recipe.sequences), options.drawn_on]))
     regions = (TUMOR, PARENCHYMA) if study.recipe.ratios else (TUMOR,)
     wanted = (*(Role(sequence=sequence) for sequence in sequences), *map(Role, regions))
+    # A spreadsheet may have a column of files for a further region too.
+    titled = (*wanted, *map(Role, options.regions or ()))
     label_path = Path(options.labels).absolute() if options.labels and not labels else None
     columns = ColumnOptions() if labels or label_path else options
     sheets, notes = [], list[str]()
     if isinstance(source, Sheet):
-        entries, notes = sheet_entries(source, Path.cwd(), wanted, columns)
+        entries, notes = sheet_entries(source, Path.cwd(), titled, columns)
     elif os.path.isdir(path := Path(source).absolute()):
         try:
             entries = folder_entries(study, path, wanted)
@@ -45,7 +48,7 @@ def find_cohort(
         except OSError as error:
             raise TableError(f"Cannot read {error.filename}: {error.strerror}.") from error
     else:
-        entries, notes = sheet_entries(read_sheet(path), path.parent, wanted, columns)
+        entries, notes = sheet_entries(read_sheet(path), path.parent, titled, columns)
         sheets.append(path)
     if label_path:
         labels = read_sheet(label_path)
@@ -56,7 +59,7 @@ def find_cohort(
     if isinstance(source, Sheet) or not os.path.isdir(source):
         entries = with_slips(entries, options)
     common = _values_for_all(options)
-    entries = [_with_defaults(entry, common) for entry in entries]
+    entries = [with_region_files(_with_defaults(entry, common), options) for entry in entries]
     if not any(entry.values.get("label") for entry in entries):
         notes.append(_NO_LABELS)
     return Cohort(entries=tuple(entries), wanted=wanted, notes=tuple(notes), sheets=tuple(sheets))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from brainrad.cohort.cohort import CohortEntry
+from brainrad.cohort.cohort import CohortEntry, region_of_option
 from brainrad.core.case import Value
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.options import ColumnOptions, RegionOptions
@@ -16,13 +16,13 @@ from brainrad.tables.sheet import Sheet
 from brainrad.tables.values import is_missing, read_columns
 
 LEFT_OUT = "left_out"
-_SETTINGS = {setting.name: setting for setting in settings_of(RegionOptions)}
+_SETTINGS = {setting.name: setting for setting in settings_of(RegionOptions) if setting.name != "regions"}
 
 
 def option_of(title: str) -> str | None:
     """Return the option that a column of this title sets for one patient, if any."""
     name = words(title).replace(" ", "_")
-    return name if name in (*_SETTINGS, LEFT_OUT) else None
+    return name if name in (*_SETTINGS, LEFT_OUT) or region_of_option(name) else None
 
 
 def read_label_rows(
@@ -64,13 +64,13 @@ def read_label_rows(
 def _checked_options(cells: dict[str, str], where: str) -> dict[str, str | int]:
     given: dict[str, str | int] = dict(cells)
     for name, cell in cells.items():
-        if int in _SETTINGS[name].types and (whole := re.fullmatch(r"(\d{1,9})([.,]0)?", cell)):
+        if name in _SETTINGS and int in _SETTINGS[name].types and (whole := re.fullmatch(r"(\d{1,9})([.,]0)?", cell)):
             given[name] = int(whole[1])
     try:
-        options = RegionOptions.from_keywords(given)
+        options = CohortEntry(patient="", options=given).region_options(RegionOptions())
     except InputError as error:
         raise TableError(f"{where}: {str(error).replace('`', '')}") from error
-    return {name: getattr(options, name) for name in given}
+    return {name: getattr(options, name, value) for name, value in given.items()}
 
 
 def with_row(entry: CohortEntry, row: CohortEntry) -> CohortEntry:

@@ -1,6 +1,7 @@
 """A cohort as a spreadsheet of paths."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,7 +41,8 @@ def sheet_entries(
     is_pyradiomics_batch = {"Image", "Mask", "Label"} <= set(sheet.columns)
     if is_pyradiomics_batch and "Label" not in (options.id_column, options.label_column):
         sheet = replace(sheet, columns={"tumor_segment" if n == "Label" else n: c for n, c in sheet.columns.items()})
-    paths = {title: sheet.text(title) for title in sheet.columns if _holds_paths(title, sheet.text(title), base)}
+    further = {title: role for title in sheet.columns if (role := _further_role(title, wanted))}
+    paths = {t: sheet.text(t) for t in sheet.columns if _holds_paths(t, sheet.text(t), base, is_role=t in further)}
     if not any(map(any, paths.values())):
         raise TableError(
             f"{sheet.name} has no columns of paths. Name them {', '.join(map(str, wanted))}, or give the cohort's "
@@ -51,7 +53,7 @@ def sheet_entries(
     readings: dict[str, CohortEntry] = {}
     for position, row in enumerate(rows):
         cells = {title: column[position] for title, column in paths.items()}
-        matches = _matches(cells, sheet.text(sequence_column)[position] if sequence_column else "", base)
+        matches = _matches(cells, sheet.text(sequence_column)[position] if sequence_column else "", base, further)
         earlier = readings.get(row.name, row)
         readings[row.name] = replace(with_row(earlier, row), matches=(*earlier.matches, *matches))
     entries = []
@@ -72,11 +74,18 @@ def _is_any_image(title: str) -> bool:
     return names.words(title) in ("image", "image path", "image file", "path", "file")
 
 
-def _holds_paths(title: str, cells: list[str], base: Path) -> bool:
+def _further_role(title: str, wanted: tuple[Role, ...]) -> Role | None:
+    """Return the further sequence or region that a title such as SWI or "Edema mask" names."""
+    said = re.sub(r"\b(mask|file|path)\b| ", "", names.words(title))
+    usual = (*SEQUENCES, TUMOR, PARENCHYMA)
+    return next((role for role in wanted if str(role).lower() == said and str(role) not in usual), None)
+
+
+def _holds_paths(title: str, cells: list[str], base: Path, *, is_role: bool) -> bool:
     """Tell a column ADC of files from a column ADC of numbers, and a mask's `label` from a diagnosis."""
     if option_of(title):
         return False
-    if not (names.sequence_of(title) or names.is_mask(title) or _is_any_image(title)):
+    if not (is_role or names.sequence_of(title) or names.is_mask(title) or _is_any_image(title)):
         return False
     present = [cell for cell in cells if not is_missing(cell)]
     if present and all(map(looks_numeric, present)) and not any(names.is_series(_path(cell, base)) for cell in present):
@@ -91,7 +100,7 @@ def _holds_paths(title: str, cells: list[str], base: Path) -> bool:
     )
 
 
-def _matches(cells: dict[str, str], said: str, base: Path) -> list[FileMatch]:
+def _matches(cells: dict[str, str], said: str, base: Path, further: dict[str, Role]) -> list[FileMatch]:
     """Return the files of one row. With one row per image, its sequence is `said` or is in its name."""
     paths = {t: [_path(part, base) for part in cell.split(_OR)] for t, cell in cells.items() if not is_missing(cell)}
     image = next((found[0].name for title, found in paths.items() if _is_any_image(title)), None)
@@ -99,6 +108,8 @@ def _matches(cells: dict[str, str], said: str, base: Path) -> list[FileMatch]:
     matches = []
     for title, found in paths.items():
         sequence, region = names.sequence_of(title) or of_row, names.mask_region(title)
-        if region or not names.is_mask(title):
+        if title in further:
+            matches += [FileMatch(further[title], path) for path in found]
+        elif region or not names.is_mask(title):
             matches += [FileMatch(Role(region, sequence), path, names.reader_in(title)) for path in found]
     return matches
