@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brainrad.core.errors import BrainradError
-from brainrad.core.options import ColumnOptions, ExtractOptions, FeatureOptions, TrainOptions, ValidateOptions
+from brainrad.core.options import (
+    ColumnOptions,
+    ExtractOptions,
+    FeatureOptions,
+    StudyOptions,
+    TrainOptions,
+    ValidateOptions,
+)
 from brainrad.core.packages import explain_missing_packages
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.settings import takes
-from brainrad.core.study_options import StudyOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,7 @@
 import argparse
 
 from brainrad.cli.options import add_options, options_from
-from brainrad.core.study_options import StudyOptions
+from brainrad.core.options import StudyOptions
 from brainrad.studies.custom import custom_study
 
 

@@ -204,6 +204,40 @@ class ExtractOptions(OutputOptions, CohortOptions, RegionOptions, RecipeOptions,
 
 
 @dataclass(frozen=True, kw_only=True)
+class StudyOptions(RecipeOptions, OutputOptions):
+    """What makes a custom study."""
+
+    title: str | None = option(None, "Title", "The title of the report and the model.", metavar="TEXT")
+    classes: tuple[str, ...] = option(
+        (),
+        "Classes",
+        "The labels, such as low,high or 1=grade I,2=grade II. Of two, the positive one is last.",
+        metavar="LABELS",
+    )
+    clinical: tuple[str, ...] = option((), "Clinical predictors", "Columns that may enter the model.", metavar="COL")
+    force: tuple[str, ...] = option((), "Forced predictors", "Clinical columns that must enter it.", metavar="COL")
+    regions: tuple[str, ...] = option(
+        (), "Further regions", "A further region to measure, such as edema.", flag="--region", metavar="NAME"
+    )
+    contrasts: bool = option(False, "Contrasts", "Add the features that compare the regions.")
+    bin_width: float | None = option(None, "Bin width", "The width of a gray level, in place of a count.", metavar="W")
+    bin_count: int | None = option(
+        None, "Bin count", "The number of gray levels; by default 32.", metavar="N", minimum=2
+    )
+    spacing: float | tuple[float, ...] | None = option(
+        None,
+        "Spacing",
+        "Resample to this many mm, by default 1; or to x, y and z, where 0 keeps an axis.",
+        metavar="MM",
+    )
+    normalize: bool = option(True, "Normalize", "Normalize the intensities of each scan.", flag="--no-normalize")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "regions", tuple(dict.fromkeys(map(region_name, self.regions))))
+
+
+@dataclass(frozen=True, kw_only=True)
 class SampleOptions(OutputOptions):
     """The options of writing a phantom cohort."""
 
@@ -219,18 +253,42 @@ class ValidateOptions(OutputOptions, ColumnOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainOptions(ValidateOptions, WorkerOptions):
+class FitOptions(ValidateOptions):
+    """The options of recalibrating a model, which training shares."""
+
+    sensitivity: float | None = option(
+        None,
+        "Sensitivity",
+        "Set the threshold for this sensitivity, such as 0.9, and not by Youden's index.",
+        metavar="SHARE",
+    )
+    seed: int = option(0, "Seed", "The same seed gives the same result.", metavar="N")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sensitivity is not None and not 0 < self.sensitivity < 1:
+            raise InputError(f"`sensitivity` must be above 0 and below 1, such as 0.9, not {self.sensitivity:g}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(FitOptions, WorkerOptions):
     """The options of training a model."""
 
+    title: str | None = option(None, "Title", "The title of the report and the model.", metavar="TEXT")
+    force: tuple[str, ...] = option(
+        (),
+        "Forced predictors",
+        "Clinical columns that must enter the model, which is then the combined one.",
+        metavar="COL",
+    )
     search: Literal["quick", "full"] = option("quick", "Search", "How many pipelines to try.")
     classifier: str | None = option(None, "Classifier", "Deploy this classifier, and not the best.", metavar="NAME")
     repeats: int | None = option(None, "Repeats", "How often to repeat the cross-validation.", metavar="N", minimum=1)
-    seed: int = option(0, "Seed", "The same seed gives the same result.", metavar="N")
     combat: bool = option(False, "ComBat", "Harmonize the features between sites.")
     paper: bool = option(False, "The paper's order of steps", "Add the paper's own, optimistic, order of steps.")
 
 
 def all_settings() -> dict[str, Setting]:
     """Every setting that a message may name, by its keyword."""
-    groups = (SampleOptions, FeatureOptions, ExtractOptions, TrainOptions)
+    groups = (StudyOptions, SampleOptions, FeatureOptions, ExtractOptions, TrainOptions)
     return {setting.name: setting for group in groups for setting in settings_of(group)}

@@ -9,10 +9,9 @@ from pathlib import Path
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, check_output, new_file
 from brainrad.core.formats import StoredFormat
-from brainrad.core.options import REGION_NAME, SEQUENCE_NAME, RecipeOptions
+from brainrad.core.options import REGION_NAME, SEQUENCE_NAME, RecipeOptions, StudyOptions
 from brainrad.core.plain import from_plain, stored, to_plain
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
-from brainrad.core.study_options import StudyOptions
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.search import WAVELET_BANKS, Search
 from brainrad.studies.study import Study
@@ -26,20 +25,14 @@ _RECIPE = Recipe(
 )
 _SEARCH = Search(candidates=tuple(one for one in GBM_VS_MET.quick.candidates if one.features not in WAVELET_BANKS))
 
-
-@dataclass(frozen=True, kw_only=True)
-class _Study(Study):
-    predictors: tuple[str, ...] = ()
-    force: tuple[str, ...] = ()
-
-
-CUSTOM = _Study(
+CUSTOM = Study(
     name="custom",
     title="Custom study",
     citation="",
     classes={},
     recipe=_RECIPE,
     paper_recipe=_RECIPE,
+    needs_predictors=True,
     quick=_SEARCH,
     full=replace(_SEARCH, repeats=10),
 )

@@ -19,7 +19,7 @@ class ClinicalInput:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """One paper's question, features and candidate pipelines."""
+    """One question, features and candidate pipelines."""
 
     name: str
     title: str
@@ -33,6 +33,10 @@ class Study:
     clinical: tuple[ClinicalInput, ...] = ()
     # The clinical columns that are candidate predictors where a table has them, in any letter case and spacing.
     predictors: tuple[str, ...] = ()
+    # Whether a table must have every one of them.
+    needs_predictors: bool = False
+    # Those of them that stay in the model, whatever the screening says.
+    force: tuple[str, ...] = ()
     quick: Search
     full: Search
     ships_model: bool = False
