@@ -79,13 +79,58 @@ def test_a_mask_of_another_patient_is_refused():
         measure(case(tumor=theirs, tags={"T2": {tags.PATIENT_ID: "A"}}), RATIOS)
 
 
-@pytest.mark.parametrize(("role", "given"), [("T2", "T1"), ("T1", "T2")])
-def test_t1_for_t2_is_doubted(role, given):
-    assert f"image given as {role}" in measure(case({role: head(given)}), RATIOS).warnings[0]
+@pytest.mark.parametrize(
+    ("given", "check", "cause"),
+    [
+        ({"T2": "T1"}, "fluid", "dark on the image given as T2"),
+        ({"T1": "T2"}, "fluid", "bright on the image given as T1"),
+        ({"FLAIR": "T2"}, "fluid", "bright on the image given as FLAIR"),
+        ({"ADC": "DWI"}, "fluid", "dark on the image given as ADC"),
+        ({"T2": "FLAIR", "FLAIR": "T2"}, "fluid", "swapped"),
+        ({"T1": "T1CE", "T1CE": "T1"}, "enhancement", "swapped"),
+    ],
+)
+def test_a_scan_that_looks_like_another_sequence_is_refused_until_the_user_overrules_that(given, check, cause):
+    wrong = case({role: head(sequence) for role, sequence in given.items()})
+    with pytest.raises(ImageError, match=f"{cause}.*set `accept` to {check}"):
+        measure(changed(wrong, accept="offset"), RATIOS)
+    result = measure(changed(wrong, accept=check), RATIOS)
+    assert result.diagnostics["accepted"] == check
+    assert f"The {check} check was overruled" in result.warnings[0]
+    assert cause in result.warnings[0]
 
 
-def test_t1_and_t1ce_swapped_are_doubted_without_tags():
-    assert "swapped" in measure(case({"T1": head("T1CE"), "T1CE": head("T1")}), RATIOS).warnings[0]
+@pytest.mark.parametrize(("sequence", "offset"), [("T2", 60), ("T1CE", 1024), ("ADC", 32768)])
+def test_an_added_offset_is_refused_for_ratios_only(sequence, offset):
+    shifted = case({sequence: like(voxels(head(sequence), float) + offset, head(sequence))})
+    with pytest.raises(ImageError, match=f"air around the head is .* on {sequence}"):
+        measure(shifted, RATIOS)
+    assert "offset check was overruled" in measure(changed(shifted, accept="offset"), RATIOS).warnings[0]
+    assert place(shifted, [sequence])[1].warnings == []
+
+
+@pytest.mark.parametrize(("sequence", "noise", "coils"), [("T2", 40, 1), ("T2", 8, 16), ("DWI", 15, 16)])
+def test_the_noise_floor_of_a_magnitude_image_is_no_offset(sequence, noise, coils):
+    clean = voxels(head(sequence), float)
+    noisy = noise * np.sqrt(np.random.default_rng(0).noncentral_chisquare(2 * coils, (clean / noise) ** 2))
+    assert measure(case({sequence: like(noisy, head(sequence))}), RATIOS).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "segment", "given", "cause"),
+    [
+        ("glioma-1", "1,4", {"T2": "flair"}, "dark on the image given as T2"),
+        ("glioma-6", "1,4", {"T2": "flair", "FLAIR": "t2"}, "darker on T2 than on FLAIR"),
+        ("metastasis", "2", {"T1": "t1ce", "T1CE": "t1"}, "swapped"),
+        ("glioma-3", "1,4", {"T1": "t1ce", "T1CE": "t1"}, "Vessels are brighter on T1"),
+        ("glioma-2", "1,4", {"T1CE": "t1"}, "without contrast"),
+    ],
+)
+def test_real_scans_in_the_wrong_role_are_refused(data, name, segment, given, cause):
+    folder = data / "mri" / name
+    volumes = {role: folder / f"{file}.nii.gz" for role, file in given.items()}
+    with pytest.raises(ImageError, match=cause):
+        place(read_case(volumes, folder / "seg.nii.gz", tumor_segment=segment, align="never"), list(given))
 
 
 def test_real_adc_is_told_from_dwi_and_from_exponential_adc(data):

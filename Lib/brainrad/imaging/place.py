@@ -12,7 +12,8 @@ from brainrad.core.checks import overrule
 from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
-from brainrad.imaging.head import Head, find_head, typical_intensity
+from brainrad.imaging.appearance import Appearance
+from brainrad.imaging.head import Head, find_head
 from brainrad.imaging.identity import check_same_examination
 from brainrad.imaging.lesions import PickedLesion, center, pick_lesion, share_of_lesion
 from brainrad.imaging.parenchyma import PLACEMENT, clear_of_tumor, parenchyma_warnings
@@ -125,16 +126,15 @@ def place(
 
     measured = tuple(name for name in sequences if name in volumes)
     placement = Placement(case, measured, Aligner(volumes, case.options.accept), remarks, finders or {})
-    placed, brightness = [], {}
+    scans = {}
     for sequence in measured:
         volume, tumor = volumes[sequence], placement.tumor(sequence)
         remarks.warnings += _check_voxels(volume, tumor.patch, sequence, TUMOR)
-        head = find_head(volume)
-        tissue = head.values(without=tumor.patch)
-        if brain := typical_intensity(tissue):
-            remarks.warnings += series.check_fluid(sequence, tissue / brain)
-            values = np.sort(volume.values(tumor.patch))
-            brightness[sequence] = float(values[len(values) * 9 // 10]) / brain
+        scans[sequence] = Appearance(volume, find_head(volume), tumor.patch)
+    remarks.warnings += series.check_appearance(case, scans, ratios=PARENCHYMA in regions)
+    placed = []
+    for sequence, scan in scans.items():
+        volume, tumor = scan.volume, placement.tumor(sequence)
         rois = {TUMOR: tumor} | {name: roi for name in regions if (roi := placement.roi(name, sequence))}
         if parenchyma := rois.get(PARENCHYMA):
             clear, warnings = clear_of_tumor(parenchyma.patch, tumor.patch, sequence)
@@ -143,9 +143,8 @@ def place(
         for region in list(rois)[1:]:
             remarks.warnings += _check_voxels(volume, rois[region].patch, sequence, region)
         if parenchyma:
-            remarks.warnings += parenchyma_warnings(volume, rois[PARENCHYMA].patch, sequence, brain)
-        placed.append(SequenceROIs(sequence, volume, head, rois))
-    remarks.warnings += series.check_enhancement(brightness)
+            remarks.warnings += parenchyma_warnings(volume, rois[PARENCHYMA].patch, sequence, scan.brain)
+        placed.append(SequenceROIs(sequence, volume, scan.head, rois))
     return placed, remarks
 
 
