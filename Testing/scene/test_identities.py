@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from brainrad.cohort.find import find_cohort
-from brainrad.core.errors import ImageError
 from brainrad.core.options import RegionOptions
 from brainrad.imaging import tags
 from brainrad.imaging.identity import check_same_examination
@@ -70,5 +69,5 @@ def test_a_scene_of_format_1_loses_its_identities_when_saved_and_still_tells_pat
     assert MARKER in scene_xml(released)
     assert not [word for word in (MARKER, BIRTH_DATE, "1.2.840.99") if word in xml]
     assert tags.b_value(header_of(nodes["ADC"]).tags) == 1000
-    with pytest.raises(ImageError, match="different studies"):
-        check_same_examination({sequence: header_of(node).tags for sequence, node in nodes.items()})
+    (warning,) = check_same_examination({sequence: header_of(node).tags for sequence, node in nodes.items()})
+    assert "different studies" in warning

@@ -9,16 +9,25 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import ImageError, explain_lack_of_memory
 from brainrad.imaging import tags
-from brainrad.imaging.dicom_frames import COLUMNS, DAMAGED, ORIENTATION, POSITION, ROWS, SPACING, Frame, frame_pixels
+from brainrad.imaging.dicom_frames import (
+    COLUMNS,
+    DAMAGED,
+    INTERCEPT,
+    ORIENTATION,
+    POSITION,
+    ROWS,
+    SLOPE,
+    SPACING,
+    Frame,
+    frame_pixels,
+    read_frames,
+)
 from brainrad.imaging.dicom_series import Series, find_series
 from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.sequence_diffusion import trace_image, trace_tags, trace_volumes
 from brainrad.imaging.sequence_tags import check_storage, weighting
+from brainrad.imaging.slice_grid import check_gaps, slice_tolerance
 from brainrad.imaging.volume import Volume
-
-# How far a slice may lie from its place on a regular grid: a share of the slice spacing, or else what positions
-# that are written to one decimal can be off by.
-_REGULAR, _ROUNDING_MM = 0.05, 0.125
 
 
 def read_series(path: Path, sequence: str | None) -> tuple[sitk.Image, dict[str, str]]:
@@ -39,7 +48,7 @@ def read_series(path: Path, sequence: str | None) -> tuple[sitk.Image, dict[str,
                 f"{name} holds several volumes ({which}). Give one: the b=1000 trace image as DWI, the ADC map as ADC."
             )
         volumes = [volumes[position] for position in trace_volumes([volume[0].header for volume in volumes], name)]
-        known = trace_tags(volumes[0][0].tags)
+        known = trace_tags([volume[0].tags for volume in volumes])
     affine = regular_grid(volumes[0], name)
     check_image_size((*plane_shape(frames[0])[::-1], sum(map(len, volumes))), name)
     with explain_lack_of_memory():
@@ -47,6 +56,20 @@ def read_series(path: Path, sequence: str | None) -> tuple[sitk.Image, dict[str,
         depth = len(volumes[0])
         array = trace_image([np.stack(planes[start : start + depth]) for start in range(0, len(planes), depth)])
         return Volume(array, affine).image(), known
+
+
+def check_loaded_series(files: Sequence[Path], name: str) -> None:
+    """Refuse the files of a volume that Slicer has loaded, unless they make one whole stack. Slicer undoes a shear."""
+    frames = [frame for path in files for frame in read_frames(path) if POSITION in frame.header]
+    if len(frames) < 2:
+        return
+    remedy = "Open the patient's folder instead of loading it through the DICOM browser."
+    if len(_volumes(frames, name)) > 1:
+        raise ImageError(f"{name} holds several volumes (echoes or b-values) in one stack. {remedy}")
+    if len(files) == 1 and len({(frame.header.get(SLOPE), frame.header.get(INTERCEPT)) for frame in frames}) > 1:
+        raise ImageError(f"Each frame of {name} has its own intensity scale, which Slicer does not apply. {remedy}")
+    axes, positions = plane_geometry(frames, name)
+    check_gaps(positions @ axes[0], name)
 
 
 def _frames_of(series: Series, sequence: str | None) -> list[Frame]:
@@ -109,13 +132,10 @@ def regular_grid(frames: Sequence[Frame], name: str) -> Floats:
         raise ImageError(f"{name} holds a single slice. Give the whole series.")
     axes, positions = plane_geometry(frames, name)
     positions = positions[np.argsort(positions @ axes[0])]
-    gaps = np.diff(positions @ axes[0])
-    axes[0] *= gaps.mean()
-    regular = positions[0] + np.arange(len(frames))[:, None] * axes[0]
-    allowed = max(_REGULAR * gaps.mean(), min(_ROUNDING_MM, gaps.mean() / 4))
-    if not gaps.min() or np.abs(positions - regular).max() > allowed:
-        cause = f"are {gaps.min():.3g} to {gaps.max():.3g} mm apart; is one missing or damaged?"
-        if np.ptp(gaps) < 0.01 * gaps.mean():
-            cause = "are sheared against each other."
-        raise ImageError(f"The slices in {name} {cause} Export the series again, or resample it to a regular grid.")
+    check_gaps(heights := positions @ axes[0], name)
+    axes[0] *= (spacing := np.diff(heights).mean())
+    if np.abs(positions - positions[0] - np.arange(len(frames))[:, None] * axes[0]).max() > slice_tolerance(spacing):
+        raise ImageError(
+            f"The slices in {name} are sheared against each other. Load them through Slicer's DICOM browser."
+        )
     return np.vstack([np.column_stack([*axes, positions[0]]), [0, 0, 0, 1]])

@@ -14,7 +14,7 @@ from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR
 UNNAMED, PERTURBED = "main", "perturbed"
 IMAGE_SUFFIX = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
 
-_PLANE = r"(?:ax|sag|cor|tra|3d|2d)?"
+_PLANE = r"(?:ax|sag|cor|tra(?:ns?)?|3d|2d)?(?:[tf]?se)?"
 _PRODUCTS = r"gadavist|gadovist|gadobutrol|dotarem|clariscan|magnevist|multi ?hance|pro ?hance|omniscan|gadoter\w+"
 _AGENT = rf"(?:ce|gd|gad|gado|gadolini\w+|km|mdc|civ|contraste?|con|enh|enhanced|post|{_PRODUCTS})"
 _SEQUENCE_WORDS = {
@@ -26,17 +26,18 @@ _SEQUENCE_WORDS = {
 }
 # These phrases only seem to speak of contrast, such as "post fossa" and "pre-SRS".
 _NOT_OF_CONTRAST = (
-    r"(?:pre|post?) ?(?:op|surg|rt|srs|gk|gamma|radi|treat|therap|chemo|resect|biopsy|fos|scan|sat|proc|disp)\w*"
+    r"(?:pre|post?) ?(?:op|surg|rt|srs|gk|gamma|radi|treat|therap|chemo|resect|biopsy|fos|scan|sat|procedur)\w*"
     r"|w(?:ith)? (?:and )?(?:wo|w o|without) \w+"
 )
 _WITHOUT_AGENT = rf"(?:pre|non?|un|without|wo|w o|ohne|sans|sin|sem|senza) ?(?:{_AGENT}|c)(?: enhanced)?|nati(?:v|ve|f)"
 _WITH_AGENT = rf"{_AGENT}+|pos|{_PLANE}t1(?:wi?)? ?(?:c|{_AGENT}+)|(?:c|{_AGENT})t1(?:wi?)?"
 _EXPONENTIAL = r"d?e ?adc|exp|exponential"
-# Maps and images that carry a sequence's name but not its contrast.
+# Maps and images that carry a sequence's name but not its contrast, and scans of the spine.
 _DERIVED = (
     rf"{_EXPONENTIAL}|t2 ?star\w*|t2w?(?: \w+)* (?:f?gre|ffe|fl[23]d|me[23]d|medic|merge)|(?:gre|ffe) t2w?|hemo|swi\w*"
-    r"|swan|t[12] ?(?:map|rho)|fa|colfa|mip|perf\w*|dsc|dce|asl|tof\w*|mr[av]|stir|dir|ciss\w*|fiesta|pha|phase|sbref"
+    r"|swan|t[12] ?(?:map|rho)|fa|colfa|mip|perf\w*|dsc|dce|asl|tof\w*|mr[av]|stir|(?<!\d )dir|ciss\w*"
     r"|inv ?[12]|defacemask|subtract\w*|t1\w*(?: \w+)* sub|sub t1\w*|loc|localizer|scout|survey|3 ?pl|pos disp"
+    r"|fiesta|pha|phase|sbref|[ctl]?spine|spinal|cervical|thoracic|lumbar|lombar|coluna|columna|medula|[hbl]ws"
 )
 # In "flair_to_t1" the second name is the target.
 _TARGET = r"\b(?:to|in) (?:t1|t2|flair|dwi|adc)\w*"
@@ -140,8 +141,9 @@ def sequences_in(name: str) -> tuple[str, ...]:
     text = re.sub(r"\b(t1w?) ?flair\b", r"\1", _telling_words(name))  # T1-weighted, whatever the vendor calls it
     found = {sequence for sequence, pattern in _SEQUENCE_WORDS.items() if has_word(pattern, text)}
     if "FLAIR" in found:
-        found -= {"T2", "FLAIR"} if has_word("t1w?", text) and "T2" not in found and has_word("tirm", text) else {"T2"}
-    elif "T2" in found and has_word("tirm|ir|pd", text):
+        # Siemens calls its T1 FLAIR t1_tirm_dark-fluid.
+        found -= {"FLAIR"} if "T1" in found and has_word("tirm", text) else {"T2"}
+    elif "T2" in found and has_word("tirm|ir|pdw?", text):
         return ()  # Only the timing tells FLAIR from STIR, and the two echoes of PD+T2 apart.
     if "ADC" in found or (has_word(r"b ?\d{2,4}", text) and not has_word("(?:b ?)?1000", text)):
         found.discard("DWI")
@@ -180,15 +182,6 @@ def mask_region(name: str) -> str | None:
     if not is_mask(name) or has_word(_OTHER_TISSUE, words(name)):
         return None
     return region_of(name) or (None if has_word(_ANATOMY, words(name)) else TUMOR)
-
-
-def match_sequences(names: Iterable[str]) -> dict[str, list[int]]:
-    """List, for each sequence, the positions of the names that could be it. Use only a single match."""
-    matches: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        if not says_mask(name) and (sequence := sequence_of(name)):
-            matches.setdefault(sequence, []).append(position)
-    return matches
 
 
 def match_segments(names: Iterable[str]) -> dict[str, int]:

@@ -27,8 +27,8 @@ def trace_volumes(volumes: Sequence[Tags], name: str) -> list[int]:
     gradients = {position: tags.numbers(volumes[position], tags.GRADIENT) for position in shell}
     directed = [gradient for gradient in gradients.values() if len(gradient) == 3 and any(gradient)]
     isotropic = [position for position, gradient in gradients.items() if not any(gradient)]
-    if len(isotropic) == 1:
-        return isotropic
+    if len(isotropic) == 1 or len(shell) == 1:
+        return isotropic or shell
     if len(shell) < 3 or (directed and not (len(directed) == len(shell) and _is_balanced(np.array(directed)))):
         raise ImageError(
             f"{name} holds several volumes, but those at b={b} do not cover the directions evenly. "
@@ -50,9 +50,9 @@ def trace_image(arrays: Sequence[Array]) -> Array:
         return np.asarray(np.exp(sum(np.log(np.maximum(array, 0), dtype=float) for array in arrays) / len(arrays)))
 
 
-def trace_tags(volume: Tags) -> dict[str, str]:
-    """Return the tags of the trace image, from those of one of its volumes."""
-    return {key: value for key, value in volume.items() if key != tags.GRADIENT}
+def trace_tags(volumes: Sequence[Tags]) -> dict[str, str]:
+    """Return the tags of the trace image of `volumes`. A single one keeps its direction, which the checks refuse."""
+    return {key: value for key, value in volumes[0].items() if key != tags.GRADIENT or len(volumes) == 1}
 
 
 def bval_tags(path: Path) -> list[dict[str, str]]:
@@ -83,4 +83,5 @@ def with_trace(image: sitk.Image, path: Path) -> tuple[sitk.Image, dict[str, str
     chosen, voxels = trace_volumes(volumes, str(path)), sitk.GetArrayViewFromImage(image)
     trace = sitk.GetImageFromArray(trace_image([voxels[position] for position in chosen]))
     trace.CopyInformation(image[:, :, :, 0])
-    return trace, trace_tags(volumes[chosen[0]])
+    # A .bvec must have a column for a trace image too, so a direction in it proves nothing.
+    return trace, {tags.B_VALUE: volumes[chosen[0]][tags.B_VALUE]}

@@ -13,6 +13,7 @@ from vtkmodules.vtkCommonTransforms import vtkGeneralTransform, vtkTransform
 from vtkmodules.vtkImagingCore import vtkImageReslice
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.imaging.slice_grid import slice_tolerance
 from brainrad.imaging.volume import Volume
 
 # Each is its own inverse.
@@ -32,12 +33,33 @@ def as_array(matrix: Any) -> Floats:
 def to_world(image: Any, ijk_to_ras: Any, node: Any, *, labels: bool = False) -> sitk.Image:
     """Copy `image` to where the views show it, that is, under the transforms of `node`."""
     transform, linear = vtkGeneralTransform(), vtkTransform()
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, transform)
+    parent = node.GetParentTransformNode()
+    if _only_corrects_rounding(parent):
+        parent = parent.GetParentTransformNode()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(parent, None, transform)
     is_linear = slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear)
     matrix = as_array(linear.GetMatrix()) @ as_array(ijk_to_ras)
-    if node.GetParentTransformNode() and not (is_linear and _is_rectangular(matrix)):
+    if parent and not (is_linear and _is_rectangular(matrix)):
         image, matrix = _warp(image, ijk_to_ras, transform, labels=labels), as_array(ijk_to_ras)
     return placed(voxels(image) != 0 if labels else voxels(image), image, matrix).image()
+
+
+def slice_displacements(transform: Any) -> Floats | None:
+    """Return how far each slice's corners move, if this is what the DICOM browser puts on an irregular series."""
+    grid = _acquisition_grid(transform)
+    return grid and numpy_support.vtk_to_numpy(grid.GetPointData().GetScalars()).reshape(-1, 2, 2, 3)
+
+
+def _acquisition_grid(transform: Any) -> Any:
+    warp = transform and transform.GetTransformToParentAs("vtkOrientedGridTransform", False)
+    grid = warp and warp.GetDisplacementGrid()
+    return grid if grid and grid.GetDimensions()[:2] == (2, 2) else None
+
+
+def _only_corrects_rounding(transform: Any) -> bool:
+    """The browser adds its transform from 0.001 mm on, and resampling through it would blur the scan for nothing."""
+    moves = slice_displacements(transform)
+    return moves is not None and np.abs(moves).max() <= slice_tolerance(_acquisition_grid(transform).GetSpacing()[2])
 
 
 def placed(array: Array, image: Any, ijk_to_ras: Floats) -> Volume:

@@ -29,12 +29,18 @@ def file_of(node: Any) -> str:
     return (storage and storage.GetFileName() and storage.GetFullNameFromFileName()) or ""
 
 
+def dicom_files(node: Any, most: int | None = None) -> list[str]:
+    """Return the files of a volume from the DICOM browser, where the database still has them all."""
+    # These volumes name their slices, also after they are saved in another format.
+    database, slices = getattr(slicer, "dicomDatabase", None), (node.GetAttribute("DICOM.instanceUIDs") or "").split()
+    files = [database.fileForInstance(uid) for uid in slices[:most]] if database and database.isOpen else []
+    return files if all(map(os.path.isfile, files)) else []
+
+
 def header_of(node: Any) -> Header:
     if kept := node.GetAttribute(_TAGS):
         return Header(json.loads(kept), node.GetAttribute(_PHANTOM) == "1")
-    # The DICOM browser's volumes name their slices, also after they are saved in another format.
-    database, slices = getattr(slicer, "dicomDatabase", None), (node.GetAttribute("DICOM.instanceUIDs") or "").split()
-    path = (slices and database and database.isOpen and database.fileForInstance(slices[0])) or file_of(node)
+    path = next(iter(dicom_files(node, most=1)), file_of(node))
     return _read(path, os.path.getmtime(path)) if os.path.isfile(path) else Header()
 
 

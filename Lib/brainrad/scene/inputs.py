@@ -4,15 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vtkmodules.vtkCommonMath import vtkMatrix4x4
-
-from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Role, Scan, Value
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Role, Value
 from brainrad.core.errors import ImageError
 from brainrad.core.options import RegionOptions
 from brainrad.imaging.itk import check_image_size
-from brainrad.imaging.names import sequence_of
 from brainrad.imaging.segments import Segment, SegmentChoice, holds_region, segment_named_for
-from brainrad.scene.grids import to_world
+from brainrad.scene.dicom import scan_of, sequence_of_node
 from brainrad.scene.headers import header_of
 from brainrad.scene.segments import Segments, available_segments, find_segments, mask_image, segment_names
 from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
@@ -98,7 +95,7 @@ def to_case(study: Study, inputs: Inputs) -> Case:
     volumes = {**_drawing_volumes(study, inputs), **inputs.volumes}
     masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
     return Case(
-        scans={sequence: _scan(node) for sequence, node in volumes.items()},
+        scans={sequence: scan_of(node, sequence) for sequence, node in volumes.items()},
         regions={role.region: _region(masks, role.region) for role in masks if role.region},
         clinical=inputs.clinical,
         options=inputs.options,
@@ -113,7 +110,7 @@ def reference_volume_warnings(study: Study, inputs: Inputs) -> tuple[str, ...]:
     if other is None:
         return ()
     # No name is given, since a volume's may hold its patient's, and warnings go into tables and reports.
-    if sequence_of(other.GetName()) in inputs.volumes:
+    if sequence_of_node(other) in inputs.volumes:
         return ("The segments were drawn on another volume of a chosen sequence. Check that they are this patient's.",)
     if inputs.options.align == "never" or inputs.options.drawn_on:
         return ()
@@ -126,7 +123,7 @@ def _drawing_volumes(study: Study, inputs: Inputs) -> dict[str, Any]:
     node = tumor and reference_volume(tumor.node)
     if not node or node in inputs.volumes.values() or node.GetClassName() != "vtkMRMLScalarVolumeNode":
         return {}
-    sequence = sequence_of(node.GetName())
+    sequence = sequence_of_node(node)
     wanted = sequence and sequence not in study.recipe.sequences and options.align == "auto" and not options.drawn_on
     return {sequence: node} if sequence and wanted and node.GetImageData() else {}
 
@@ -150,12 +147,6 @@ def _check_volume(node: Any, sequence: str) -> None:
             "for diffusion, the b=1000 trace image as DWI and the ADC map as ADC."
         )
     check_image_size(image.GetDimensions(), node.GetName())
-
-
-def _scan(node: Any) -> Scan:
-    matrix, header = vtkMatrix4x4(), header_of(node)
-    node.GetIJKToRASMatrix(matrix)
-    return Scan(to_world(node.GetImageData(), matrix, node), node.GetName(), header.tags, header.synthetic)
 
 
 def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:

@@ -9,6 +9,7 @@ from typing import Any
 from brainrad.core.errors import InputError
 from brainrad.imaging import names, tags
 from brainrad.imaging.identity import identity_digest
+from brainrad.scene.dicom import sequence_of_node
 from brainrad.scene.headers import file_of, header_of
 
 _BIDS_FOLDERS = ("anat", "dwi")
@@ -78,10 +79,9 @@ def visible_nodes(scene: Any, kind: str) -> list[Any]:
 
 
 def named_volumes(scene: Any) -> list[tuple[str, Any]]:
-    """Return the gray-scale volumes whose names say which sequence they are."""
+    """Return the gray-scale volumes whose tags or names say which sequence they are."""
     nodes = visible_nodes(scene, "vtkMRMLScalarVolumeNode")
-    matches = names.match_sequences(node.GetName() for node in nodes)
-    return [(sequence, nodes[position]) for sequence, positions in matches.items() for position in positions]
+    return [(sequence, node) for node in nodes if (sequence := sequence_of_node(node))]
 
 
 def match_volumes(scene: Any, sequences: Sequence[str], anchor: Any = None) -> dict[str, Any]:
@@ -132,8 +132,9 @@ def check_nodes_belong_together(volumes: Iterable[Any], segmentations: Iterable[
                 raise InputError(f"{a.GetName()} and {b.GetName()} belong to different {kind}. {remedy}")
     for mask, volume in itertools.product(segmentations, volumes):
         if origins[mask] not in (NodeOrigin(), origins[volume]):
-            for sequence, other in named_volumes(volume.GetScene()):
-                if sequence == names.sequence_of(volume.GetName()) and origin_of(other) == origins[mask]:
+            named = named_volumes(volume.GetScene())
+            for sequence, other in named:
+                if (sequence, volume) in named and origin_of(other) == origins[mask]:
                     raise InputError(
                         f"{mask.GetName()} came with {other.GetName()}, so {volume.GetName()} may be another "
                         f"patient's. Choose that patient's segmentation, or None to draw one. {remedy}"
