@@ -20,9 +20,9 @@ class GBMvsMET(StudyModule):
             parent,
             title=_("Glioblastoma vs Metastasis"),
             about=_(
-                "Tells glioblastoma from a brain metastasis by the radiomic features of T1, T1CE, T2 and FLAIR. "
-                "No model ships: train one on your own cohort, or open a colleague's. "
-                "Outline the tumor core, without edema."
+                "Tells glioblastoma from a brain metastasis. The shipped model needs T1CE and T2, with the tumor "
+                "core and the edema outlined. You can also train your own on the radiomic features of T1, T1CE, T2 "
+                "and FLAIR."
             ),
             paper="Bijari et al., BioMed Research International 2022, doi:10.1155/2022/2016006",
             sample="GBMvsMETPhantom",
@@ -38,7 +38,7 @@ class GBMvsMETWidget(StudyWidget):
 
 
 class GBMvsMETTest(StudyTest):
-    def test_a_phantom_gives_107_features_for_each_sequence(self):
-        features = self.apply_to_phantom().measurement.features
-        self.assertEqual(len(features), 4 * 107)
-        self.assertGreater(features["T1CE_original_shape_MeshVolume"], 0)
+    def test_the_shipped_model_answers_for_a_phantom(self):
+        result = self.apply_to_phantom()
+        self.assertAlmostEqual(sum(result.prediction.probabilities.values()), 1)
+        self.assertEqual({outline.region for outline in result.measurement.outlines}, {"tumor", "edema", "enhancing"})

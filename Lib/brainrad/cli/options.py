@@ -64,7 +64,9 @@ def add_study(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="A .brainrad file, or posterior-fossa for the shipped model.")
+    parser.add_argument(
+        "model", metavar="MODEL", help="A .brainrad file, or a shipped one: posterior-fossa or gbm-vs-met."
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Floats
-from brainrad.core.case import Value
+from brainrad.core.case import TUMOR, Value
 from brainrad.core.errors import ModelError
 from brainrad.core.feature_names import split_feature_name
 from brainrad.core.plain import stored
@@ -34,9 +34,10 @@ class Input:
         return None if self.clinical else split_feature_name(self.name).sequence
 
     @property
-    def regions(self) -> tuple[str, ...]:
-        """The regions that it is measured in, where its name says so."""
-        return () if self.clinical else split_feature_name(self.name).regions
+    def further_regions(self) -> tuple[str, ...]:
+        """The regions besides the tumor that it is measured in, where its name says so."""
+        regions = () if self.clinical else split_feature_name(self.name).regions
+        return tuple(region for region in regions if region != TUMOR)
 
     def code(self, value: Value) -> float:
         """Give the value's number, or NaN where it is missing."""

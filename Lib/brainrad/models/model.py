@@ -205,6 +205,11 @@ class Model:
     def needed_sequences(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column.sequence for column in self.needed if column.sequence))
 
+    @cached_property
+    def needed_regions(self) -> tuple[str, ...]:
+        """The regions besides the tumor that can change the probabilities."""
+        return tuple(sorted({region for column in self.needed for region in column.further_regions}))
+
     @property
     def needed_clinical(self) -> tuple[Input, ...]:
         return tuple(column for column in self.needed if column.clinical)
@@ -222,7 +227,11 @@ class Model:
         folded = {str(name).casefold(): name for name in frame}
         found = {name: name if name in frame else folded.get(name.casefold()) for name in self.pipeline.names}
         if lacking := [column.name for column in self.needed if not found[column.name]]:
-            raise ModelError(f"The table has no column for {listed(lacking)}, which this model needs.")
+            regions = listed(self.needed_regions)
+            how = f" Extract the cohort with its further regions, {regions}: see `regions`." if regions else ""
+            raise ModelError(
+                f"The table has no column for {listed(lacking, 3 if how else 8)}, which this model needs.{how}"
+            )
         if repeated := [name for name in frame.columns[frame.columns.duplicated()] if name in found.values()]:
             raise ModelError(f"The table has more than one column for {listed(repeated)}.")
         return {name: column for name, column in found.items() if column}
@@ -283,11 +292,16 @@ class Model:
             return (warning,) if warning else ()
         present = set(names)
         self.require_inputs(sequences={column.sequence for column in given}, clinical=present)
-        imaging = [column.name for column in self.used if not column.clinical and column.name != SITE]
-        gaps = [name for name in imaging if name not in present]
+        imaging = [column for column in self.used if not column.clinical and column.name != SITE]
+        gaps = [column.name for column in imaging if column.name not in present]
+        optional = set(self.reference.optional_regions if self.reference else ())
+        unforeseen = [c.name for c in imaging if c.name in gaps and optional.isdisjoint(c.further_regions)]
+        measured = {region for column in given for region in column.further_regions}
+        if lacking := [region for region in self.needed_regions if region not in measured | optional]:
+            raise ModelError(f"This model needs the {lacking[0]} region, which all of its training patients had.")
         fills = any(isinstance(step, Impute) for step in self.pipeline.steps)
-        if len(gaps) > (_MAX_FILLED * len(imaging) if fills else 0):
-            raise ModelError(f"This model needs a value for {listed(gaps)}.")
+        if len(unforeseen) > (_MAX_FILLED * len(imaging) if fills else 0):
+            raise ModelError(f"This model needs a value for {listed(unforeseen)}.")
         said = [f"There is no value for {listed(gaps)}. A typical training value stands in."] if gaps else []
         for column in self.pipeline.inputs:
             if column.name == SITE and SITE not in present:
@@ -301,7 +315,10 @@ class Model:
         """Say why a coded row is unlike the training patients of every class, or give None where it is like some."""
         if self.reference is None:
             return None
-        return self.reference.out_of_range(row, self.pipeline.names, 0 if self.subsets else MIN_SHARE_PRESENT)
+        # A patient without a region is judged on the others.
+        lacks_region = any(self.pipeline.inputs[i].further_regions for i in np.flatnonzero(np.isnan(row)))
+        min_share = 0 if self.subsets or lacks_region else MIN_SHARE_PRESENT
+        return self.reference.out_of_range(row, self.pipeline.names, min_share)
 
     def looks_normal(self, row: Floats) -> bool:
         """Tell whether a coded row is more like normal brain than like any class, where the model can tell."""

@@ -105,6 +105,8 @@ class TrainingReference:
     densities: tuple[Density, ...]
     # The probability below which each class is ruled out, from patients that the model had not seen.
     cutoffs: Floats | None = None
+    # The further regions that some training patients lacked, so that the validation holds for others who do.
+    optional_regions: tuple[str, ...] = ()
 
     def typical(self, classes: Sequence[int]) -> Floats:
         """The inputs of a patient midway between these classes."""

@@ -1,7 +1,9 @@
 """Plain sentences about a model and a prediction, the same in the panel, the terminal and the report."""
 
+import re
 from collections.abc import Mapping
 
+from brainrad.core.feature_names import CONTRASTS, split_feature_name
 from brainrad.core.text import listed
 from brainrad.models.explain import grouped
 from brainrad.models.inputs import RATIO
@@ -23,6 +25,10 @@ def three_digits(value: float) -> str:
 
 def readable(name: str) -> str:
     """Write a column's name in words that can wrap."""
+    parts = split_feature_name(name)
+    if parts.family == CONTRASTS:
+        what = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", parts.feature).lower()
+        return f"{parts.sequence} {what} of {parts.region} to {parts.versus}"
     return name.replace("_original_", " ").replace(RATIO, " ratio").replace("_", " ")
 
 

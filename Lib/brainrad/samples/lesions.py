@@ -13,11 +13,12 @@ from brainrad.samples.ratios import draw_ratios
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PhantomLesion:
-    """`texture` is the relative change of brightness inside `tumor`."""
+    """`texture` is the relative change of brightness inside `tumor` and `edema`."""
 
     layers: list[Layer]
     tumor: Array
     texture: Array
+    edema: Array | None = None
     clinical: Mapping[str, Value] = field(default_factory=dict)
 
 
@@ -50,12 +51,16 @@ def ring_enhancing(rng: np.random.Generator, *, infiltrating: bool) -> PhantomLe
     radius = rng.uniform(10, 14) + 6 * gbm
     lump = _lump(rng, (rng.choice([-35, 35]), rng.uniform(-25, 25), 12), radius, 0.4 + 1.3 * gbm)
     streaks = grain(rng, 8)
+    swelling = np.minimum(lump + 10 - 4 * gbm + 1.5 * streaks, depth((0, 0, 12), (58, 76, 44)))
+    # On T2, the rim of a metastasis tends to be darker than its edema.
+    rim = (470, 490 + 480 * gbm, 640, 880, 470, 1000)
     layers: list[Layer] = [
-        (cover(np.minimum(lump + 10 - 4 * gbm + 1.5 * streaks, depth((0, 0, 12), (58, 76, 44)))), LEVELS["edema"]),
-        (cover(lump), LEVELS["enhancing"]),
+        (cover(swelling), LEVELS["edema"]),
+        (cover(lump), rim),
         (cover(lump - 3.5 - 3 * gbm + (0.3 + gbm) * streaks), LEVELS["necrosis"]),
     ]
-    return PhantomLesion(layers=layers, tumor=lump > 0, texture=(0.03 + 0.07 * gbm) * grain(rng, 3.5))
+    texture = np.where(lump > 0, 0.03 + 0.07 * gbm, 0.12) * grain(rng, 3.5)
+    return PhantomLesion(layers=layers, tumor=lump > 0, texture=texture, edema=(swelling > 0) & (lump <= 0))
 
 
 def csf_dissemination(rng: np.random.Generator, label: str) -> PhantomLesion:

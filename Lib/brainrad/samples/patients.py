@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from brainrad.charts.colors import REGION_COLORS
 from brainrad.core.arrays import Array
-from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, Scan
+from brainrad.core.case import EDEMA, PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
 from brainrad.imaging.itk import silenced_stderr
@@ -57,10 +57,11 @@ def phantom_patient(study: Study | PathLike, label: str | None = None, seed: int
     rng = np.random.default_rng([seed, labels.index(label)])
     lesion = _lesion(study, rng, label)
     layers = head_layers(rng) + lesion.layers
+    textured = lesion.tumor if lesion.edema is None else lesion.tumor | lesion.edema
     scans = {}
     for sequence in study.recipe.sequences:
         contrast = SEQUENCES.index(sequence if sequence in SEQUENCES else "T2")
-        clean = paint(layers, contrast) * (1 + lesion.tumor * lesion.texture)
+        clean = paint(layers, contrast) * (1 + textured * lesion.texture)
         # ADC is a physical quantity; the others are in the scanner's own units.
         gain = 1.0 if sequence == "ADC" else rng.uniform(0.8, 1.25)
         noisy = gain * np.abs(clean + _NOISE * (clean + 100) * rng.standard_normal(SHAPE, dtype=np.float32))
@@ -68,6 +69,8 @@ def phantom_patient(study: Study | PathLike, label: str | None = None, seed: int
     regions = {TUMOR: _region("Tumor", lesion.tumor)}
     if study.recipe.ratios:
         regions[PARENCHYMA] = _region("Parenchyma", depth((-29, 40, -36), (6.5, 7, 7)) > 0)
+    if lesion.edema is not None:
+        regions[EDEMA] = _region("Edema", lesion.edema)
     return Case(scans=scans, regions=regions, clinical=lesion.clinical)
 
 

@@ -23,4 +23,5 @@ GBM_VS_MET = Study(
     paper_recipe=replace(_RECIPE, radiomics=PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_width=64.0)),
     quick=Search(candidates=(LASSO, RIDGE, *grid(("selected", "db5"), PAPER_CLASSIFIERS))),
     full=Search(candidates=(LASSO, RIDGE, *grid(("selected", *WAVELET_BANKS), PAPER_CLASSIFIERS)), banks_kept=1),
+    ships_model=True,
 )

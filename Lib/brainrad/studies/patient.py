@@ -9,7 +9,7 @@ import numpy as np
 
 from brainrad.core import facts
 from brainrad.core.arrays import Floats
-from brainrad.core.case import Case, Value
+from brainrad.core.case import EDEMA, ENHANCING, SEQUENCES, Case, Value
 from brainrad.core.errors import InputError, ModelError
 from brainrad.core.files import PathLike
 from brainrad.core.measurement import Measurement
@@ -41,7 +41,7 @@ def predict(
     """Measure a case by the model's recipe, and apply the model.
 
     `ranges` says whether to measure again with small changes of the outlines. By default that is done for a model
-    of ratios alone, where it takes next to no time.
+    of ratios or contrasts alone, where it takes next to no time.
     """
     model = with_prior(load_model(model), prior)
     check_case(model, case)
@@ -74,7 +74,15 @@ def measure_for(model: Model, case: Case) -> Measurement:
     from brainrad.features.row import measure
 
     model.require_inputs(sequences=case.scans, clinical=[column.name for column in model.needed_clinical])
-    return measure(case, recipe_of(model))
+    return measure(case, _recipe_for(model, case))
+
+
+def _recipe_for(model: Model, case: Case) -> Recipe:
+    """Leave out the regions that were not given and that the model can do without."""
+    recipe, wanted = recipe_of(model), {*case.regions, *model.needed_regions}
+    if EDEMA in case.regions:
+        wanted.add(ENHANCING)
+    return replace(recipe, regions=tuple(region for region in recipe.regions if region in wanted))
 
 
 def predict_measured(
@@ -185,9 +193,10 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
     """Measure the features that the model uses with each small change of the outlines."""
     from brainrad.features.row import perturbed
 
-    recipe, sequences = recipe_of(model), {column.sequence for column in model.used}
-    # Only the sequences that can change the probabilities are measured again.
-    recipe = replace(recipe, sequences=tuple(s for s in recipe.sequences if s in sequences) or recipe.sequences)
+    recipe, sequences = _recipe_for(model, case), {column.sequence for column in model.used}
+    # Only the sequences that can change the probabilities are measured again. A ring depends on all of them.
+    if not recipe.rings and set(case.scans) <= set(SEQUENCES):
+        recipe = replace(recipe, sequences=tuple(s for s in recipe.sequences if s in sequences) or recipe.sequences)
     names = [column.name for column in model.used]
     return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe))
 

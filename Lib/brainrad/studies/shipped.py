@@ -10,7 +10,7 @@ from brainrad.models.migrations import SHIPPED
 from brainrad.models.model import Model
 from brainrad.studies.catalog import STUDIES
 
-_FILES = {"posterior-fossa": "posterior-fossa-1.brainrad"}
+_FILES = {"posterior-fossa": "posterior-fossa-1.brainrad", "gbm-vs-met": "gbm-vs-met-1.brainrad"}
 
 
 def load_model(model: Model | PathLike) -> Model:

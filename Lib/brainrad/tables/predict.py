@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 import pandas as pd
 
 from brainrad.core.errors import BrainradError, ModelError, TableError
+from brainrad.core.feature_names import CONTRASTS, RATIOS, split_feature_name
 from brainrad.core.files import PathLike
 from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
@@ -15,9 +16,6 @@ from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
 from brainrad.tables.read import Source, read_table
 from brainrad.tables.table import FeatureTable
-
-# Means and their ratio have no settings.
-_MEANS = ("_Tumor", "_Parenchyma", "_Ratio")
 
 
 def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
@@ -73,7 +71,8 @@ def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:
             f"The table was measured with version {theirs.version} of the recipe, and the model needs version"
             f" {ours.version}. Apply the model to the images, or train it again on tables like this one."
         )
-    if any(c.sequence and not c.name.endswith(_MEANS) for c in model.used):
+    # Ratios and contrasts are measured on the scan's own voxels, whatever the settings.
+    if any(c.sequence and split_feature_name(c.name).family not in (RATIOS, CONTRASTS) for c in model.used):
         _check_settings(ours, theirs)
     if ours.tumor_includes != theirs.tumor_includes:
         return (f"The tumor region is {theirs.tumor_includes} in the table. The model expects {ours.tumor_includes}.",)

@@ -7,7 +7,8 @@ from scipy.stats import skew
 from sklearn.utils.extmath import randomized_svd
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.inputs import RATIO, SITE
+from brainrad.core.feature_names import CONTRASTS, split_feature_name
+from brainrad.models.inputs import RATIO, SITE, Input
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import Linear, ObliviousTrees, Predictor, Trees
@@ -36,6 +37,7 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats, group
     inputs, y = model.pipeline.inputs, np.asarray(y, dtype=int)
     numeric = np.array([not column.levels for column in inputs])
     ratios = np.array([column.name.endswith(RATIO) for column in inputs])
+    near_normal = ratios | [split_feature_name(column.name).family == CONTRASTS for column in inputs]
     known = np.ma.masked_invalid(x)
     varies = numeric & np.ma.filled(known.std(axis=0) > 1e-9 * np.abs(known).max(axis=0), False)
     # As a logarithm, an infant's age would be far from that of a child of one.
@@ -53,7 +55,7 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats, group
     ranges = []
     for columns in column_sets:
         held_out = _held_out_distances(values[:, columns], y, sds[columns], folds)
-        limit = _tail_limit(held_out, _FALSE_ALARMS / len(column_sets), heavy=not ratios[columns].all())
+        limit = _tail_limit(held_out, _FALSE_ALARMS / len(column_sets), heavy=not near_normal[columns].all())
         ranges.append(replace(_covariance(deviations(values, means[y], sds)[:, columns]), columns=columns, limit=limit))
     plotted = sorted(used[varies[used]], key=lambda i: -np.ptp(means[:, i]) / sds[i])[:_MAX_DENSITIES]
     reference = TrainingReference(
@@ -64,8 +66,22 @@ def with_reference(model: Model, x: Floats, y: Array, out_of_fold: Floats, group
         ranges=tuple(ranges),
         densities=tuple(_density(inputs[i].name, x[:, i], y, len(means)) for i in plotted),
         cutoffs=conformal_cutoffs(out_of_fold, y, groups),
+        optional_regions=_lacked_regions(inputs, x),
     )
     return replace(model, reference=reference)
+
+
+def _lacked_regions(inputs: tuple[Input, ...], x: Floats) -> tuple[str, ...]:
+    """The further regions with a gap in a patient who has the sequence."""
+    missing = np.isnan(x)
+    sequences = np.array([column.sequence or "" for column in inputs])
+    scanned = {name: ~missing[:, sequences == name].all(axis=1) for name in set(sequences)}
+    lacked = {
+        column.further_regions[0]
+        for i, column in enumerate(inputs)
+        if len(column.further_regions) == 1 and (missing[:, i] & scanned[sequences[i]]).any()
+    }
+    return tuple(sorted(lacked))
 
 
 def conformal_cutoffs(out_of_fold: Floats, y: Array, groups: Array | None = None) -> Floats:
@@ -172,7 +188,7 @@ def _held_out_distances(values: Floats, y: Array, sds: Floats, folds: Array) -> 
 def _tail_limit(distances: Floats, alarms: float, *, heavy: bool) -> float:
     """The distance that a share `alarms` exceeds, which a cohort is too small to show.
 
-    The tail is fitted: as exponential for log ratios, which are near normal, and as Pareto for other features.
+    The tail is fitted: as exponential for log ratios and contrasts, which are near normal, else as Pareto.
     """
     values = np.log1p(distances) if heavy else distances
     start = np.quantile(values, 1 - _TAIL)
