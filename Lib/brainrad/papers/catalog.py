@@ -7,6 +7,8 @@ from brainrad.core.parallel import workers
 from brainrad.core.progress import Progress, no_progress
 from brainrad.papers import csf_dissemination, gbm_vs_met, posterior_fossa
 from brainrad.papers.csf_dissemination.published import fit_published, validate_published
+from brainrad.papers.stability import describe_stability
+from brainrad.report.describe.selection import describe_selection
 from brainrad.report.findings import Findings
 from brainrad.training.run import ModelExtras, TrainingRun
 from brainrad.training.validation import ValidationRun
@@ -31,9 +33,10 @@ PAPERS = {
     "csf-dissemination": Paper(
         model_extras=fit_published, analyze=csf_dissemination.analyze, describe_validation=validate_published
     ),
+    "custom": Paper(analyze=lambda run, progress: describe_stability(run) + describe_selection(run)),
 }
 
 
 def paper_for(study: str) -> Paper:
-    """The paper of the study of this name. That of a user's own study adds nothing."""
+    """The paper of the study of this name. A study that is not known adds nothing."""
     return PAPERS.get(study, Paper())

@@ -6,6 +6,7 @@ from scipy.special import log_softmax
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.pipeline import Calibration
+from brainrad.stats.roc import roc_curve, youden_threshold
 
 # A positive slope keeps the classifier's ranking. Noise can make the best slope negative.
 _SLOPES = (0.01, 20.0)
@@ -31,3 +32,20 @@ def fit_calibration(probabilities: Floats, y: Array, *, repeats: int = 1) -> Cal
     start, bounds = np.array([1.0] + [0.0] * classes), [_SLOPES] + [(None, None)] * classes
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(best[0]), best[1:])
+
+
+def choose_threshold(probabilities: Floats, y: Array, sensitivity: float | None = None) -> float | None:
+    """The highest threshold that reaches `sensitivity` or, without one, Youden's. More than two classes have none."""
+    if probabilities.shape[1] > 2:
+        return None
+    if sensitivity is None:
+        return youden_threshold(y, probabilities[:, 1]) or float(y.mean())
+    curve = roc_curve(y, probabilities[:, 1])
+    return max(float(curve.thresholds[curve.sensitivity >= sensitivity - 1e-12].max()), 0.0)
+
+
+def threshold_rule(sensitivity: float | None) -> str:
+    """Say what `choose_threshold` did, after the words "The threshold"."""
+    if sensitivity is None:
+        return "maximized Youden's index"
+    return f"was the highest that gave a sensitivity of {sensitivity:g}"

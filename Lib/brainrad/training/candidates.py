@@ -1,6 +1,6 @@
 """How each candidate is fitted, which of them a table and a machine can run, and which may be deployed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from brainrad.core.errors import InputError, MissingPackageError, TableError
@@ -56,6 +56,13 @@ class _LassoLearner(ClassifierLearner):
         return Fit(fitter.view(self.candidate.features), fitter.lasso_predictor)
 
 
+class _ClinicalBaseline(ClassifierLearner):
+    """With two classes it is the clinical model, so that a report has one figure for the clinical variables."""
+
+    def fit(self, fitter: Fitter) -> Fit:
+        return LOGISTIC_LEARNERS[CLINICAL_MODEL].fit(fitter) if len(fitter.data.classes) == 2 else super().fit(fitter)
+
+
 LOGISTIC_LEARNERS = {
     CLINICAL_MODEL: LogisticLearner(name="clinical", uses_lasso=False, uses_clinical=True),
     RADIOMIC_MODEL: LogisticLearner(name="radiomic", uses_lasso=True, uses_clinical=False),
@@ -71,6 +78,8 @@ _OWN_FEATURES: dict[Candidate, ClassifierLearner | LogisticLearner] = {
 
 def learner_for(candidate: Candidate) -> ClassifierLearner | LogisticLearner:
     """The object that knows whether the candidate applies to a table, and how to fit it."""
+    if candidate.features == "clinical":
+        return _ClinicalBaseline(candidate)
     return _OWN_FEATURES.get(candidate) or ClassifierLearner(candidate)
 
 
@@ -95,31 +104,45 @@ class CandidateSet:
         return {candidate: learner for candidate, learner in LOGISTIC_LEARNERS.items() if candidate in self.compared}
 
 
-def _named(name: str, applicable: list[Candidate], search: Search) -> list[Candidate]:
+def with_logistic_models(search: Search, data: Dataset, classifier: str | None, *, forced: bool) -> Search:
+    """Add the clinical, radiomic and combined models where two classes have clinical variables, or the user asks."""
+    named = (classifier or "").strip().lower()
+    if forced and named not in ("", CLINICAL_MODEL.classifier, COMBINED_MODEL.classifier):
+        raise InputError(f"`force` keeps variables in the combined model, so `classifier` cannot be {named}.")
+    asked = forced or any(named == candidate.classifier for candidate in LOGISTIC_MODELS)
+    if not (asked or (len(data.classes) == 2 and data.having("clinical").size)):
+        return search
+    candidates = tuple(dict.fromkeys((*search.candidates, *LOGISTIC_MODELS)))
+    return replace(search, candidates=candidates, deploy=COMBINED_MODEL.classifier if forced else search.deploy)
+
+
+def _named(name: str, applicable: list[Candidate], data: Dataset) -> list[Candidate]:
     """The classifier that the user asked for, on each of the feature sets that the search uses."""
-    absent = {candidate.classifier for candidate in LOGISTIC_MODELS if candidate not in search.candidates}
-    known = [classifier for classifier in CLASSIFIERS if classifier not in absent]
-    if name not in known:
-        raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(known)}.")
+    if name not in CLASSIFIERS:
+        raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
     if not installed(name):
         raise MissingPackageError(
             f"This needs {CLASSIFIERS[name]}, which is missing or does not load: pip install {name}"
         )
     if own := [candidate for candidate in _OWN_FEATURES if candidate.classifier == name]:
         if own[0] in LOGISTIC_MODELS and own[0] not in applicable:
-            raise TableError(f"The {CLASSIFIERS[name]} needs clinical columns, and the table has none.")
+            raise TableError(f"The {CLASSIFIERS[name]} needs clinical variables. Name their columns with `clinical`.")
         return own
     features = dict.fromkeys(LASSO.features if c in _OWN_FEATURES else c.features for c in applicable)
-    return [Candidate(each, name) for each in features]
+    return [Candidate(each, name) for each in features if feature_set(each).applies(data)]
 
 
-def _notes(search: Search, applicable: list[Candidate]) -> tuple[str, ...]:
+def _notes(search: Search, applicable: list[Candidate], data: Dataset) -> tuple[str, ...]:
     absent = dict.fromkeys(c.classifier for c in search.candidates if not installed(c.classifier))
     notes = [
         f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the search ran without it (pip install {name})."
         for name in absent
     ]
     notes += [learner_for(candidate).note for candidate in search.candidates if candidate not in applicable]
+    if len(data.classes) > 2 and data.having("clinical").size:
+        notes.append(
+            "Clinical variables enter a model of two classes only. Here they are a simpler model to compare with."
+        )
     return tuple(dict.fromkeys(filter(None, notes)))
 
 
@@ -130,13 +153,15 @@ def choose_candidates(data: Dataset, search: Search, classifier: str | None = No
     applicable = [candidate for candidate in search.candidates if learner_for(candidate).applies(data)]
     compared = [candidate for candidate in applicable if installed(candidate.classifier)]
     if classifier:
-        eligible = _named(classifier.strip().lower(), applicable, search)
+        eligible = _named(classifier.strip().lower(), applicable, data)
     else:
         eligible = [candidate for candidate in compared if candidate.classifier == search.deploy]
-        eligible = eligible or [candidate for candidate in compared if candidate.classifier not in KEEP_ROWS]
+        # The radiomic model is the LASSO again, and the clinical one is there to be beaten.
+        unwanted = (*KEEP_ROWS, CLINICAL_MODEL.classifier, RADIOMIC_MODEL.classifier)
+        eligible = eligible or [candidate for candidate in compared if candidate.classifier not in unwanted] or compared
     return CandidateSet(
         compared=tuple(dict.fromkeys((*compared, *eligible))),
         eligible=tuple(eligible),
         baselines=tuple(baseline for baseline in BASELINES if learner_for(baseline).applies(data)),
-        notes=_notes(search, applicable),
+        notes=_notes(search, applicable, data),
     )

@@ -78,6 +78,7 @@ class Dataset:
             calls=calls(probabilities, threshold),
             classes=tuple(self.classes),
             patients=self.patients,
+            groups=self.groups,
         )
 
     def take(self, rows: Array) -> "Dataset":

@@ -26,6 +26,9 @@ class FitSettings:
     search: Search
     seed: int = 0
     combat: bool = False
+    # The clinical inputs that skip the screening.
+    forced: tuple[str, ...] = ()
+    sensitivity: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +112,13 @@ class Fitter:
 
     @cached_property
     def screened(self) -> Array:
-        """The clinical columns that differ between the classes."""
-        return screened_clinical(self.data)
+        """The clinical columns that are forced in, or differ between the classes."""
+        return screened_clinical(self.data, self.settings.forced)
+
+    @property
+    def clinical_model_columns(self) -> Array:
+        """Every clinical column. Screening them too would often leave a constant, which any rad-score beats."""
+        return self.data.having("clinical")
 
     @property
     def selection(self) -> FeatureSelection:
@@ -139,6 +147,11 @@ class Fitter:
         ranked = self.stable[np.argsort(-relevance, kind="stable")]
         names = [column.name if column.role == "imaging" else "" for column in self.data.columns]
         return arrange(names, selected=self.selected, ranked=ranked)
+
+    def term(self, column: int) -> str:
+        """What a formula calls the number that the column's z-score is of."""
+        name = self.data.columns[column].name
+        return f"ln({name})" if self.preparation.logged[column] else name
 
     def view(self, features: str) -> View:
         """The view of the feature set of this name."""

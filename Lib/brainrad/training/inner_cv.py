@@ -11,9 +11,9 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
 from brainrad.models.pipeline import Calibration
-from brainrad.stats.roc import multiclass_auc, youden_threshold
+from brainrad.stats.roc import multiclass_auc
 from brainrad.studies.search import KEEP_ROWS, WAVELET_BANKS, Candidate
-from brainrad.training.calibration import fit_calibration
+from brainrad.training.calibration import choose_threshold, fit_calibration
 from brainrad.training.candidates import CandidateSet, learner_for
 from brainrad.training.classifiers import SLOW, fitting
 from brainrad.training.dataset import Dataset
@@ -86,6 +86,8 @@ class InnerCV:
 
     folds: tuple[tuple[Split, Array | slice], ...]
     repeats: int = 1
+    # What the threshold must reach. Without one, it maximizes Youden's index.
+    sensitivity: float | None = None
 
     def auc(self, candidate: Candidate, y: Array) -> float:
         return float(np.mean([multiclass_auc(y[s.test[rows]], s.scores[candidate][rows]) for s, rows in self.folds]))
@@ -100,9 +102,7 @@ class InnerCV:
         if learner_for(candidate).needs_calibration:
             calibration = fit_calibration(scores, truth, repeats=self.repeats)
             scores = calibration.apply(scores)
-        threshold = None
-        if scores.shape[1] == 2:
-            threshold = youden_threshold(truth, scores[:, 1]) or float(truth.mean())
+        threshold = choose_threshold(scores, truth, self.sensitivity)
         return ChosenPipeline(candidate=candidate, calibration=calibration, threshold=threshold)
 
 

@@ -13,12 +13,19 @@ from brainrad.models.predictors import Linear
 from brainrad.models.steps import LinearProjection
 from brainrad.stats.logistic import LogisticFit, fit_logistic
 from brainrad.stats.predictions import Predictions
+from brainrad.studies.study import Study
 from brainrad.training.classifiers import logistic
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fit, Fitter, View, two_class_linear
 from brainrad.training.prepare import fit_scale
 
 RAD_SCORE = "rad-score"
+
+
+def log_odds(predictions: Predictions) -> Floats:
+    """Each patient's log odds in the first repeat. Those of the radiomic model are the rad-score."""
+    logs = np.log(np.maximum(predictions.probabilities[0], np.finfo(float).tiny))
+    return logs[:, 1] - logs[:, 0]
 
 
 def regress(x: Floats, y: Array) -> tuple[Linear, LogisticFit | None]:
@@ -53,21 +60,25 @@ class LogisticModel(Fit):
 
 @dataclass(frozen=True, kw_only=True)
 class LogisticLearner:
-    """Fits a logistic regression on the rad-score, on the screened clinical variables, or on both."""
+    """Fits a logistic regression on the rad-score, on the clinical variables, or on both after screening those."""
 
     name: str
     uses_lasso: bool
     uses_clinical: bool
     # Cross-validation has already set its scale, and its formula must stay the model.
     needs_calibration = False
-    note = "The table has no clinical columns, so this is the radiomic model alone."
+    note = "No clinical variable was used, so this is the radiomic model alone."
 
     def applies(self, data: Dataset) -> bool:
         roles = {column.role for column in data.columns}
-        return ("clinical" in roles or not self.uses_clinical) and ("imaging" in roles or not self.uses_lasso)
+        return ("clinical" in roles or not self.uses_clinical) and (
+            bool(roles & {"ratio", "imaging"}) or not self.uses_lasso
+        )
 
     def fit(self, fitter: Fitter) -> LogisticModel:
-        clinical = fitter.screened if self.uses_clinical else np.array([], dtype=int)
+        clinical = np.array([], dtype=int)
+        if self.uses_clinical:
+            clinical = fitter.screened if self.uses_lasso else fitter.clinical_model_columns
         mean, sd = fitter.preparation.scale.mean[clinical], fitter.preparation.scale.sd[clinical]
         values, names = fitter.z[:, clinical] * sd + mean, tuple(fitter.data.columns[c].name for c in clinical)
         if self.uses_lasso:
@@ -125,9 +136,9 @@ def _ticks(values: Floats) -> tuple[float, ...]:
     return tuple(round_ticks(values.min(), values.max(), least_step=float(whole)).tolist())
 
 
-def nomogram_axes(model: LogisticModel, fitter: Fitter, units: Mapping[str, str]) -> tuple[NomogramAxis, ...]:
+def nomogram_axes(model: LogisticModel, fitter: Fitter, study: Study) -> tuple[NomogramAxis, ...]:
     """An axis for each variable. They end at round values, so they give no patient's own away."""
-    data, axes = fitter.data, []
+    data, axes, units = fitter.data, [], {known.name: known.unit for known in study.clinical}
     clinical = [data.columns[column] for column in model.clinical]
     if model.has_rad_score:
         taken = any(data.inputs[column.source].name == RAD_SCORE for column in clinical)

@@ -51,7 +51,8 @@ class NestedCV:
     # Each site that could be left out.
     sites: Mapping[str, OuterFold]
 
-    def _gather(self, pieces: list[Array]) -> Array:
+    def gather(self, pieces: list[Array]) -> Array:
+        """Put what each outer fold has for its test rows together, as repeats by patients."""
         order = np.argsort(self.folds, axis=1, kind="stable").argsort(axis=1)
         stacked = np.concatenate(pieces).reshape(*self.folds.shape, *pieces[0].shape[1:])
         return stacked[np.arange(len(order))[:, None], order]
@@ -59,7 +60,7 @@ class NestedCV:
     @property
     def probabilities(self) -> Floats:
         """The probabilities from pipelines that were chosen, fitted and calibrated without the patient."""
-        return self._gather([outer.probabilities for outer in self.outer_folds])
+        return self.gather([outer.probabilities for outer in self.outer_folds])
 
     def among(self, candidates: Sequence[Candidate], y: Array) -> "NestedCV":
         """The outer folds of a search that had only these candidates, which every fold must have scored."""
@@ -73,38 +74,41 @@ class NestedCV:
         """One candidate's out-of-fold scores, before calibration. None where it was dropped early or never ran."""
         if any(candidate not in outer.split.scores for outer in self.outer_folds):
             return None
-        return self._gather([outer.split.scores[candidate] for outer in self.outer_folds])
+        return self.gather([outer.split.scores[candidate] for outer in self.outer_folds])
 
     def predictions(self, data: Dataset) -> Predictions:
         """What the whole search says of the patients that it ran on, each from a pipeline that had not seen them."""
         return Predictions(
             y=data.y,
             probabilities=self.probabilities,
-            calls=self._gather([outer.calls for outer in self.outer_folds]),
+            calls=self.gather([outer.calls for outer in self.outer_folds]),
             folds=self.folds,
             classes=tuple(data.classes),
             patients=data.patients,
+            groups=data.groups,
         )
 
 
-def _outer(fold: Array) -> dict[Split, InnerCV]:
+def _outer(fold: Array, sensitivity: float | None) -> dict[Split, InnerCV]:
     pairs = {pair: leaving_out(fold, pair) for pair in combinations(range(FOLDS), 2)}
     return {
-        leaving_out(fold, [k]): InnerCV(folds=tuple((s, fold[s.test] != k) for pair, s in pairs.items() if k in pair))
+        leaving_out(fold, [k]): InnerCV(
+            folds=tuple((s, fold[s.test] != k) for pair, s in pairs.items() if k in pair), sensitivity=sensitivity
+        )
         for k in range(FOLDS)
     }
 
 
-def _by_site(data: Dataset, seed: int) -> dict[str, tuple[Split, InnerCV]]:
+def _by_site(data: Dataset, settings: FitSettings) -> dict[str, tuple[Split, InnerCV]]:
     plans = {}
     for code, name in enumerate(data.sites):
         # A patient who was also scanned elsewhere is left out with this site.
         rows = np.flatnonzero((data.site == code) | ~np.isin(data.groups, data.groups[data.site == code]))
         split = leaving_out(data.site[rows], [code], rows)
         if (rest := data.take(split.train)).patient_counts.min() >= FOLDS:
-            fold = assign_folds(rest.y, FOLDS, seed, rest.groups)
+            fold = assign_folds(rest.y, FOLDS, settings.seed, rest.groups)
             inner = tuple((leaving_out(fold, [k], split.train), slice(None)) for k in range(FOLDS))
-            plans[name] = split, InnerCV(folds=inner)
+            plans[name] = split, InnerCV(folds=inner, sensitivity=settings.sensitivity)
     return plans
 
 
@@ -114,10 +118,12 @@ def nested_search(
     """Run the search on all patients, in each outer fold and without each site."""
     seeds = [(settings.seed, repeat) for repeat in range(settings.search.repeats)]
     folds = np.array([assign_folds(data.y, FOLDS, seed, data.groups) for seed in seeds])
-    outer = {split: cv for fold in folds for split, cv in _outer(fold).items()}
-    sites = _by_site(data, settings.seed)
+    outer = {split: cv for fold in folds for split, cv in _outer(fold, settings.sensitivity).items()}
+    sites = _by_site(data, settings)
     inner_cvs = outer | dict(sites.values())
-    final = InnerCV(folds=tuple((split, slice(None)) for split in outer), repeats=len(folds))
+    final = InnerCV(
+        folds=tuple((split, slice(None)) for split in outer), repeats=len(folds), sensitivity=settings.sensitivity
+    )
     choices = choose_pipelines(
         data, settings, candidates, final=final, others=list(inner_cvs.values()), progress=progress
     )

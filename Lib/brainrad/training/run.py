@@ -32,10 +32,11 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
     cross_validated = search.predictions["train"]
     figures = {name: value for name, value in cross_validated.metrics().items() if isinstance(value, float)}
     figures |= {"auc_low": estimate.low, "auc_high": estimate.high}
-    units = {known.name: known.unit for known in search.study.clinical}
+    # A nomogram invites use at the bedside, which a model that may be no better than chance must not.
+    drawn = search.fit if isinstance(search.fit, LogisticModel) and estimate.low > 0.5 else None
     model = Model(
         study=search.study.name,
-        title=search.study.title,
+        title=summary.title(search),
         classes=data.classes,
         counts=tuple(data.counts.tolist()),
         pipeline=search.pipeline,
@@ -45,7 +46,7 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
         limits=summary.limits(search),
         threshold=choice.threshold,
         synthetic=table.synthetic,
-        nomogram=nomogram_axes(search.fit, search.fitter, units) if isinstance(search.fit, LogisticModel) else (),
+        nomogram=nomogram_axes(drawn, search.fitter, search.study) if drawn else (),
         extras=extras,
     )
     model = with_reference(model, search.inputs(data), data.y, cross_validated.probabilities, data.groups)
@@ -57,6 +58,8 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
         DIGEST: cohort_digest(model, search.cohorts.frame.loc[data.patients]),
         **versions(tuple(candidate.classifier for candidate in search.candidates.compared)),
     }
+    if search.settings.sensitivity:
+        settings["sensitivity"] = str(search.settings.sensitivity)
     return replace(model, settings=settings)
 
 

@@ -56,8 +56,9 @@ def _differs(data: Dataset, source: int) -> bool:
     return test is not None and test.p < SIGNIFICANT
 
 
-def screened_clinical(data: Dataset) -> Array:
-    """The columns of the clinical variables that differ between the classes, by the tests of the baseline table."""
+def screened_clinical(data: Dataset, forced: tuple[str, ...] = ()) -> Array:
+    """The clinical columns that are forced in, or differ between the classes by the tests of the baseline table."""
     columns = data.having("clinical")
-    passed = {source for source in {data.columns[c].source for c in columns} if _differs(data, source)}
+    sources = {data.columns[c].source for c in columns}
+    passed = {source for source in sources if data.inputs[source].name in forced or _differs(data, source)}
     return np.array([c for c in columns if data.columns[c].source in passed], dtype=int)

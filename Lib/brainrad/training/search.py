@@ -4,21 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import TableError
+from brainrad.core.errors import InputError, TableError
 from brainrad.core.options import TrainOptions
 from brainrad.core.parallel import workers
 from brainrad.core.progress import Progress, no_progress
+from brainrad.core.text import listed
 from brainrad.models.pipeline import Pipeline
 from brainrad.stats.intervals import Auc
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import Candidate
 from brainrad.studies.study import Study
 from brainrad.tables.table import FeatureTable
-from brainrad.training.candidates import CandidateSet, choose_candidates, fit_candidate
+from brainrad.training.candidates import CandidateSet, choose_candidates, fit_candidate, with_logistic_models
 from brainrad.training.classifiers import fitting
 from brainrad.training.cohort_split import TrainingCohorts, split_cohort
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fit, FitSettings, Fitter
+from brainrad.training.learning import LearningPoint, learning_curve
 from brainrad.training.logistic_models import LogisticComparison, compare_logistic_models
 from brainrad.training.nested import NestedCV, nested_search
 from brainrad.training.sites import SiteCheck, check_sites
@@ -44,6 +46,7 @@ class SearchResult:
     sites: SiteCheck | None
     # None unless the search has a clinical, radiomic or combined model.
     logistic: LogisticComparison | None
+    learning: tuple[LearningPoint, ...]
 
     @property
     def data(self) -> Dataset:
@@ -93,17 +96,36 @@ def _logistic_models(
     return compare_logistic_models(fitter, thresholds, cohorts.held_out, cross_validated)
 
 
+def _clinical_columns(table: FeatureTable, names: Sequence[str]) -> tuple[str, ...]:
+    """The table's own names for these clinical variables, which it must have."""
+    roles = replace(table.roles, clinical=(), unused=table.roles.variables)
+    if lacking := [name for name in names if not roles.with_predictors([name]).clinical]:
+        has = f"Its clinical columns are {listed(roles.unused, 12)}." if roles.unused else "It has no clinical columns."
+        raise TableError(f"The table has no clinical column {listed(lacking)}, which this study needs. {has}")
+    return roles.with_predictors(names).clinical
+
+
 def run_search(
     study: Study, table: FeatureTable, options: TrainOptions, *, progress: Progress = no_progress
 ) -> SearchResult:
     """Validate the study's search, then fit what it chooses on all training patients."""
-    cohorts = split_cohort(table, study, positive=options.positive)
+    forced = _clinical_columns(table, (*study.force, *options.force))
+    predictors = _clinical_columns(table, study.predictors) if study.needs_predictors else study.predictors
+    cohorts = split_cohort(table, replace(study, predictors=(*predictors, *forced)), positive=options.positive)
     data = cohorts.train
+    if len(data.classes) > 2 and (forced or options.sensitivity):
+        setting = "force" if forced else "sensitivity"
+        raise InputError(f"`{setting}` applies to two classes, and the labels have {len(data.classes)}.")
+    if unusable := [name for name in forced if name not in {one.name for one in data.inputs}]:
+        raise TableError(" ".join([f"{listed(unusable)} cannot be forced into the model.", *cohorts.notes]))
     if options.combat and not data.sites:
         raise TableError("ComBat needs a site column with two or more sites among the training patients.")
     search = study.quick if options.search == "quick" else study.full
     search = replace(search, repeats=options.repeats or search.repeats)
-    settings = FitSettings(search=search, seed=options.seed, combat=options.combat)
+    search = with_logistic_models(search, data, options.classifier, forced=bool(forced))
+    settings = FitSettings(
+        search=search, seed=options.seed, combat=options.combat, forced=forced, sensitivity=options.sensitivity
+    )
     candidates = choose_candidates(data, search, options.classifier)
     with workers(options.jobs, options.scheduler), fitting():
         nested = nested_search(data, settings, candidates, progress=progress)
@@ -127,4 +149,5 @@ def run_search(
             predictions=predictions,
             sites=check_sites(data, nested) if data.sites else None,
             logistic=_logistic_models(cohorts, candidates, nested, fitter) if candidates.logistic_models else None,
+            learning=learning_curve(data, settings, nested, progress=progress),
         )

@@ -4,6 +4,7 @@ from brainrad.core.progress import Progress
 from brainrad.papers.csf_dissemination.paper_order import describe_paper_order
 from brainrad.papers.csf_dissemination.published import describe_published
 from brainrad.papers.stability import describe_stability
+from brainrad.report.describe.selection import describe_selection
 from brainrad.report.findings import Findings
 from brainrad.training.classifiers import fitting
 from brainrad.training.run import TrainingRun
@@ -11,5 +12,5 @@ from brainrad.training.run import TrainingRun
 
 def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
     with fitting():
-        found = describe_stability(run) + describe_published(run)
+        found = describe_stability(run) + describe_selection(run) + describe_published(run)
         return found + describe_paper_order(run) if run.options.paper else found

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
 from brainrad.papers.paper_order import paper_order_findings
 from brainrad.report.describe.comparison import auc_sentences, comparison_charts, comparison_metrics
 from brainrad.report.describe.formulas import formulas
 from brainrad.report.describe.patients import patient_list
 from brainrad.report.findings import Findings
-from brainrad.stats.roc import youden_threshold
+from brainrad.training.calibration import choose_threshold
 from brainrad.training.dataset import Dataset
 from brainrad.training.fit import Fitter
 from brainrad.training.folds import split_patients
@@ -22,13 +22,18 @@ from brainrad.training.screening import mrmr
 _INTERNAL_SHARE = 0.3
 _METHOD = (
     "In the paper's own order, mRMR ran once before the LASSO's cross-validation, the in-sample rad-score entered the"
-    " second regression, and thresholds and training figures came from the patients that were fitted."
+    " second regression, the clinical model had only the screened variables, and thresholds and training figures came"
+    " from the patients that were fitted."
 )
 _OPTIMISTIC = "Its training figures, odds ratios and p-values are optimistic. The deployed model is not this one."
 
 
 class InSampleFitter(Fitter):
     """Runs mRMR once, outside the LASSO's folds, and gives the second regression the in-sample rad-score."""
+
+    @property
+    def clinical_model_columns(self) -> Array:
+        return self.screened
 
     @cached_property
     def lassos(self) -> tuple[Lasso, ...]:
@@ -51,9 +56,8 @@ def _cohorts(run: TrainingRun) -> dict[str, Dataset]:
     return {key: run.data.take(np.sort(rows)) for key, rows in zip(("train", "internal"), parts, strict=True)}
 
 
-def _threshold(fitter: Fitter, learner: LogisticLearner) -> float:
-    y = fitter.data.y
-    return youden_threshold(y, learner.fit(fitter).probabilities(fitter.z)[:, 1]) or float(y.mean())
+def _threshold(fitter: Fitter, learner: LogisticLearner) -> float | None:
+    return choose_threshold(learner.fit(fitter).probabilities(fitter.z), fitter.data.y, fitter.settings.sensitivity)
 
 
 def describe_paper_order(run: TrainingRun) -> Findings:

@@ -14,7 +14,7 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import TableError
 from brainrad.core.text import listed
 from brainrad.models.published import PublishedScore
-from brainrad.papers.csf_dissemination.ranks import published_features, ranks_table, standardize
+from brainrad.papers.csf_dissemination.ranks import published_features, ranks_table, squared_columns, standardize
 from brainrad.report.describe.formulas import formula
 from brainrad.report.describe.performance import COHORT_TITLES
 from brainrad.report.findings import Findings
@@ -59,7 +59,7 @@ def _apply(scale: PublishedScore, features: pd.DataFrame, prevalence: float, dir
 
 
 def _features(search: SearchResult) -> pd.DataFrame:
-    return published_features(search.cohorts.frame, search.cohorts.table.imaging)
+    return published_features(search.cohorts.frame, search.cohorts.table)
 
 
 def _fit(search: SearchResult) -> tuple[PublishedScore, Floats]:
@@ -79,7 +79,7 @@ def _fit(search: SearchResult) -> tuple[PublishedScore, Floats]:
 
 def _like(retrained: Predictions, values: Floats) -> Predictions:
     """The predictions that these scores or risks make for the retrained model's patients and folds."""
-    return Predictions.from_scores(retrained.y, values, folds=retrained.folds)
+    return replace(Predictions.from_scores(retrained.y, values, folds=retrained.folds), groups=retrained.groups)
 
 
 def fit_published(search: SearchResult) -> dict[str, PublishedScore]:
@@ -89,6 +89,7 @@ def fit_published(search: SearchResult) -> dict[str, PublishedScore]:
     except TableError:
         # The report gives the reason.
         return {}
+    scale = replace(scale, squared=squared_columns(search.cohorts.table))
     auc = _like(search.predictions["train"], scores).auc()
     return {KEY: replace(scale, auc=auc.value, auc_ci=auc.interval) if auc else scale}
 
@@ -198,6 +199,7 @@ def validate_published(run: ValidationRun) -> Findings:
     features = pd.DataFrame([one.features for one in run.patients]).reindex(columns=list(scale.columns))
     if lacking := list(features.columns[features.isna().any()]):
         return _untested(f"It was not tested, since {listed(lacking, 3)} is missing for some or all of these patients.")
+    features = pd.DataFrame(scale.from_measured(features.to_numpy(float)))
     prevalence = model.counts[1] / sum(model.counts)
     figures = _figures(run.predictions, *_apply(scale, features, prevalence, _direction(model.classes)))
     section = Section(title=_TITLE, charts=(_table({"validation": figures}),))

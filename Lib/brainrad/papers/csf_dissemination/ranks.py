@@ -10,22 +10,31 @@ from scipy.stats.mstats import hdquantiles
 from brainrad.charts.chart import Table
 from brainrad.core.arrays import Floats
 from brainrad.core.errors import TableError
+from brainrad.core.recipe import is_spread
 from brainrad.core.text import listed
 from brainrad.models.published import PERCENTILES, PublishedScore
 from brainrad.studies.published_rad_score import WEIGHTS, find_columns, rad_score_scale, rad_scores
 from brainrad.tables.read import Source, read_table
+from brainrad.tables.table import FeatureTable
 from brainrad.training.readings import first_readings
 
 # Fewer give no scale worth the name.
 MIN_PATIENTS = 10
 
 
-def published_features(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
-    """The nine features among the columns `names`, in the formula's order."""
-    columns = find_columns(names)
+def squared_columns(table: FeatureTable) -> tuple[str, ...]:
+    """Those of the nine that the table holds as SDs, where the formula takes variances."""
+    return (
+        tuple(filter(is_spread, find_columns(table.imaging).values())) if table.recipe and table.recipe.has_sds else ()
+    )
+
+
+def published_features(frame: pd.DataFrame, table: FeatureTable) -> pd.DataFrame:
+    """The nine features of some rows of the table, as the formula takes them and in its order."""
+    columns = find_columns(table.imaging)
     if lacking := [name for name in WEIGHTS if name not in columns]:
         raise TableError(f"The published rad-score needs {listed(lacking, 3)}, which the table lacks.")
-    return frame[list(columns.values())]
+    return frame[list(columns.values())].assign(**{name: frame[name] ** 2 for name in squared_columns(table)})
 
 
 def standardize(features: pd.DataFrame, *, min_patients: int = MIN_PATIENTS) -> PublishedScore:
@@ -61,7 +70,7 @@ def ranks_table(features: pd.DataFrame, scale: PublishedScore, among: Floats) ->
 def rank_table(*tables: Source, id_column: str | None = None) -> Table:
     """The published rad-score of every patient of the tables, standardized and ranked on them all."""
     table = read_table(*tables, id_column=id_column)
-    features = published_features(first_readings(table), table.imaging)
+    features = published_features(first_readings(table), table)
     scale = standardize(features)
     ranks = ranks_table(features, scale, scale.scores(features.to_numpy(float)))
     return replace(ranks, synthetic=table.synthetic)

@@ -9,7 +9,7 @@ from brainrad.papers.gbm_vs_met.grid import nested_grid
 from brainrad.papers.gbm_vs_met.replication import describe_replication, replicate
 from brainrad.papers.gbm_vs_met.verdict import wavelet_verdict
 from brainrad.papers.stability import describe_stability
-from brainrad.report.describe.selection import frequency_charts, lasso_charts, selection_counts
+from brainrad.report.describe.selection import describe_selection
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.training.run import TrainingRun
@@ -18,11 +18,6 @@ _COMPARISON = (
     "To judge the wavelets, the whole search was compared with the same search without them, each choosing its "
     "pipeline within the same outer training sets, by the corrected resampled t-test of Nadeau and Bengio."
 )
-
-
-def _selection(run: TrainingRun) -> Findings:
-    section = Section(title="Feature selection", charts=(*lasso_charts(run), *frequency_charts(run)))
-    return Findings(sections=(section,), metrics={"selected_in_folds": selection_counts(run)})
 
 
 def _wavelets(run: TrainingRun) -> Findings:
@@ -42,7 +37,7 @@ def _wavelets(run: TrainingRun) -> Findings:
 
 def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
     """The paper's analysis of the training patients."""
-    found = describe_stability(run) + _selection(run) + _wavelets(run)
+    found = describe_stability(run) + describe_selection(run) + _wavelets(run)
     if run.options.paper:
         out = run.options.out
         checkpoints = Path(out).resolve().parent / CACHE_FOLDER / "paper-folds" if out else None

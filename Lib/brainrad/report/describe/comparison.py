@@ -11,17 +11,20 @@ import numpy as np
 from brainrad.charts.chart import Cell, Chart, Heading, Panels, Plot, Series, Table
 from brainrad.charts.colors import PALETTE, class_colors
 from brainrad.charts.performance import calibration_chart, decision_chart, pooling_note, roc_chart
+from brainrad.core.text import listed
 from brainrad.report.describe.patients import COHORT_NAMES
 from brainrad.report.describe.performance import performance_cells
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
-from brainrad.stats.predictions import Predictions
-from brainrad.training.logistic_models import LogisticComparison
+from brainrad.stats.predictions import AucComparison, Predictions
+from brainrad.training.calibration import threshold_rule
+from brainrad.training.logistic_models import LogisticComparison, log_odds
 
 # One cohort's predictions, by the name of the model.
 ByModel = Mapping[str, Predictions]
 
 _COLORS = {"clinical": PALETTE[2], "radiomic": PALETTE[4], "combined": PALETTE[5]}
+_ADDED_VALUE = ("combined", "clinical")
 _MEASURES = {
     "auc": "AUC",
     "accuracy": "Accuracy",
@@ -54,40 +57,70 @@ def _rows(
 
 
 def _performance(comparison: LogisticComparison) -> Table:
+    rule = threshold_rule(comparison.fitter.settings.sensitivity)
     return Table(
         key="models-performance",
         title="Performance of each model",
-        caption="In brackets, 95% intervals. Each model's threshold maximized Youden's index in training patients.",
+        caption=f"In brackets, 95% intervals. Each model's threshold {rule} in training patients.",
         columns=("Cohort", "Model", "Patients", *_MEASURES.values()),
-        rows=_rows(comparison, lambda _, one: [len(one), *map(performance_cells(one).get, _MEASURES)]),
+        rows=_rows(comparison, lambda _, one: [one.patient_count, *map(performance_cells(one).get, _MEASURES)]),
     )
 
 
-def _differences(models: ByModel) -> list[dict[str, Any]]:
-    pairs = combinations(reversed(list(models)), 2)
-    return [{"a": a, "b": b, **asdict(found)} for a, b in pairs if (found := models[a].compare(models[b]))]
+def _is_constant(predictions: Predictions) -> bool:
+    return all(np.ptp(probabilities[:, 1]) == 0 for _, probabilities, _ in predictions.by_fold())
+
+
+def _differences(models: ByModel) -> dict[tuple[str, str], AucComparison]:
+    """The fuller model minus the simpler, with added value first. Anything beats a constant, so that is not tested."""
+    names = [name for name, one in models.items() if not _is_constant(one)]
+    found = {(a, b): models[a].compare(models[b]) for b, a in combinations(names, 2)}
+    return {pair: one for pair, one in sorted(found.items(), key=lambda item: item[0] != _ADDED_VALUE) if one}
+
+
+def _p(models: ByModel, difference: AucComparison) -> float | None:
+    return difference.corrected_t_p if _cross_validated(models) else difference.delong_p
+
+
+def _difference_words(found: AucComparison) -> str:
+    interval = " ({:z.2f} to {:z.2f})".format(*found.interval) if found.interval else ""
+    return f"{found.difference:z.2f}{interval}".replace("-", "−")
 
 
 def _tests(comparison: LogisticComparison) -> Table:
-    columns = {"difference": "Difference in AUC", "delong_p": Heading("DeLong p", "p-value")}
-    caption = "Paired tests, two-sided and not adjusted for the number of pairs."
+    caption = "Paired tests, two-sided and not adjusted for the number of pairs: DeLong's"
     if _cross_validated(comparison.cohorts["train"]):
-        columns["corrected_t_p"] = Heading("Corrected t-test p", "p-value")
         caption += (
-            " In cross-validation DeLong's test pools the folds of the first repeat and ignores the variability of"
-            " training, so there quote the corrected resampled t-test (Nadeau and Bengio), which uses every fold."
+            " or, in cross-validation, the corrected resampled t-test (Nadeau and Bengio), which allows for training"
         )
     return Table(
         key="models-delong",
         title="Differences between the models",
-        caption=caption,
-        columns=("Cohort", "Models", *columns.values()),
+        caption=f"{caption}. A model that gives everybody the same risk is not compared.",
+        columns=("Cohort", "Models", "Difference in AUC (95% CI)", Heading("p", "p-value")),
         rows=tuple(
-            (cohort_title(key, models), f"{pair['a'].capitalize()} minus {pair['b']}", *map(pair.get, columns))
+            (
+                cohort_title(key, models),
+                f"{a.capitalize()} minus {b}",
+                _difference_words(one),
+                _p(models, one),
+            )
             for key, models in comparison.cohorts.items()
-            for pair in _differences(models)
+            for (a, b), one in _differences(models).items()
         ),
     )
+
+
+def _added_value(key: str, models: ByModel) -> str:
+    """Say whether the rad-score adds to the clinical variables in one cohort."""
+    if (found := _differences(models).get(_ADDED_VALUE)) is None:
+        return ""
+    low, high = found.interval or (0.0, 0.0)
+    verdict = "The rad-score was not shown to add to the clinical variables"
+    if low > 0 or high < 0:
+        verdict = "The combined model did " + ("better" if low > 0 else "worse") + " than the clinical variables alone"
+    where = "in cross-validation" if key == "train" else f"in the {COHORT_NAMES[key].lower()}"
+    return f"{verdict} {where}: the difference in AUC was {_difference_words(found).replace('(', '(95% CI ')}."
 
 
 def _hosmer_lemeshow(key: str, predictions: Predictions) -> dict[str, Cell]:
@@ -115,15 +148,14 @@ def _calibration(comparison: LogisticComparison) -> Table:
         caption=caption,
         columns=("Cohort", "Model", *figures.values(), heading("χ²"), heading("df"), heading("p", "p-value")),
         rows=_rows(
-            comparison, lambda key, one: [*map(one.metrics().get, figures), *_hosmer_lemeshow(key, one).values()]
+            comparison,
+            lambda key, one: [*map(performance_cells(one).get, figures), *_hosmer_lemeshow(key, one).values()],
         ),
     )
 
 
 def _waterfall(models: ByModel, classes: Mapping[str, str]) -> Plot:
-    # The radiomic model's log odds are the rad-score.
-    logs = np.log(np.maximum(models["radiomic"].probabilities[0], np.finfo(float).tiny))
-    score = logs[:, 1] - logs[:, 0]
+    score = log_odds(models["radiomic"])
     place, colors = np.argsort(np.argsort(score, kind="stable")) + 1.0, class_colors(list(classes))
     members = {label: models["radiomic"].y == k for k, label in enumerate(classes)}
     return Plot(
@@ -176,9 +208,9 @@ def comparison_charts(comparison: LogisticComparison) -> tuple[Chart, ...]:
 def comparison_metrics(comparison: LogisticComparison) -> dict[str, Any]:
     return {
         key: {
-            "patients": len(next(iter(models.values()))),
+            "patients": next(iter(models.values())).patient_count,
             **{name: one.metrics() | {"hosmer_lemeshow": _hosmer_lemeshow(key, one)} for name, one in models.items()},
-            "comparisons": _differences(models),
+            "comparisons": [{"a": a, "b": b, **asdict(one)} for (a, b), one in _differences(models).items()],
         }
         for key, models in comparison.cohorts.items()
     }
@@ -194,22 +226,22 @@ def auc_sentences(comparison: LogisticComparison) -> list[str]:
 
 
 def describe_comparison(comparison: LogisticComparison) -> Findings:
-    sentences = auc_sentences(comparison)
-    words, title, tests = " ".join(sentences), "The radiomic model in each cohort", {}
+    sentences, title, methods = auc_sentences(comparison), "The radiomic model in each cohort", {}
+    added = [words for key, models in comparison.cohorts.items() if (words := _added_value(key, models))]
     if len(comparison.models) > 1:
-        title = "Clinical, radiomic and combined models in each cohort"
-        words += (
-            " The clinical model has only the variables that passed the screening in each fold, unlike the one under"
-            " Simpler models."
-        )
-        tests["comparison"] = (
-            "The clinical, radiomic and combined models were compared by DeLong's test and, in cross-validation, by a"
-            " corrected resampled t-test."
+        title = "Clinical, radiomic and combined models"
+        forced = comparison.fitter.settings.forced
+        methods["comparison"] = (
+            "The clinical model had every clinical variable, without screening. The combined model was compared with it"
+            " by DeLong's test or, in cross-validation, by a corrected resampled t-test."
+            + (f" The combined model always kept {listed(forced, len(forced))}." if forced else "")
         )
     return Findings(
-        sections=(Section(title=title, paragraphs=(words,), charts=comparison_charts(comparison)),),
+        sections=(
+            Section(title=title, paragraphs=(" ".join([*sentences, *added]),), charts=comparison_charts(comparison)),
+        ),
         metrics={"models": comparison_metrics(comparison)},
-        methods=(" ".join([*tests.values(), "Fit was tested by Hosmer and Lemeshow's method on deciles of risk."]),),
-        answers=(sentences[0],) if tests else (),
-        evidence=tests,
+        methods=tuple(methods.values()),
+        answers=(sentences[0], *added) if methods else (),
+        evidence=methods,
     )

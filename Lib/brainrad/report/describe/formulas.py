@@ -11,12 +11,11 @@ from brainrad.charts.chart import Bars, Cell, Chart, Heading, Table
 from brainrad.charts.colors import class_colors
 from brainrad.charts.nomogram import nomogram_chart
 from brainrad.core.arrays import Floats
-from brainrad.report.describe.selection import frequency_charts, lasso_charts
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.logistic import LogisticFit
 from brainrad.training.fit import Fitter
-from brainrad.training.logistic_models import RAD_SCORE, LogisticComparison, LogisticModel
+from brainrad.training.logistic_models import RAD_SCORE, LogisticComparison, LogisticModel, nomogram_axes
 from brainrad.training.run import TrainingRun
 
 # A term of a model with its coefficient and odds ratio, as metrics.json holds it.
@@ -80,7 +79,7 @@ def _rad_score(fitter: Fitter) -> list[dict[str, Any]]:
     """The rad-score's features, by the size of their weights."""
     weights, scale = fitter.lasso_predictor.weights[1], fitter.preparation.scale
     features = [
-        {"feature": fitter.data.columns[c].name, "weight": float(w), "mean": scale.mean[c], "sd": scale.sd[c]}
+        {"feature": fitter.term(c), "weight": float(w), "mean": scale.mean[c], "sd": scale.sd[c]}
         for c, w in zip(fitter.selected, weights, strict=True)
     ]
     return sorted(features, key=lambda feature: -abs(feature["weight"]))
@@ -112,7 +111,8 @@ def _charts(fitter: Fitter, estimated: Mapping[str, list[Term]]) -> tuple[Chart,
             title="Odds ratios",
             caption=(
                 "Per unit of a number, and against the commonest level of a category. Wald's intervals do not allow"
-                " for the screening, so they are somewhat narrow. The radiomic model takes the rad-score as the LASSO"
+                " for a screening, so the combined model's are somewhat narrow."
+                " The radiomic model takes the rad-score as the LASSO"
                 " scaled it; its odds ratio is that of a refit on the rad-score alone."
             ),
             columns=("Model", "Term", "Coefficient", "Standard error", "Odds ratio", "95% CI", Heading("p", "p-value")),
@@ -134,7 +134,7 @@ def formulas(comparison: LogisticComparison) -> tuple[Section, dict[str, Any]]:
     if any(" = " in term for model in models.values() for term in model.terms):
         key += " A term in square brackets is 1 where it holds, and otherwise 0."
     if not fitter.data.having("clinical").size:
-        key += " The table has no clinical columns, so there is no clinical or combined model."
+        key += " No clinical variable was used, so there is no clinical or combined model."
     section = Section(
         title="Formulas and odds ratios",
         paragraphs=(f"Rad-score = {written}.", *(_equation(name, model) for name, model in models.items()), key),
@@ -148,20 +148,30 @@ def describe_formulas(run: TrainingRun, comparison: LogisticComparison) -> Findi
     deployed = run.nested.choice.candidate
     remark = _remark(deployed.classifier, run.fit) if isinstance(run.fit, LogisticModel) else ""
     return Findings(
-        sections=(replace(section, charts=(*lasso_charts(run), *section.charts, frequency_charts(run)[1])),),
+        sections=(section,),
         metrics=metrics,
         evidence={"explanation": "The rad-score's coefficients, each model's formula and its odds ratios are given."},
         warnings=(f"About the {deployed.title}: {remark}",) if remark else (),
     )
 
 
-def describe_nomogram(run: TrainingRun) -> Findings:
-    title = run.nested.choice.candidate.title
-    if run.model.nomogram:
-        words = f"This is the deployed {title}: its risks are those that a prediction gives."
-    elif isinstance(run.fit, LogisticModel):
-        words = "No variable entered the deployed model, so it has no nomogram."
+def describe_nomogram(run: TrainingRun, comparison: LogisticComparison) -> Findings:
+    """The deployed model's nomogram or, where another kind of model was deployed, that of the combined one."""
+    deployed = run.nested.choice.candidate
+    name = deployed.classifier if isinstance(run.fit, LogisticModel) else list(comparison.models)[-1]
+    fit, auc, model = comparison.models[name], comparison.cohorts["train"][name].auc(), None
+    if not fit.terms:
+        words = f"No variable entered the {name} model, so it has no nomogram."
+    elif run.model.nomogram:
+        words, model = f"This is the deployed {name} model: its risks are those that a prediction gives.", run.model
+    elif not auc or auc.low <= 0.5 or isinstance(run.fit, LogisticModel):
+        words = f"The {name} model was not shown to beat chance, so no nomogram is drawn."
     else:
-        words = f"The deployed model is the {title}, and none of those above, so it has no nomogram."
-    charts = (nomogram_chart(run.model),) if run.model.nomogram else ()
+        words = (
+            f"This is the {name} model. The deployed model is the {deployed.title}, so a prediction gives other risks."
+            f" To deploy this one, name {name} as the classifier."
+        )
+        axes = nomogram_axes(fit, run.fitter, run.study)
+        model = replace(run.model, pipeline=run.fitter.pipeline(fit), nomogram=axes, reference=None)
+    charts = (nomogram_chart(model),) if model else ()
     return Findings(sections=(Section(title="Nomogram", paragraphs=(words,), charts=charts),))

@@ -8,6 +8,8 @@ import numpy as np
 from brainrad.charts.chart import Bars, Chart, Plot, Series, Table
 from brainrad.charts.colors import GRAY, PALETTE
 from brainrad.core.arrays import Array, Floats
+from brainrad.report.findings import Findings
+from brainrad.report.result import Section
 from brainrad.training.classifiers import fitting
 from brainrad.training.lasso import FOLDS, Lasso, path
 from brainrad.training.run import TrainingRun
@@ -118,3 +120,8 @@ def frequency_charts(run: TrainingRun) -> tuple[Bars, Table]:
         rows=tuple((name, count, "selected" if name in final else "") for name, count in counts.items()),
     )
     return bars, table
+
+
+def describe_selection(run: TrainingRun) -> Findings:
+    section = Section(title="Feature selection", charts=(*lasso_charts(run), *frequency_charts(run)))
+    return Findings(sections=(section,), metrics={"selected_in_folds": selection_counts(run)})

@@ -5,7 +5,9 @@ import numpy as np
 from brainrad.core.text import listed
 from brainrad.models.inputs import SITE
 from brainrad.report.describe.comparison import describe_comparison
+from brainrad.report.describe.equation import describe_equation, with_scores
 from brainrad.report.describe.formulas import describe_formulas, describe_nomogram
+from brainrad.report.describe.learning import describe_learning
 from brainrad.report.describe.methods import describe_methods, software
 from brainrad.report.describe.patients import describe_patients, patient_list
 from brainrad.report.describe.performance import performance_charts, performance_evidence, predictions_table
@@ -65,12 +67,15 @@ def describe_training(run: TrainingRun, paper: Findings | None = None) -> Result
         cohorts.frame, cohorts.table, classes=model.classes, left_out=cohorts.left_out, notes=cohorts.notes
     )
     found += _performance(run) + describe_search(run) + describe_baselines(run) + describe_methods(run)
+    found += describe_equation(run) + describe_learning(run)
     if run.sites:
         found += describe_sites(run, run.sites)
     if run.logistic:
-        found += describe_formulas(run, run.logistic) + describe_nomogram(run) + describe_comparison(run.logistic)
+        found += describe_comparison(run.logistic) + describe_formulas(run, run.logistic)
+        found += describe_nomogram(run, run.logistic)
     if paper:
         found += paper
     found += Findings(methods=(software(tuple(candidate.classifier for candidate in run.candidates.compared)),))
     opening = (model.provenance, model.validation.summary, model.limits[0])
-    return found.result(model, opening, predictions_table(run.predictions), trained=True, synthetic=model.synthetic)
+    predictions = with_scores(predictions_table(run.predictions), run)
+    return found.result(model, opening, predictions, trained=True, synthetic=model.synthetic)
