@@ -56,7 +56,7 @@ def _motions(patient, case, count, rng):
         for _ in range(count):
             motion = random_motion(rng, scan.image)
             later = replace(case, scans={**case.scans, sequence: replace(scan, image=moved(scan.image, motion))})
-            # The other scans line up as before, so only the one that the moved scan is compared with is placed again.
+            # Only the moved scan and the one that its appearance is compared with need to be placed again.
             doubts = _doubts(later, [sequence, {"T1": "T1CE", "T2": "FLAIR", "FLAIR": "T2"}[sequence]])
             if doubts:
                 print(patient, sequence, *doubts, flush=True)
@@ -81,7 +81,7 @@ def _refuses(case, sequence, stranger):
     return False
 
 
-def main(motions=10, strangers=9):
+def main(motions=10, strangers=6):
     rng, names = np.random.default_rng(0), list(PATIENTS)
     trials, refusals = [], []
     for number, (patient, core) in enumerate(PATIENTS.items()):

@@ -44,6 +44,12 @@ def test_the_mask_stays_on_scans_that_line_up(data, case, reference, sequence):
     assert real_motion(data, case, sequence, reference).transform is None
 
 
+def test_a_small_motion_of_a_sharp_scan_is_followed(data):
+    t1ce, flair, labels = (read(data, "glioma-4", name) for name in ("t1ce", "flair", "seg"))
+    flair.SetOrigin(np.add(flair.GetOrigin(), (0.8, 0.8, 0.6)).tolist())
+    assert find_motion(t1ce, flair, labels > 0, name="FLAIR").applied_mm == pytest.approx(1.3, abs=0.3)
+
+
 def test_another_patients_scan_is_refused_even_in_the_same_atlas_space(data):
     with pytest.raises(AlignmentError, match="flair and T1CE do not show the same anatomy"):
         real_motion(data, "glioma-1", "flair", other="glioma-2")

@@ -17,9 +17,11 @@ from brainrad.imaging.stillness import StillnessTest
 from brainrad.imaging.volume import Volume, round_header_values, share_grid
 
 _USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
-# The mask moves where the match improves by this share and it is displaced by this many mm. Thick or blurred
-# slices cannot place it within a millimeter or two, so a small displacement needs the clearer gain.
-_EVIDENCE = ((0.01, 3.0), (CLEAR_GAIN, 1.0))
+# The mask moves where it is displaced by this many mm and the match improves by this share.
+_FAR_MM, _FAR_GAIN = 3.0, 0.01
+# Thick or blurred slices cannot place it within a millimeter or two, so a smaller displacement needs a sharp peak.
+# On real scans, a true one gains over 0.02 for each squared mm, and one that thick slices feign under 0.017.
+_NEAR_MM, _SHARP_GAIN = 1.0, 0.02
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,8 @@ class Aligner:
             warnings.append(overrule("anatomy", AlignmentError(doubt), self.accept))
         shifts = np.array([match.pose.TransformPoint(point) for point in points.tolist()]) - points
         typical = np.linalg.norm(shifts, axis=1).mean()
-        moved = any(match.gain >= gain and typical >= mm for gain, mm in _EVIDENCE)
+        needed = _FAR_GAIN if typical >= _FAR_MM else min(_SHARP_GAIN * typical**2, CLEAR_GAIN)
+        moved = typical >= _NEAR_MM and match.gain >= needed
         mm = float(np.linalg.norm(shifts.mean(axis=0)))
         return Motion(match.pose.GetInverse() if moved else None, mm, tuple(warnings))
 
