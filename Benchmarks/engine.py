@@ -14,7 +14,7 @@ import numpy as np
 from Benchmarks.timing import Row, best_of
 from brainrad.features.directional import directional_features
 from brainrad.features.engine.roi import roi_voxels
-from brainrad.features.single import region_features
+from brainrad.features.radiomics import SequenceRadiomics
 from brainrad.imaging.volume import Patch, Volume
 from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
 from Testing.real_data import DATA, ROOT
@@ -48,7 +48,7 @@ def _csf_patient():
     # Once only: a second call would find the shape features remembered.
     return best_of(
         lambda: (
-            region_features(volume, roi, recipe.radiomics, normalization=normalization),
+            SequenceRadiomics(volume, recipe, normalization).features(roi),
             directional_features(roi_voxels(volume, roi, recipe.directional, normalization), recipe.directional),
         ),
         repeats=1,

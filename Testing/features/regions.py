@@ -9,9 +9,10 @@ import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
+from brainrad.core.recipe import Recipe
 from brainrad.features.directional import directional_features
 from brainrad.features.engine.roi import roi_voxels
-from brainrad.features.single import region_features
+from brainrad.features.radiomics import SequenceRadiomics
 from brainrad.imaging.volume import Patch, Volume
 
 STORED = Path(__file__).with_name("pyradiomics_values.json")
@@ -86,10 +87,10 @@ if __name__ == "__main__":
     STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def study_features(image, mask, settings, **options):
-    return region_features(
-        Volume.stored(image), Patch.of(sitk.GetArrayViewFromImage(mask).view(bool)), settings, **options
-    )
+def study_features(image, mask, settings, normalization=None, **fields):
+    recipe = Recipe(sequences=("T2",), tumor_includes="tumor", radiomics=settings, **fields)
+    roi = Patch.of(sitk.GetArrayViewFromImage(mask).view(bool))
+    return SequenceRadiomics(Volume.stored(image), recipe, normalization).features(roi)
 
 
 def directional(image, mask, settings, **options):

@@ -188,7 +188,7 @@ featureClass: {glcm: [Contrast]}
 """
 
 
-def test_a_parameter_file_runs_pyradiomics_with_its_filters(tmp_path):
+def test_a_released_recipe_with_a_parameter_file_still_runs_pyradiomics(tmp_path):
     pytest.importorskip("radiomics")
     (tmp_path / "params.txt").write_text(PARAMS)
     found = extract_features(IMAGE, MASK, params=tmp_path / "params.txt")
@@ -196,7 +196,7 @@ def test_a_parameter_file_runs_pyradiomics_with_its_filters(tmp_path):
     assert "wavelet-LLH_glcm_Contrast" in found
     builtin = extract_features(IMAGE, MASK, bin_width=20)
     assert found["original_glcm_Contrast"] == pytest.approx(builtin["original_glcm_Contrast"])
-    assert study_features(IMAGE, MASK, STUDY, params=PARAMS, normalization=(5, 0.1)) == found
+    assert study_features(IMAGE, MASK, STUDY, params=PARAMS, engine="pyradiomics") == agreeing_with(found)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_a_parameter_file_runs_pyradiomics_with_its_filters(tmp_path):
 def test_a_bad_parameter_file_is_refused_with_the_cause(text, error, message):
     pytest.importorskip("radiomics")
     with pytest.raises(error, match=message):
-        study_features(IMAGE, MASK, STUDY, params=text)
+        study_features(IMAGE, MASK, STUDY, params=text, engine="pyradiomics")
 
 
 def test_the_command_prints_json_or_lines_and_one_message_for_bad_input(tmp_path, capsys):

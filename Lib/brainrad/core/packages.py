@@ -13,6 +13,7 @@ TRAINING_PACKAGES = {
     "matplotlib": "matplotlib",
     "sklearn": "scikit-learn",
     "pywt": "PyWavelets",
+    "yaml": "PyYAML",
     "joblib": "joblib",
 }
 _PIP_NAMES = TRAINING_PACKAGES | {"distributed": "distributed", "SimpleITK": "SimpleITK"}

@@ -112,6 +112,10 @@ class Parameters:
     label: int | None = field(default=None, compare=False)
     label_channel: int | None = field(default=None, compare=False)
 
+    @property
+    def measures_intensities(self) -> bool:
+        return any(not chosen.name.startswith("shape") for chosen in self.classes)
+
 
 # What `filters` can name. The sigmas, in mm, are those of PyRadiomics' example for MRI.
 FILTERS = {

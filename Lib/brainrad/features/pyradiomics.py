@@ -1,9 +1,9 @@
-"""PyRadiomics itself as the second engine, for parameter files and image filters."""
+"""PyRadiomics itself as the second engine."""
 
 import logging
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -13,10 +13,13 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.errors import ImageError, InputError, MissingPackageError
+from brainrad.core.parameters import ImageType
 from brainrad.core.recipe import PreprocessingSettings
+from brainrad.features.engine.boxes import padded_box
 from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
-from brainrad.features.engine.resample import Headers
 from brainrad.features.engine.roi import ROIVoxels
+from brainrad.features.engine.source import Headers, Intensities, with_header
+from brainrad.features.engine.spline import REACH
 from brainrad.imaging.volume import Patch, Volume
 
 
@@ -40,7 +43,7 @@ def _extractor(settings: PreprocessingSettings, params: str | None) -> Any:
         raise MissingPackageError(
             "PyRadiomics is not installed. In Slicer, install the SlicerRadiomics extension. On Python 3.11: "
             "pip install numpy wheel, then pip install --no-build-isolation pyradiomics==3.0.1. "
-            "The builtin engine gives its 107 default features without it."
+            "The builtin engine gives the same features without it."
         ) from error
     with _silenced_loggers():
         if params is None:
@@ -87,10 +90,20 @@ def parse_params(params: str) -> tuple[PreprocessingSettings, bool]:
 
 
 def pyradiomics_features(
-    volume: Volume, roi: Patch, headers: Headers, settings: PreprocessingSettings, params: str | None
+    volume: Volume,
+    roi: Patch,
+    headers: Headers,
+    settings: PreprocessingSettings,
+    params: str | None,
+    filters: Sequence[ImageType] = (),
 ) -> dict[str, float]:
-    """Run PyRadiomics from start to end, with the text of a parameter file or else with `settings`."""
-    return _execute(_extractor(settings, params), headers.whole_image(volume, roi), headers.whole_mask(volume, roi))
+    """Run PyRadiomics from start to end, with the text of a parameter file or else with `settings` and `filters`."""
+    extractor = _extractor(settings, params)
+    for each in filters:
+        extractor.enableImageTypeByName(each.name, customArgs={"sigma": list(each.sigma)})
+    voxels = Intensities(volume.array).whole(padded_box(roi.box, REACH, volume.array.shape))
+    mask = roi.within(volume.box).view(np.uint8)
+    return _execute(extractor, with_header(voxels, headers.image), with_header(mask, headers.mask))
 
 
 def pyradiomics_roi_features(roi: ROIVoxels, settings: PreprocessingSettings) -> dict[str, float]:

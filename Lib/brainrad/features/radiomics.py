@@ -1,11 +1,30 @@
 """The PyRadiomics features of a study's regions on one sequence."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
+
+from brainrad.core.arrays import Array
+from brainrad.core.errors import MaskError
+from brainrad.core.parameters import DEFAULT_CLASSES, ImageType, Parameters
 from brainrad.core.recipe import PreprocessingSettings, Recipe
-from brainrad.features.engine.resample import Normalization
-from brainrad.features.single import region_features
+from brainrad.features.engine.extract import extract, intensities_for, parameters_of
+from brainrad.features.engine.filters import filtered_images
+from brainrad.features.engine.levels import check_filtered_levels, is_flat, snap_off_bin_edges
+from brainrad.features.engine.roi import ROIVoxels, prepared, roi_voxels, study_intensities
+from brainrad.features.engine.shape import shared_shape_features
+from brainrad.features.engine.source import Headers, Intensities, Normalization
+from brainrad.features.engine.standard import IntensityFeatures
+from brainrad.features.pyradiomics import parse_params, pyradiomics_features, pyradiomics_roi_features
+from brainrad.features.single import NOT_3D
 from brainrad.imaging.volume import Patch, Volume
+
+# A study's region must be able to hold one voxel with all its neighbors.
+MIN_TEXTURE_VOXELS = 27
+# Filters see this many voxels more than PyRadiomics' default of 5, as they do in its examples with a wide LoG.
+_FILTER_MARGIN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +38,68 @@ class SequenceRadiomics:
 
     def features(self, roi: Patch) -> dict[str, float]:
         """Measure one region, or refuse it as too small or thin. Its values do not depend on the other regions."""
-        recipe = self.recipe
-        settings = recipe.radiomics or PreprocessingSettings()
-        return region_features(
-            self.volume, roi, settings, engine=recipe.engine, params=recipe.params, normalization=self.normalization
+        recipe, volume = self.recipe, self.volume
+        if recipe.parameters:
+            voxels = prepared(self._intensities, roi, self._headers, recipe.parameters)
+            _check_size(voxels, planar=recipe.parameters.force_2d)
+            return extract(voxels, recipe.parameters, shared_shape_features)
+        if recipe.params is not None:
+            settings, planar = parse_params(recipe.params)
+            _check_size(roi_voxels(volume, roi, settings), planar=planar)
+            return pyradiomics_features(volume, roi, self._headers, settings, recipe.params)
+        return self._original(roi) | self._filtered(roi)
+
+    @cached_property
+    def _headers(self) -> Headers:
+        return Headers.plain(self.volume.spacing)
+
+    @cached_property
+    def _intensities(self) -> Intensities:
+        if self.recipe.parameters:
+            return intensities_for(self.volume, self.recipe.parameters)
+        return study_intensities(self.volume, self.normalization)
+
+    @property
+    def _settings(self) -> PreprocessingSettings:
+        return self.recipe.radiomics or PreprocessingSettings()
+
+    def _original(self, roi: Patch) -> dict[str, float]:
+        voxels = roi_voxels(self.volume, roi, self._settings, self.normalization)
+        _check_size(voxels, planar=False)
+        if self.recipe.engine == "builtin":
+            return extract(voxels, parameters_of(self._settings), shared_shape_features)
+        if self.normalization:
+            return pyradiomics_roi_features(voxels, self._settings)
+        return pyradiomics_features(self.volume, roi, self._headers, self._settings, None)
+
+    def _filtered(self, roi: Patch) -> dict[str, float]:
+        if not self.recipe.filters:
+            return {}
+        parameters = replace(parameters_of(self._settings, self.recipe.filters), pre_crop=True)
+        voxels = prepared(self._intensities, roi, self._headers, parameters, itk_rounding=False, margin=_FILTER_MARGIN)
+        region, features = IntensityFeatures(voxels.inside, voxels.spacing, DEFAULT_CLASSES), {}
+        for image, name, values in _steady_images(voxels, parameters):
+            if self.recipe.engine == "builtin":
+                features |= region.of(values, image, name)
+            else:
+                found = pyradiomics_roi_features(replace(voxels, values=values), self._settings)
+                features |= {key.replace("original", name): found[key] for key in found if "_shape_" not in key}
+        return features
+
+
+def _steady_images(voxels: ROIVoxels, parameters: Parameters) -> Iterator[tuple[ImageType, str, Array]]:
+    """Yield the filtered images, with values whose gray levels do not hang on rounding."""
+    for image in parameters.images:
+        for name, values in filtered_images(voxels, image):
+            check_filtered_levels(values, image, name)
+            flat = is_flat(float(values.min()), float(values.max()))
+            yield image, name, values if flat else snap_off_bin_edges(values.astype(np.float64, copy=False), image)
+
+
+def _check_size(voxels: ROIVoxels, *, planar: bool) -> None:
+    if voxels.dimensions < 3 and not planar:
+        raise MaskError(NOT_3D)
+    if len(voxels.values) < MIN_TEXTURE_VOXELS:
+        raise MaskError(
+            f"The region has {len(voxels.values)} voxels as measured, and textures need {MIN_TEXTURE_VOXELS}."
         )

@@ -2,31 +2,34 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import SimpleITK as sitk
 
-from brainrad.core.arrays import Array
-from brainrad.core.case import Scan
-from brainrad.core.errors import InputError, MaskError
-from brainrad.core.files import PathLike
-from brainrad.core.options import Engine, FeatureOptions
+from brainrad.core.case import Mask
+from brainrad.core.errors import ImageError, InputError, LimitError, MaskError
+from brainrad.core.options import FeatureOptions
+from brainrad.core.parameters import ImageType, Parameters, named_filters
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.resample import Headers, Normalization
-from brainrad.features.engine.roi import roi_voxels
-from brainrad.features.engine.shape import shared_shape_features
-from brainrad.features.engine.standard import standard_features
-from brainrad.features.pyradiomics import parse_params, pyradiomics_features, pyradiomics_roi_features
-from brainrad.imaging.masks import read_segmentation
+from brainrad.features.engine.extract import check_dimensions, extract, intensities_for, parameters_of
+from brainrad.features.engine.levels import check_levels
+from brainrad.features.engine.roi import prepared
+from brainrad.features.engine.source import Headers, Intensities
+from brainrad.features.params_file import parse_parameters, read_params
+from brainrad.features.pyradiomics import parse_params, pyradiomics_features
+from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.read import Source, read_scan
-from brainrad.imaging.segments import SegmentChoice
+from brainrad.imaging.segments import Segment, SegmentChoice
 from brainrad.imaging.transfer import mask_on_stored_grid
 from brainrad.imaging.volume import Patch, Volume
 
-# A study's region must be able to hold one voxel with all its neighbors.
-MIN_TEXTURE_VOXELS = 27
+# One segment's name and its features. One that cannot be measured has a "problem" in their place.
+SegmentRow = dict[str, str | float]
+
 # Headers that agree this well are one grid to ITK, and so to PyRadiomics.
 _ITK_TOLERANCE = 1e-6
 NOT_3D = "The region lies in one slice, and the study's textures are 3D. Outline it on every slice."
@@ -34,6 +37,71 @@ _ONE_SLICE = (
     "The region lies in one slice. As in PyRadiomics, its textures are 2D, so they do not compare with those of "
     "thicker regions."
 )
+
+
+@runtime_checkable
+class Outlines(Protocol):
+    """A mask file or a segmentation node, as a dataclass."""
+
+    @property
+    def segments(self) -> Sequence[Segment]: ...
+
+    def mask(self, choice: SegmentChoice = None) -> Mask: ...
+
+
+def measure_image(image: Source, mask: Source | Outlines, options: FeatureOptions) -> dict[str, float]:
+    """Compute what PyRadiomics gives for one image and mask: with its defaults, and in the image's own axis order."""
+    extractor = _Extractor(image, options)
+    outlines = extractor.outlines(mask)
+    if options.segment is None and (labeled := _labeled(outlines.segments, extractor.parameters)):
+        outlines = _only(outlines, labeled)
+    features, remarks = extractor.measure(outlines, options.segment)
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
+    return features
+
+
+def measure_segments(image: Source, mask: Source | Outlines, options: FeatureOptions) -> list[SegmentRow]:
+    """Measure each segment on its own, and return one row for each. Refuse only if none can be measured."""
+    if options.segment is not None:
+        raise InputError("Choose one `segment` or all of them, not both.")
+    extractor = _Extractor(image, options)
+    outlines, rows, errors = extractor.outlines(mask), list[SegmentRow](), []
+    for segment in outlines.segments:
+        try:
+            features, remarks = extractor.measure(_only(outlines, segment), None)
+            rows.append({"segment": segment.name, **features})
+        except (ImageError, LimitError, MaskError) as error:
+            errors.append(error)
+            rows.append({"segment": segment.name, "problem": str(error)})
+            remarks = [str(error)]
+        for remark in remarks:
+            warnings.warn(f"Segment {segment.name}: {remark}", stacklevel=2)
+    if len(errors) == len(rows):
+        raise errors[0] if errors else MaskError("The segmentation has no segments.")
+    return rows
+
+
+def _only(outlines: Any, segment: Segment) -> Outlines:
+    """Hide the other segments, since a name or a label value need not be unique."""
+    return replace(outlines, segments=(segment,))
+
+
+def _labeled(segments: Sequence[Segment], parameters: Parameters) -> Segment | None:
+    """Find the segment that a parameter file's label names, where there are several to choose from."""
+    drawn, channel = [segment for segment in segments if not segment.empty], parameters.label_channel
+    if len(drawn) < 2 or (parameters.label is None and channel is None):
+        return None
+    label = parameters.label or 1
+    found = [segment for segment in drawn if segment.value == label and segment.layer == (channel or 0)]
+    if len(found) != 1:
+        return None
+    warnings.warn(
+        f"Of {len(drawn)} segments, only {found[0].name} was measured, since the parameter file's label is {label}. "
+        "Choose others with `segment`.",
+        stacklevel=3,
+    )
+    return found[0]
 
 
 def _settings(options: FeatureOptions) -> PreprocessingSettings:
@@ -51,77 +119,52 @@ def _settings(options: FeatureOptions) -> PreprocessingSettings:
     return replace(settings, spacing=tuple(np.broadcast_to(sizes, 3).tolist()))
 
 
-def read_params(path: PathLike) -> str:
-    """Return the text of a PyRadiomics parameter file."""
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        cause = getattr(error, "strerror", "it is not UTF-8 text")
-        raise InputError(f"Cannot read the parameter file {path}: {cause}.") from error
+class _Extractor:
+    """One image with its settings, on which any number of segments are measured."""
 
+    def __init__(self, image: Source, options: FeatureOptions) -> None:
+        self.settings, self.filters = _settings(options), named_filters(options.filters)
+        if options.params is not None and (self.filters or self.settings != PreprocessingSettings()):
+            raise InputError("A parameter file has its own settings. Put the bins, the spacing and the filters in it.")
+        self.builtin = options.engine != "pyradiomics"
+        self.text = None if options.params is None else read_params(options.params)
+        if self.text is None:
+            self.parameters = parameters_of(self.settings, (ImageType(), *self.filters))
+        elif self.builtin:
+            self.parameters = parse_parameters(self.text)
+        else:
+            self.parameters = parameters_of(parse_params(self.text)[0])
+        self.scan = read_scan(image)
+        self.volume = Volume.stored(self.scan.image)
 
-def _read_roi(mask: Source, segment: SegmentChoice, scan: Scan) -> tuple[Patch, Headers, list[str]]:
-    """Put the chosen segments on the image's grid. Also return both headers, and warnings."""
-    image, segmentation = scan.image, read_segmentation(mask, {"image": scan})
-    region, header = segmentation.mask(segment), segmentation.labels.owner
-    remarks = [f"{region.name} has no label {', '.join(region.absent)}."] if region.absent else []
-    if header is None or not image.IsSameImageGeometryAs(header, _ITK_TOLERANCE, _ITK_TOLERANCE):
-        roi, outside = mask_on_stored_grid(region, Volume.stored(image))
-        return roi, Headers(image, image), remarks + outside
-    start = header.TransformPhysicalPointToIndex(region.image.GetOrigin())[::-1]
-    return Patch(sitk.GetArrayFromImage(region.image).view(bool), np.array(start)), Headers(image, header), remarks
+    @cached_property
+    def intensities(self) -> Intensities:
+        return intensities_for(self.volume, self.parameters)
 
+    def outlines(self, mask: Source | Outlines) -> Outlines:
+        return mask if isinstance(mask, Outlines) else read_segmentation(mask, {"image": self.scan})
 
-def _require_a_plane(inside: Array) -> None:
-    if sum(size > 1 for size in inside.shape) < 2:
-        raise MaskError("As measured, the region is a single voxel or line of voxels. Features need 2 × 2 or more.")
+    def measure(self, outlines: Outlines, choice: SegmentChoice) -> tuple[dict[str, float], list[str]]:
+        """Return the features of the chosen segments, and warnings."""
+        parameters, region = self.parameters, outlines.mask(choice)
+        header = outlines.labels.owner if isinstance(outlines, Segmentation) else None
+        roi, headers, remarks = self._on_image(region, header)
+        check_dimensions(roi, parameters)
+        voxels = prepared(self.intensities, roi, headers, parameters)
+        if voxels.dimensions == 2 and not parameters.force_2d:
+            remarks.append(_ONE_SLICE)
+        if self.builtin:
+            return extract(voxels, parameters), remarks
+        check_dimensions(voxels.patch, parameters)
+        check_levels(voxels.values, parameters.images[0])
+        return pyradiomics_features(self.volume, roi, headers, self.settings, self.text, self.filters), remarks
 
-
-def measure_image(image: Source, mask: Source, options: FeatureOptions) -> dict[str, float]:
-    """Compute what PyRadiomics gives for one image and mask: with its defaults, and in the image's own axis order."""
-    settings, engine, params = _settings(options), options.engine, options.params
-    if params is not None and (engine == "builtin" or settings != PreprocessingSettings()):
-        raise InputError("A parameter file runs PyRadiomics with its own settings. Put the bins and spacing in it.")
-    text = None if params is None else read_params(params)
-    scan = read_scan(image)
-    volume, (roi, headers, remarks) = Volume.stored(scan.image), _read_roi(mask, options.segment, scan)
-    _require_a_plane(roi.inside)
-    voxels = roi_voxels(volume, roi, settings if text is None else parse_params(text)[0], headers=headers)
-    _require_a_plane(voxels.inside)
-    if voxels.dimensions == 2:
-        remarks.append(_ONE_SLICE)
-    for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
-    if engine == "pyradiomics" or text is not None:
-        return pyradiomics_features(volume, roi, headers, settings, text)
-    return standard_features(voxels, settings)
-
-
-def region_features(
-    volume: Volume,
-    roi: Patch,
-    settings: PreprocessingSettings,
-    *,
-    engine: Engine = "builtin",
-    params: str | None = None,
-    normalization: Normalization | None = None,
-) -> dict[str, float]:
-    """Compute the PyRadiomics features as a study does, refusing a region too small or thin for them.
-
-    `params`, the text of a parameter file, replaces both `settings` and `normalization`.
-    """
-    planar = False
-    if params is not None:
-        (settings, planar), normalization = parse_params(params), None
-    voxels = roi_voxels(volume, roi, settings, normalization)
-    if voxels.dimensions < 3 and not planar:
-        raise MaskError(NOT_3D)
-    if len(voxels.values) < MIN_TEXTURE_VOXELS:
-        raise MaskError(
-            f"The region has {len(voxels.values)} voxels as measured, and textures need {MIN_TEXTURE_VOXELS}."
-        )
-    if engine == "builtin" and params is None:
-        return standard_features(voxels, settings, shape=shared_shape_features)
-    if normalization:
-        return pyradiomics_roi_features(voxels, settings)
-    return pyradiomics_features(volume, roi, Headers.plain(volume.spacing), settings, params)
+    def _on_image(self, region: Mask, header: sitk.Image | None) -> tuple[Patch, Headers, list[str]]:
+        """Put a mask on the image's grid. Also return both headers, and warnings."""
+        image = self.scan.image
+        remarks = [f"{region.name} has no label {', '.join(region.absent)}."] if region.absent else []
+        if header is None or not image.IsSameImageGeometryAs(header, _ITK_TOLERANCE, _ITK_TOLERANCE):
+            roi, outside = mask_on_stored_grid(region, self.volume)
+            return roi, Headers(image, image), remarks + outside
+        start = header.TransformPhysicalPointToIndex(region.image.GetOrigin())[::-1]
+        return Patch(sitk.GetArrayFromImage(region.image).view(bool), np.array(start)), Headers(image, header), remarks

@@ -16,6 +16,13 @@ def padded_box(box: Box, margin: int, shape: Sequence[int]) -> Box:
     return tuple(slice(max(s.start - margin, 0), min(s.stop + margin, n)) for s, n in zip(box, shape, strict=True))
 
 
+def padded(inside: Array, margins: Sequence[int] = (1, 1, 1)) -> Array:
+    """Surround an array with zeros. On a small region, `np.pad` takes longer than the features that follow."""
+    result = np.zeros([size + 2 * margin for size, margin in zip(inside.shape, margins, strict=True)], inside.dtype)
+    result[tuple(slice(margin, margin + size) for size, margin in zip(inside.shape, margins, strict=True))] = inside
+    return result
+
+
 def occupied(inside: Array) -> list[Array]:
     """Tell, for each axis, which of its planes hold any of the region."""
     shadow = np.logical_or.reduce(inside)

@@ -1,57 +1,109 @@
 """Features of the gray-level co-occurrence matrix. Each formula gives one value per direction."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.features.engine.matrices import EPSILON, entropy, row_dots
 
+# With more levels than this, finding all eigenvalues is slow, and very slow where LAPACK's threads share a busy core.
+_MOST_DENSE_LEVELS = 200
+
 
 def ratio(top: Floats, bottom: Floats, *, otherwise: float) -> Floats:
     return np.divide(top, bottom, out=np.full(len(top), otherwise, float), where=bottom != 0)
 
 
-def _grouped(p: Floats, groups: Array) -> Floats:
-    return np.array([np.bincount(groups.ravel(), matrix.ravel()) for matrix in p])
-
-
 class Glcm:
-    """The terms of the formulas. The matrices are symmetric, so x and y have one distribution."""
+    """The terms of the formulas, from counts by direction, level x and level y. No direction may be empty."""
 
-    def __init__(self, pairs: Array) -> None:
-        self.ng = pairs.shape[1]
-        levels = np.arange(self.ng)
-        total = pairs.sum(axis=(1, 2))
-        self.p = pairs / total[:, None, None]
-        # The distributions of a level i, of a difference k = |i - j| and of a sum s = i + j.
-        self.i, self.px = levels + 1.0, pairs.sum(axis=2) / total[:, None]
-        self.k, self.pk = levels + 0.0, _grouped(self.p, np.abs(levels[:, None] - levels))
-        self.s, self.ps = np.arange(2.0, 2 * self.ng + 1), _grouped(self.p, levels[:, None] + levels)
-        self.mean = self.px @ self.i
+    def __init__(self, pairs: Array, *, symmetric: bool = True, lone_level: bool = False) -> None:
+        self.pairs, self.symmetric = pairs, symmetric
+        # Whether the whole region has one level, for which PyRadiomics sets MCC to 1.
+        self.lone_level = lone_level
+        count, self.ng = pairs.shape[:2]
+        # With many levels most cells are empty, so only the others are visited.
+        cells = np.flatnonzero(pairs != 0)
+        counts = pairs.take(cells).astype(np.float64)
+        self._starts = np.searchsorted(cells, np.arange(count) * self.ng**2)
+        self._total = np.add.reduceat(counts, self._starts)[:, None]
+        rows = cells // self.ng
+        direction = rows // self.ng
+        x, y = rows - direction * self.ng, cells - rows * self.ng
+
+        def distribution(values: Array, size: int) -> Floats:
+            return np.bincount(direction * size + values, counts, count * size).reshape(count, size) / self._total
+
+        # The distributions of a level i, of a difference k = |x - y| and of a sum s = x + y.
+        self.i, self.px = np.arange(1.0, self.ng + 1), distribution(x, self.ng)
+        self.py = self.px if symmetric else distribution(y, self.ng)
+        self.k, self.pk = self.i - 1, distribution(np.abs(x - y), self.ng)
+        self.s, self.ps = np.arange(2.0, 2 * self.ng + 1), distribution(x + y, 2 * self.ng - 1)
+        self.mean, self.mean_y = self.px @ self.i, self.py @ self.i
         # Deviations from the mean.
-        self.di = self.i - self.mean[:, None]
         self.dk = self.k - (self.pk @ self.k)[:, None]
-        self.ds = self.s - 2 * self.mean[:, None]
-        self.variance = row_dots(self.px, self.di**2)
-        self.covariance = row_dots(self.di, (self.p @ self.di[:, :, None])[:, :, 0])
-        self.hx, self.hxy = entropy(self.px), entropy(self.p)
+        self.ds = self.s - (self.mean + self.mean_y)[:, None]
+        self.variance = row_dots(self.px, (self.i - self.mean[:, None]) ** 2)
+        variance_y = row_dots(self.py, (self.i - self.mean_y[:, None]) ** 2)
+        self.spread = np.sqrt(self.variance * variance_y)
+        self.covariance = (row_dots(self.ps, self.ds**2) - self.variance - variance_y) / 2
+        self.shares = counts / self._total.take(direction)
+        self.hx, self.hy = entropy(self.px), entropy(self.py)
+        self.hxy = -self.by_direction(np.add, self.shares * np.log2(self.shares + EPSILON))
         # Mutual information. With one level in a direction, all three entropies are 0 but for EPSILON.
-        self.information = np.where(self.variance > 0, 2 * self.hx - self.hxy, 0).clip(0)
+        self.information = np.where(self.spread > 0, self.hx + self.hy - self.hxy, 0).clip(0)
+
+    def by_direction(self, combine: np.ufunc, values: Floats) -> Floats:
+        """Combine values that stand for the cells of `shares`."""
+        return combine.reduceat(values, self._starts)
+
+    @cached_property
+    def p(self) -> Floats:
+        return self.pairs / self._total[:, :, None]
 
     def second_eigenvalue(self) -> Floats:
-        """Return the root of the second eigenvalue of Haralick's Q, which is similar to `scaled` squared."""
-        scaled = self.p / np.sqrt(self.px[:, :, None] * self.px[:, None, :] + EPSILON)
-        return np.sort(np.abs(np.linalg.eigvalsh(scaled)))[:, -2]
+        """Return the root of the second eigenvalue of Haralick's Q, which is the second singular value of `scaled`."""
+        used = np.flatnonzero((self.px + self.py).any(axis=0))
+        if len(used) < 2:
+            return np.full(len(self.px), float(self.lone_level))
+        p, px, py = self.p[:, used[:, None], used], self.px[:, used], self.py[:, used]
+        scaled = p / np.sqrt(px[:, :, None] * py[:, None, :] + EPSILON)
+        if len(used) > _MOST_DENSE_LEVELS:
+            return np.array([_second_singular_value(*each) for each in zip(scaled, np.sqrt(py), strict=True)])
+        if self.symmetric:
+            return np.sort(np.abs(np.linalg.eigvalsh(scaled)))[:, -2]
+        return np.linalg.svd(scaled, compute_uv=False)[:, 1]
+
+
+def _second_singular_value(matrix: Floats, first_vector: Floats) -> float:
+    """Find the largest singular value that is left beside the first, whose right vector is known."""
+    # These are slow to import, and seldom needed.
+    from scipy.sparse import csr_array
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    forward = csr_array(matrix)
+    backward = forward.T.tocsr()
+
+    def without_first(vector: Floats) -> Floats:
+        return vector - first_vector * (first_vector @ vector)
+
+    # Adding the identity keeps ARPACK from meeting a zero vector.
+    squared = LinearOperator(
+        matrix.shape, lambda vector: vector + without_first(backward @ (forward @ without_first(vector))), dtype=float
+    )
+    start = np.random.default_rng(0).normal(size=len(matrix))
+    return max(eigsh(squared, 1, v0=start, tol=1e-11, return_eigenvectors=False)[0] - 1, 0) ** 0.5
 
 
 GLCM: dict[str, Callable[[Glcm], Floats]] = {
-    "Autocorrelation": lambda m: m.i @ m.p @ m.i,
+    "Autocorrelation": lambda m: m.covariance + m.mean * m.mean_y,
     "ClusterProminence": lambda m: row_dots(m.ps, (m.ds**2) ** 2),
     "ClusterShade": lambda m: row_dots(m.ps, m.ds**2 * m.ds),
     "ClusterTendency": lambda m: row_dots(m.ps, m.ds**2),
     "Contrast": lambda m: m.pk @ m.k**2,
-    "Correlation": lambda m: ratio(m.covariance, m.variance, otherwise=1),
+    "Correlation": lambda m: ratio(m.covariance, m.spread, otherwise=1),
     "DifferenceAverage": lambda m: m.pk @ m.k,
     "DifferenceEntropy": lambda m: entropy(m.pk),
     "DifferenceVariance": lambda m: row_dots(m.pk, m.dk**2),
@@ -59,14 +111,14 @@ GLCM: dict[str, Callable[[Glcm], Floats]] = {
     "Idm": lambda m: m.pk @ (1 / (1 + m.k**2)),
     "Idmn": lambda m: m.pk @ (1 / (1 + (m.k / m.ng) ** 2)),
     "Idn": lambda m: m.pk @ (1 / (1 + m.k / m.ng)),
-    "Imc1": lambda m: ratio(-m.information, m.hx, otherwise=0),
+    "Imc1": lambda m: ratio(-m.information, np.maximum(m.hx, m.hy), otherwise=0),
     "Imc2": lambda m: np.sqrt(1 - np.exp(-2 * m.information)),
     "InverseVariance": lambda m: m.pk[:, 1:] @ (1 / m.k[1:] ** 2),
     "JointAverage": lambda m: m.mean,
-    "JointEnergy": lambda m: (m.p**2).sum(axis=(1, 2)),
+    "JointEnergy": lambda m: m.by_direction(np.add, m.shares**2),
     "JointEntropy": lambda m: m.hxy,
     "MCC": lambda m: m.second_eigenvalue(),
-    "MaximumProbability": lambda m: m.p.max(axis=(1, 2)),
+    "MaximumProbability": lambda m: m.by_direction(np.maximum, m.shares),
     "SumAverage": lambda m: m.ps @ m.s,
     "SumEntropy": lambda m: entropy(m.ps),
     "SumSquares": lambda m: m.variance,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.grid import NEIGHBORS, Direction, GrayLevelGrid
+from brainrad.features.engine.grid import Direction, GrayLevelGrid, directions
 
 EPSILON = np.spacing(1)
 
@@ -40,43 +40,64 @@ def _what_follows(grid: GrayLevelGrid, direction: Direction, dtype: np.dtype) ->
     return np.maximum(rest[:-step], grid.flat[step:], out=rest[:-step]).take(grid.voxels)
 
 
-def pairs_and_runs(grid: GrayLevelGrid, directions: Sequence[Direction]) -> tuple[Array, Array]:
-    """Count neighboring pairs by their two levels, both ways, and runs by level and length, in one pass."""
+def pairs_and_runs(grid: GrayLevelGrid, steps: Sequence[Direction], *, both_ways: bool = True) -> tuple[Array, Array]:
+    """Count neighboring pairs by their two levels, and runs by level and length, in one pass."""
     top, longest = grid.top, max(grid.shape) - 2
     width = top + longest + 1
     rows = ((grid.levels - 1) * width).astype(np.min_scalar_type(top * width))
-    cells = (rows + _what_follows(grid, direction, np.min_scalar_type(width)) for direction in directions)
+    cells = (rows + _what_follows(grid, direction, np.min_scalar_type(width)) for direction in steps)
     counts = np.array([np.bincount(each, minlength=top * width) for each in cells]).reshape(-1, top, width)
     pairs, continuing = counts[:, :, 1 : top + 1], counts[:, :, top + 1 :]
     alike = continuing.sum(axis=2)
     pairs[:, range(top), range(top)] = alike
     # A run longer than j has exactly one voxel with j more to go.
     longer = np.dstack([grid.counts - alike, continuing[:, :, : np.count_nonzero(continuing.any(axis=(0, 1))) + 1]])
-    return pairs + pairs.transpose(0, 2, 1), -np.diff(longer)
+    return pairs + pairs.transpose(0, 2, 1) if both_ways else pairs, -np.diff(longer)
 
 
-def dependences(grid: GrayLevelGrid) -> Array:
-    """Count voxels by level and by how many of their 26 neighbors share it."""
-    alike = np.zeros(len(grid.flat), np.uint8)
-    for direction in NEIGHBORS:
-        alike += grid.same(direction).view(np.uint8)
-    return tally(grid.levels, alike.take(grid.voxels), (grid.top + 1, 27))[None, 1:]
+def dependences(grid: GrayLevelGrid, distances: tuple[int, ...] = (1,), tolerance: int = 0) -> Array:
+    """Count voxels by level and by how many of their neighbors are within `tolerance` of it."""
+    steps = directions(distances, grid.axes)
+    alike = np.zeros(len(grid.flat), np.min_scalar_type(2 * len(steps)))
+    for direction in steps:
+        gap = grid.offset(direction)
+        if tolerance or distances != (1,):
+            here, there = grid.flat[:-gap], grid.flat[gap:]
+            near = np.maximum(here, there) - np.minimum(here, there) <= min(tolerance, grid.top)
+            matches = near & grid.inside[:-gap] & grid.inside[gap:]
+        else:
+            matches = grid.same(direction)[:-gap]
+        alike[:-gap] += matches.view(np.uint8)
+        alike[gap:] += matches.view(np.uint8)
+    return tally(grid.levels, alike.take(grid.voxels), (grid.top + 1, 2 * len(steps) + 1))[None, 1:]
 
 
-def _neighbor_sums(grid: GrayLevelGrid, flat: Array) -> Array:
-    """Sum `flat` over the 26 neighbors of each voxel of the region."""
-    total = flat
-    for axis in ((0, 0, 1), (0, 1, 0), (1, 0, 0)):
-        step = grid.offset(axis)
-        total = total[: -2 * step] + total[step:-step] + total[2 * step :]
-    corner = grid.offset((1, 1, 1))
-    return (total - flat[corner:-corner]).take(grid.voxels - corner)
+def _box_sums(grid: GrayLevelGrid, flat: Array, radius: int) -> Array:
+    """Sum `flat` over the cube, or in 2D the square, that reaches `radius` from each voxel of the region."""
+    corner = 0
+    for axis in grid.axes if radius else ():
+        step = grid.offset(tuple(int(axis == other) for other in range(3)))
+        size = len(flat) - 2 * radius * step
+        total = flat[:size] + flat[step : step + size]
+        for count in range(2, 2 * radius + 1):
+            total += flat[count * step : count * step + size]
+        flat, corner = total, corner + radius * step
+    return flat.take(grid.voxels - corner)
 
 
-def tone_differences(grid: GrayLevelGrid) -> Array:
+def tone_differences(grid: GrayLevelGrid, distances: tuple[int, ...] = (1,)) -> Array:
     """Sum, by level, the distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
-    neighbors = _neighbor_sums(grid, grid.inside.view(np.uint8))
-    # 27 times the top level fits in 16 bits.
-    total = _neighbor_sums(grid, grid.flat.astype(np.int16))
-    distance = np.abs(grid.levels.astype(np.int16) * neighbors - total)
+    whole_numbers = np.int16 if (2 * max(distances) + 1) ** 3 * grid.top < 2**15 else np.int32
+
+    def neighbor_sums(flat: Array) -> Array:
+        flat = flat.astype(whole_numbers)
+        return np.add.reduce(
+            [_box_sums(grid, flat, radius) - _box_sums(grid, flat, radius - 1) for radius in distances],
+            dtype=whole_numbers,
+        )
+
+    if (key := ("neighbors", distances)) not in grid.shared:
+        grid.shared[key] = neighbor_sums(grid.inside)
+    neighbors = grid.shared[key]
+    distance = np.abs(grid.levels.astype(whole_numbers) * neighbors - neighbor_sums(grid.flat))
     return np.bincount(grid.levels, distance / np.maximum(neighbors, 1))[1:]

@@ -16,6 +16,6 @@ def ngtdm_features(counts: Array, differences: Floats) -> dict[str, float]:
         "Busyness": p @ s / spread if spread else 0,
         "Coarseness": 1 / (p @ s) if s.any() else 1e6,
         "Complexity": (gap * np.add.outer(p * s, p * s) / p_sum).sum() / n,
-        "Contrast": p @ gap**2 @ p / (ng * (ng - 1)) * s.sum() / n,
+        "Contrast": p @ gap**2 @ p / max(ng * (ng - 1), 1) * s.sum() / n,
         "Strength": (p_sum * gap**2).sum() / s.sum() if s.any() else 0,
     }

@@ -1,5 +1,6 @@
-"""The 14 shape features."""
+"""The shape features."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import combinations
 
@@ -7,8 +8,11 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
+from brainrad.features.engine.boxes import padded
 from brainrad.features.engine.diameters import diameters
 from brainrad.features.engine.mesh import area_and_volume
+
+ShapeFunction = Callable[[Array, Floats], dict[str, float]]
 
 
 def principal_variances(inside: Array, spacing: Floats) -> Floats:
@@ -26,13 +30,16 @@ def principal_variances(inside: Array, spacing: Floats) -> Floats:
 
 def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
     """Compute the shape features. `inside` is the region in its bounding box."""
-    padded = np.pad(inside, 1)
-    area, volume = area_and_volume(padded, spacing)
+    box = padded(inside)
+    area, volume = area_and_volume(box, spacing)
     if abs(volume) < 1e-9 * spacing.prod():
         raise MaskError("The region is a few scattered voxels, whose surface encloses no volume.")
-    in_slice, in_column, in_row, in_space = diameters(padded, spacing)
+    in_slice, in_column, in_row, in_space = diameters(box, spacing)
     least, minor, major = 4 * np.sqrt(principal_variances(inside, spacing))
+    sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
     return {
+        "Compactness1": volume / np.sqrt(np.pi * area**3),
+        "Compactness2": sphericity**3,
         "Elongation": minor / major,
         "Flatness": least / major,
         "LeastAxisLength": least,
@@ -43,18 +50,19 @@ def shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
         "Maximum3DDiameter": in_space,
         "MeshVolume": volume,
         "MinorAxisLength": minor,
-        "Sphericity": (36 * np.pi * volume**2) ** (1 / 3) / area,
+        "SphericalDisproportion": 1 / sphericity,
+        "Sphericity": sphericity,
         "SurfaceArea": area,
         "SurfaceVolumeRatio": area / volume,
         "VoxelVolume": np.count_nonzero(inside) * spacing.prod(),
     }
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def _remembered(voxels: bytes, shape: tuple[int, ...], spacing: tuple[float, ...]) -> dict[str, float]:
     return shape_features(np.frombuffer(voxels, bool).reshape(shape), np.array(spacing))
 
 
 def shared_shape_features(inside: Array, spacing: Floats) -> dict[str, float]:
-    """Compute `shape_features` once for consecutive sequences that have the same region."""
+    """Compute `shape_features` once for the sequences that have the same region."""
     return dict(_remembered(inside.tobytes(), inside.shape, tuple(spacing)))

@@ -6,17 +6,17 @@ from functools import lru_cache
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.boxes import occupied, only_planes, positions
+from brainrad.features.engine.boxes import occupied, only_planes
 
-_POLE = np.sqrt(3) - 2
-# A voxel's weight falls by _POLE a step, to 2e-14 at this distance.
+POLE = np.sqrt(3) - 2
+# A voxel's weight falls by POLE a step, to 2e-14 at this distance.
 REACH = 24
 # ITK starts its recursion from at most this many voxels.
-_HORIZON = 18
+HORIZON = 18
 _NUDGE = 1e-7
 
 
-def _mirrored(indices: Array, size: int) -> Array:
+def mirrored(indices: Array, size: int) -> Array:
     period = max(2 * size - 2, 1)
     return np.minimum(indices % period, -indices % period)
 
@@ -27,27 +27,31 @@ def _prefilter(size: int) -> Floats:
     if size == 1:
         return np.eye(1)
     rows = 6 * np.eye(size)
-    terms = np.arange(_HORIZON if size > _HORIZON else 2 * REACH)
-    rows[0] = 6 * np.bincount(_mirrored(terms, size), _POLE**terms, size)
+    terms = np.arange(HORIZON if size > HORIZON else 2 * REACH)
+    rows[0] = 6 * np.bincount(mirrored(terms, size), POLE**terms, size)
     for n in range(1, size):
-        rows[n] += _POLE * rows[n - 1]
-    rows[-1] = _POLE / (_POLE**2 - 1) * (_POLE * rows[-2] + rows[-1])
+        rows[n] += POLE * rows[n - 1]
+    rows[-1] = POLE / (POLE**2 - 1) * (POLE * rows[-2] + rows[-1])
     for n in range(size - 2, -1, -1):
-        rows[n] = _POLE * (rows[n + 1] - rows[n])
+        rows[n] = POLE * (rows[n + 1] - rows[n])
     # Left in, the far weights reach the denormal range, where multiplication is slow.
     return np.where(np.abs(rows) < 1e-30, 0, rows)
+
+
+def along_axis(matrix: Array, array: Array, axis: int) -> Array:
+    """Multiply every line of `array` that runs along `axis` by `matrix`."""
+    slices, rows, columns = array.shape
+    if axis == 0:
+        return (matrix @ array.reshape(slices, -1)).reshape(-1, rows, columns)
+    if axis == 1:
+        return matrix @ array
+    return (array.reshape(-1, columns) @ matrix.T).reshape(slices, rows, -1)
 
 
 def _by_axis(matrices: Sequence[Array], array: Array) -> Array:
     """Multiply each axis of `array` by its matrix, in the order that takes the fewest operations."""
     for axis in sorted(range(3), key=lambda axis: 1 / array.shape[axis] - 1 / len(matrices[axis])):
-        slices, rows, columns = array.shape
-        if axis == 0:
-            array = (matrices[0] @ array.reshape(slices, -1)).reshape(-1, rows, columns)
-        elif axis == 1:
-            array = matrices[1] @ array
-        else:
-            array = (array.reshape(-1, columns) @ matrices[2].T).reshape(slices, rows, -1)
+        array = along_axis(matrices[axis], array, axis)
     return array
 
 
@@ -57,26 +61,26 @@ def _basis(places: Floats, knots: Array) -> Floats:
     return (outer * outer * outer - 4 * inner * inner * inner) / 6
 
 
-def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside: Array) -> Floats:
-    """Return the values where `inside` is true, on the grid whose continuous indices into `samples` are `places`.
+def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside: Array | None) -> Floats:
+    """Interpolate on the grid whose continuous indices into `samples` are `places`: where `inside` is true, or all.
 
     Its voxel k lies `skew @ k` away from there: the rounding by which a mask's header may differ from its image's.
     """
     knots = [np.arange(int(along[0]) - 2, int(along[-1]) + 3) for along in places]
-    rows = [_prefilter(size)[_mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
-    coefficients = _by_axis(rows, samples)
     # Planes between a region's islands are left out.
-    used = occupied(inside)
+    used = [np.ones(len(along), bool) for along in places] if inside is None else occupied(inside)
     places = [along[kept] for along, kept in zip(places, used, strict=True)]
-    voxels = np.flatnonzero(only_planes(inside, used))
+    prefilters = [_prefilter(size)[mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
-    values = _by_axis(bases, coefficients).take(voxels)
+    matrices = [basis @ prefilter for basis, prefilter in zip(bases, prefilters, strict=True)]
+    values = _by_axis(matrices, samples)
     if np.abs(skew).max() > 1e-14:
         # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
-        rough = coefficients.astype(np.float32)
-        drifts = skew @ positions(np.flatnonzero(inside), inside.shape).astype(float)
-        for axis, drift in enumerate(drifts):
+        rough = _by_axis(prefilters, samples).astype(np.float32)
+        indices = np.ix_(*map(np.flatnonzero, used))
+        for axis in range(3):
             slopes = bases.copy()
             slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
-            values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough).take(voxels)
-    return values
+            drift = sum((step * index).astype(np.float32) for step, index in zip(skew[axis], indices, strict=True))
+            values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough)
+    return values if inside is None else values[only_planes(inside, used)]

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from brainrad.core.arrays import Array
-from brainrad.features.engine.grid import DIRECTIONS, Direction, GrayLevelGrid
+from brainrad.features.engine.grid import Direction, GrayLevelGrid, directions
 from brainrad.features.engine.matrices import tally
 
 _X, _Y, _Z = (0, 0, 1), (0, 1, 0), (1, 0, 0)
@@ -49,7 +49,7 @@ def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
     run_at = np.empty(len(grid.flat), np.int32)
     run_at[grid.voxels] = np.cumsum(is_first, dtype=np.int32) - 1
     a, b = [], []
-    for direction in DIRECTIONS:
+    for direction in directions(axes=grid.axes):
         if direction != _X:
             places = _links(grid, direction)
             a.append(run_at.take(places))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from brainrad.core.parameters import ImageType
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import PERTURBED, split_reader
@@ -28,17 +29,31 @@ def _texture(name: str, texture: PreprocessingSettings) -> tuple[str, str]:
     return f"For the {name}, images were {scale} and {grid}.", f"The {name} used {bins}."
 
 
+def _image_types(images: tuple[ImageType, ...]) -> str:
+    def described(image: ImageType) -> str:
+        if image.name == "LoG":
+            return f"Laplacian of Gaussian (sigma {', '.join(f'{mm:g}' for mm in image.sigma)} mm)"
+        return f"stationary wavelet ({image.wavelet})" if image.name == "Wavelet" else image.name
+
+    return listed(map(described, images), len(images))
+
+
 def recipe_sentences(recipe: Recipe | None) -> dict[str, str]:
     if recipe is None:
         return {}
     said = {"extraction": f"The tumor region was the {recipe.tumor_includes}."}
     if recipe.ratios:
         said["extraction"] += " Ratios are the tumor's mean, on its slice of largest diameter, over the parenchyma's."
-    if recipe.params:
+    if recipe.parameters:
+        said["extraction"] += " The built-in engine computed the features of the PyRadiomics parameter file that the"
+        said["extraction"] += f" model holds, on these image types: {_image_types(recipe.parameters.images)}."
+    elif recipe.params:
         said["extraction"] += " PyRadiomics computed the features, with the parameter file that the model holds."
     elif recipe.radiomics:
         engine = "PyRadiomics" if recipe.engine == "pyradiomics" else "The built-in engine"
         said["extraction"] += f" {engine} computed the PyRadiomics set, with that package's defaults where not stated."
+        if recipe.filters:
+            said["extraction"] += f" It was also computed on these filtered images: {_image_types(recipe.filters)}."
     sets = {"PyRadiomics set": None if recipe.params else recipe.radiomics, "directional textures": recipe.directional}
     if textures := [_texture(name, texture) for name, texture in sets.items() if texture]:
         said["preprocessing"], said["discretization"] = map(" ".join, zip(*textures, strict=True))
