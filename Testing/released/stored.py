@@ -41,7 +41,17 @@ def assert_holds(found, wanted, where=""):
         assert found == wanted, where
 
 
+def _in_one_order(result):
+    """Equal contributions, such as one shape feature's on two sequences, are ordered by their rounding alone."""
+    if not result.get("explanation"):
+        return result
+    parts = result["explanation"]["contributions"]
+    sizes = [abs(part["log_odds"]) for part in parts]
+    assert sizes == sorted(sizes, reverse=True)
+    return result | {"explanation": result["explanation"] | {"contributions": sorted(parts, key=lambda p: p["name"])}}
+
+
 def assert_same_result(prediction, wanted):
-    found = prediction.to_dict()
+    found, wanted = _in_one_order(prediction.to_dict()), _in_one_order(wanted)
     assert_holds(found, {key: wanted[key] for key in (*RESULTS, *EXTRAS) if key in wanted})
     assert_holds(found["model"], wanted["model"])
