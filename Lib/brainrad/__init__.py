@@ -1,6 +1,6 @@
 """From a segmented brain tumor to a prediction. Research software, not a medical device.
 
-One patient: `read_case`, `load_model`, `predict`, and `extract_features` for one image and mask.
+One patient: `read_case`, `load_model`, `predict`, and `extract_features` or `extract_all_segments` for one image.
 A cohort: `custom_study`, `extract`, `read_table`, `train`, `validate`, `predict_table`, `evaluate` and `rank_table`.
 Charts: `draw`.
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         draw,
         evaluate,
         extract,
+        extract_all_segments,
         extract_features,
         load_model,
         predict,
@@ -66,6 +67,7 @@ __all__ = [
     "draw",
     "evaluate",
     "extract",
+    "extract_all_segments",
     "extract_features",
     "load_model",
     "predict",

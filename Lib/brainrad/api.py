@@ -44,7 +44,7 @@ def extract_features(image: ImageSource, mask: ImageSource, **options: Any) -> d
     Parameters
     ----------
     image, mask
-        Files, a DICOM folder or SimpleITK images.
+        Files, a DICOM folder, SimpleITK images or, in Slicer, a volume node and a segmentation node.
     **options
 
     Returns
@@ -58,7 +58,40 @@ def extract_features(image: ImageSource, mask: ImageSource, **options: Any) -> d
     """
     from brainrad.features import single
 
-    return single.measure_image(image, mask, FeatureOptions.from_keywords(options))
+    return single.measure_image(*_from_nodes(image, mask), FeatureOptions.from_keywords(options))
+
+
+@takes(FeatureOptions)
+def extract_all_segments(image: ImageSource, mask: ImageSource, **options: Any) -> list[dict[str, str | float]]:
+    """Compute the PyRadiomics features of each segment of a mask, as `extract_features` does for one.
+
+    Parameters
+    ----------
+    image, mask
+        Files, a DICOM folder, SimpleITK images or, in Slicer, a volume node and a segmentation node.
+    **options
+
+    Returns
+    -------
+    One row per segment: its name under "segment", and then its features. A segment that cannot be measured has the
+    reason under "problem" in their place.
+
+    Examples
+    --------
+    >>> rows = brainrad.extract_all_segments("t1ce.nii.gz", "seg.seg.nrrd", spacing=1)
+    >>> [row["segment"] for row in rows]
+    """
+    from brainrad.features import single
+
+    return single.measure_segments(*_from_nodes(image, mask), FeatureOptions.from_keywords(options))
+
+
+def _from_nodes(image: Any, mask: Any) -> tuple[Any, Any]:
+    if not (hasattr(image, "IsA") or hasattr(mask, "IsA")):
+        return image, mask
+    from brainrad.scene.features import from_nodes
+
+    return from_nodes(image, mask)
 
 
 def load_model(model: PathLike) -> Model:

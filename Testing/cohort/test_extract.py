@@ -1,6 +1,5 @@
 import errno
 import gzip
-import importlib.util
 import os
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.extract import extract_cohort
 from brainrad.cohort.find import find_cohort
 from brainrad.cohort.paths import write_cohort_sheet
-from brainrad.core.errors import MissingPackageError, OutputError, TableError
+from brainrad.core.errors import OutputError, TableError
 from brainrad.core.options import ExtractOptions
 from brainrad.features.row import measure
 from brainrad.imaging.case import read_case
@@ -134,15 +133,13 @@ def test_the_paper_recipe_travels_with_its_table(cohort):
     assert run(cohort, paper=True).recipe == GBM_VS_MET.paper_recipe
 
 
-def test_a_parameter_file_runs_pyradiomics_or_says_how_to_get_it(cohort, tmp_path):
+def test_a_parameter_file_is_kept_in_the_recipe(cohort, tmp_path):
     (params := tmp_path / "params.yaml").write_text("imageType:\n  Square: {}\nfeatureClass:\n  firstorder: [Mean]\n")
-    if importlib.util.find_spec("radiomics") is None:
-        with pytest.raises(MissingPackageError, match="SlicerRadiomics"):
-            run(cohort, params=params)
-        return
     table = run(cohort, params=params, out=tmp_path / "t.csv")
     assert table.imaging == ("T2_square_firstorder_Mean",)
-    assert read_table(tmp_path / "t.csv").recipe.params == params.read_text()
+    recipe = read_table(tmp_path / "t.csv").recipe
+    assert (recipe.params, recipe.engine, recipe.parameters) == (params.read_text(), "builtin", table.recipe.parameters)
+    assert "T2_gradient_glcm_Contrast" in run(cohort, filters="gradient").imaging
 
 
 def test_the_contact_sheet_is_the_same_from_the_cache(cohort, tmp_path, measured):

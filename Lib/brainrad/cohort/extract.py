@@ -11,13 +11,14 @@ from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
 from brainrad.core.case import EDEMA, ENHANCING, Role
-from brainrad.core.errors import InputError, TableError
+from brainrad.core.errors import TableError
 from brainrad.core.files import check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
 from brainrad.core.text import listed
+from brainrad.features.choices import with_engine_options
 from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.studies.catalog import find_study
@@ -62,26 +63,15 @@ def extract_cohort(
 
 
 def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str] = ()) -> Recipe:
-    """Return the study's recipe as the options change it. Naming an engine or a parameter file implies `radiomics`."""
-    recipe, engine = study.paper_recipe if options.paper else study.recipe, options.engine
+    """Return the study's recipe as the options change it."""
+    recipe = study.paper_recipe if options.paper else study.recipe
     recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(regions, options.rings)
     if EDEMA in regions and "T1CE" in recipe.sequences and study.ships_model:
         # The enhancing region can then be found, so the table can test a shipped model that needs it.
         recipe = recipe.with_regions({ENHANCING}.intersection(recipe_of(load_model(study.name)).regions))
-    if options.params and engine == "builtin":
-        raise InputError("A parameter file needs the pyradiomics engine.")
-    if recipe.radiomics is None and (options.radiomics or engine or options.params):
+    if recipe.radiomics is None and options.radiomics:
         recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
-    if options.params:
-        # These are slow to import, and a parallel run otherwise needs them only in its workers.
-        from brainrad.features.pyradiomics import parse_params
-        from brainrad.features.single import read_params
-
-        text = read_params(options.params)
-        parse_params(text)  # This refuses a bad file before the work.
-        recipe = replace(recipe, engine="pyradiomics", params=text)
-    tumor_includes = options.tumor_includes or recipe.tumor_includes
-    return replace(recipe, engine=engine or recipe.engine, tumor_includes=tumor_includes)
+    return replace(with_engine_options(recipe, options), tumor_includes=options.tumor_includes or recipe.tumor_includes)
 
 
 def _measure_all(

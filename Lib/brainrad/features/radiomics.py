@@ -18,11 +18,11 @@ from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.source import Headers, Intensities, Normalization
 from brainrad.features.engine.standard import IntensityFeatures
 from brainrad.features.pyradiomics import parse_params, pyradiomics_features, pyradiomics_roi_features
-from brainrad.features.single import NOT_3D
 from brainrad.imaging.volume import Patch, Volume
 
 # A study's region must be able to hold one voxel with all its neighbors.
 MIN_TEXTURE_VOXELS = 27
+NOT_3D = "The region lies in one slice, and the study's textures are 3D. Outline it on every slice."
 # Filters see this many voxels more than PyRadiomics' default of 5, as they do in its examples with a wide LoG.
 _FILTER_MARGIN = 5
 

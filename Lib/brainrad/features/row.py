@@ -14,11 +14,10 @@ from brainrad.core.measurement import Measurement, Outline
 from brainrad.core.recipe import Recipe
 from brainrad.features.contrasts import contrast_features, inside_out, summarize
 from brainrad.features.directional import directional_features
-from brainrad.features.engine.resample import Normalization
 from brainrad.features.engine.roi import roi_voxels
-from brainrad.features.radiomics import SequenceRadiomics
+from brainrad.features.engine.source import Normalization
+from brainrad.features.radiomics import NOT_3D, SequenceRadiomics
 from brainrad.features.ratios import check_true_zero, ratio_features
-from brainrad.features.single import NOT_3D
 from brainrad.imaging.head import normalization
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
 from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, place

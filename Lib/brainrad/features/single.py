@@ -32,7 +32,6 @@ SegmentRow = dict[str, str | float]
 
 # Headers that agree this well are one grid to ITK, and so to PyRadiomics.
 _ITK_TOLERANCE = 1e-6
-NOT_3D = "The region lies in one slice, and the study's textures are 3D. Outline it on every slice."
 _ONE_SLICE = (
     "The region lies in one slice. As in PyRadiomics, its textures are 2D, so they do not compare with those of "
     "thicker regions."

@@ -90,7 +90,7 @@ def _by_sequence(value: Any) -> dict[str | None, Any]:
 def to_case(study: Study, inputs: Inputs) -> Case:
     """Copy all that is needed, so that another thread may measure it while the user goes on working."""
     for sequence, node in inputs.volumes.items():
-        _check_volume(node, sequence)
+        check_volume(node, sequence)
     check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
     volumes = {**_drawing_volumes(study, inputs), **inputs.volumes}
     masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
@@ -128,7 +128,7 @@ def _drawing_volumes(study: Study, inputs: Inputs) -> dict[str, Any]:
     return {sequence: node} if sequence and wanted and node.GetImageData() else {}
 
 
-def _check_volume(node: Any, sequence: str) -> None:
+def check_volume(node: Any, sequence: str) -> None:
     # Vector, diffusion and labelmap nodes all derive from the scalar one.
     if not (hasattr(node, "IsA") and node.IsA("vtkMRMLScalarVolumeNode")):
         raise ImageError(f"{sequence} must be a volume node, but is {type(node).__name__}.")

@@ -12,7 +12,6 @@ from brainrad.core.errors import MaskError
 from brainrad.features.engine.boxes import check_box_size, padded, padded_box, positions
 from brainrad.features.engine.itk_spline import interpolate_as_itk
 from brainrad.features.engine.source import Headers, Intensities, with_header
-from brainrad.features.engine.source import Normalization as Normalization
 from brainrad.features.engine.spline import REACH, interpolate
 from brainrad.imaging.volume import Box, Patch
 

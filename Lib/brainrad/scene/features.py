@@ -1,0 +1,36 @@
+"""Slicer's nodes as the image and the mask of `brainrad.extract_features`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from brainrad.core.case import Mask
+from brainrad.features.single import Outlines
+from brainrad.imaging.read import Source
+from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
+from brainrad.scene.dicom import scan_of
+from brainrad.scene.inputs import check_volume
+from brainrad.scene.segments import Segments, available_segments, mask_image
+from brainrad.scene.subjects import check_nodes_belong_together
+
+
+@dataclass(frozen=True)
+class _NodeOutlines:
+    node: Any
+    segments: tuple[Segment, ...]
+
+    def mask(self, choice: SegmentChoice = None) -> Mask:
+        chosen = choose_segments(self.segments, choice, None, source=self.node.GetName())
+        image = mask_image(Segments(self.node, tuple(segment.id for segment in chosen.segments)))
+        return Mask(image, self.node.GetName(), chosen.names, absent=chosen.absent)
+
+
+def from_nodes(image: Any, mask: Any) -> tuple[Source, Source | Outlines]:
+    """Read whichever of the two are nodes, where the views show them. The nodes are not changed."""
+    volumes, segmentations = ([each] if hasattr(each, "IsA") else [] for each in (image, mask))
+    if volumes:
+        check_volume(image, "the image")
+    if segmentations:
+        outlines = _NodeOutlines(mask, tuple(available_segments(mask)))
+        check_nodes_belong_together(volumes, segmentations)
+        mask = outlines
+    return scan_of(image, "").image if volumes else image, mask
