@@ -1,7 +1,7 @@
 """What a spreadsheet says about each patient: the label, clinical variables and options."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from brainrad.cohort.cohort import CohortEntry, region_of_option
@@ -11,9 +11,9 @@ from brainrad.core.options import ColumnOptions, RegionOptions
 from brainrad.core.settings import settings_of
 from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, words
-from brainrad.tables.columns import is_diagnostic, is_radiomic
+from brainrad.tables.columns import GROUP, is_diagnostic, is_lesion, is_radiomic, lesion_id, matching, study_classes
 from brainrad.tables.sheet import Sheet
-from brainrad.tables.values import is_missing, read_columns
+from brainrad.tables.values import is_missing, is_mostly_numeric, read_columns
 
 LEFT_OUT = "left_out"
 _SETTINGS = {setting.name: setting for setting in settings_of(RegionOptions) if setting.name != "regions"}
@@ -29,10 +29,17 @@ def read_label_rows(
     sheet: Sheet, options: ColumnOptions, skip: Collection[str] = ()
 ) -> tuple[list[CohortEntry], list[str]]:
     """Read each row as an entry without files, which has all of its patient's values. Also return notes."""
+    excluded = matching(sheet.columns, options.exclude)
+    # A Lesion of solid and cystic is a clinical variable.
+    option_titles = [
+        title
+        for title in sheet.columns
+        if option_of(title) and title not in excluded and not (is_lesion(title) and _are_words(sheet.text(title)))
+    ]
     rest = {
         title: cells
         for title, cells in sheet.columns.items()
-        if not (title in skip or option_of(title) or is_radiomic(title) or is_diagnostic(title))
+        if not (title in skip or title in option_titles or is_radiomic(title) or is_diagnostic(title))
     }
     columns, roles = read_columns(replace(sheet, columns=rest), options)
     if "patient" not in columns:
@@ -41,7 +48,18 @@ def read_label_rows(
             "or choose it with `id_column`."
         )
     patients, readers = columns.pop("patient"), columns.pop("reader", [None] * len(sheet.lines))
-    option_cells = {option: sheet.text(title) for title in sheet.columns if (option := option_of(title))}
+    option_cells = {str(option_of(title)): sheet.text(title) for title in option_titles}
+    # These reach the table as they were typed, so that nothing is lost. Whoever needs one is told what to correct.
+    columns |= {name: sheet.text(title) for name in roles.unreadable for title in matching(rest, [name])}
+    if lesion := next(filter(is_lesion, sheet.columns), None):
+        files = [[sheet.text(title)[row] for title in skip if title] for row in range(len(patients))]
+        ids, in_one_mask = _lesions(patients, sheet.text(lesion), files)
+        if ids != patients:
+            columns.pop(lesion, None)
+            columns[GROUP], patients = columns.get(GROUP, patients), ids
+            if "lesion" in option_cells:
+                cells = zip(option_cells["lesion"], in_one_mask, strict=True)
+                option_cells["lesion"] = [cell if is_option else "" for cell, is_option in cells]
     values: dict[str, dict[str, Value]] = {}
     entries = []
     for row, (patient, reader) in enumerate(zip(patients, readers, strict=True)):
@@ -58,7 +76,31 @@ def read_label_rows(
         entries.append(
             CohortEntry(patient=patient, reader=reader or "", values=known, options=checked, left_out=left_out)
         )
-    return entries, roles.notes
+    return entries, [roles.summary, *roles.notes]
+
+
+def _are_words(cells: Sequence[str]) -> bool:
+    return not is_mostly_numeric(cells) and not all(map(is_missing, cells))
+
+
+def _lesions(
+    patients: Sequence[str], lesions: Sequence[str], files: Sequence[Sequence[str]]
+) -> tuple[list[str], list[bool]]:
+    """Return each row's id, and whether its lesion is a rank by size. Lesions with files of their own have names."""
+    own: dict[str, dict[str, set[str]]] = {}
+    for patient, lesion, paths in zip(patients, lesions, files, strict=True):
+        if not is_missing(lesion):
+            own.setdefault(patient, {}).setdefault(lesion, set()).update(paths)
+    rows = zip(patients, lesions, strict=True)
+    ids = [lesion_id(patient, lesion) if len(own.get(patient, ())) > 1 else patient for patient, lesion in rows]
+    return ids, [len(set(map(frozenset, own.get(patient, {}).values()))) <= 1 for patient in patients]
+
+
+def same_label(one: Value, other: Value) -> bool:
+    """Whether two sources agree on a label, in any spelling. One that gives none agrees with all."""
+    if not one or not other or str(one).casefold() == str(other).casefold():
+        return True
+    return bool(study_classes(str(one)) & study_classes(str(other)))
 
 
 def _checked_options(cells: dict[str, str], where: str) -> dict[str, str | int]:
@@ -80,6 +122,34 @@ def with_row(entry: CohortEntry, row: CohortEntry) -> CohortEntry:
     return replace(entry, values={**entry.values, **given}, options=options, left_out=row.left_out or entry.left_out)
 
 
+def _for_each_lesion(entries: Sequence[CohortEntry], labeled: Mapping[str, CohortEntry]) -> list[CohortEntry]:
+    """Repeat the entry of a patient whom the label sheet lists once for each of their lesions."""
+    lesions: dict[str, list[str]] = {}
+    for name, row in labeled.items():
+        if row.values.get(GROUP) not in (None, name) and "lesion" in row.options:
+            lesions.setdefault(str(row.values[GROUP]), []).append(name)
+    ids = match_ids({entry.patient for entry in entries}, lesions)
+    return [
+        replace(entry, patient=name)
+        for entry in entries
+        for name in (lesions[ids[entry.patient]] if entry.patient in ids else [entry.patient])
+    ]
+
+
+def _check_labels(pairs: Sequence[tuple[CohortEntry, CohortEntry]], sheet: Sheet, options: ColumnOptions) -> None:
+    """Refuse a label sheet that contradicts the cohort's own labels, unless the user chose other classes from it."""
+    labels = [(entry.patient, entry.values.get("label"), row.values.get("label")) for entry, row in pairs]
+    ours, theirs = ({row[side] for row in labels if row[side]} for side in (1, 2))
+    if options.label_column and not any(same_label(one, other) for one in ours for other in theirs):
+        return
+    for patient, one, other in labels:
+        if not same_label(one, other):
+            raise TableError(
+                f"Patient {patient} is labeled {one} in the cohort and {other} in {sheet.name}. Correct one. If that "
+                "column holds other classes, choose it with `label_column` or ignore it with `exclude`."
+            )
+
+
 def with_labels(
     entries: Sequence[CohortEntry], sheet: Sheet, options: ColumnOptions
 ) -> tuple[list[CohortEntry], list[str]]:
@@ -88,12 +158,19 @@ def with_labels(
     labeled: dict[str, CohortEntry] = {}
     for row in rows:
         labeled[row.patient] = with_row(labeled.get(row.patient, row), row)
+    entries = _for_each_lesion(entries, labeled)
     patients = list(dict.fromkeys(entry.patient for entry in entries))
     ids = match_ids(patients, list(labeled))
+    # A sheet of patients serves each of their lesions.
+    owners = {entry.patient: str(entry.values[GROUP]) for entry in entries if entry.values.get(GROUP)}
+    found = match_ids(set(owners.values()), list(labeled))
+    spelled = [f"{ours} as {theirs}" for ours, theirs in (ids | found).items() if ours != theirs]
+    ids = {lesion: found[owner] for lesion, owner in owners.items() if owner in found} | ids
     if not ids:
         raise TableError(f"No patient of {sheet.name} ({listed(labeled, 3)}) is in the cohort ({listed(patients, 3)}).")
+    _check_labels([(entry, labeled[ids[entry.patient]]) for entry in entries if entry.patient in ids], sheet, options)
     lists = {
-        f"Matched to {sheet.name} although spelled differently": [f"{a} as {b}" for a, b in ids.items() if a != b],
+        f"Matched to {sheet.name} although spelled differently": spelled,
         f"Not in {sheet.name}, so without a label": [patient for patient in patients if patient not in ids],
         f"In {sheet.name} but not in the cohort": sorted(set(labeled) - set(ids.values())),
     }

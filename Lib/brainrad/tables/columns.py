@@ -1,13 +1,15 @@
 """The roles of a table's columns, and what a column's name says about its role."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
-from brainrad.core.text import listed
+from brainrad.core.feature_names import RATIOS, split_feature_name
+from brainrad.core.text import counted, listed
 from brainrad.imaging.names import has_word, words
+from brainrad.studies.catalog import STUDIES
 
 # Where the rows are lesions, `patient` tells them apart and this column says whose they are.
 GROUP = "patient_group"
@@ -15,20 +17,31 @@ RESERVED = ("patient", GROUP, "label", "site", "reader", "split")
 SPLITS = ("train", "internal", "external")
 DIAGNOSTICS = "diagnostics_"
 
+# PyRadiomics' column of image paths is kept under this name, since rows with one image are one patient.
+SCAN_PATH = f"{DIAGNOSTICS}scan_path"
+TUMOR_SITE = "tumor_site"
+# What the roles give as the site's column where stacked tables stand in for one.
+SOURCE_TABLE = "each patient's table"
+
 # Other names of the reserved columns, without spaces. An earlier group wins; two columns of one group are ambiguous.
 _NAMES = {
     "patient": (
         "patient",
-        "(patient|subject|participant|pat|pt)(id|no|number|code)|subject|participant|pid",
+        "(info)?(patient|subject|participant|pat|pt)(id|no|number|code)|subject|participant|pid",
         "id",
-        r"case(id|no|number)?|brats\d*(subject)?id|mrn",
+        r"case(id|no|number|name)?|brats\d*(subject)?id|mrn|samplename|infopatientname",
     ),
-    "label": ("label", "target|labels", "class|diagnosis|outcome|tumou?rtype"),
+    GROUP: ("patientgroup",),
+    "label": ("label", "target|labels", "class", "diagnosis|outcome|tumou?rtype"),
     "site": ("site", "(site|center|centre)id|center|centre|institution|hospital"),
     "reader": ("reader", "rater|observer"),
     "split": ("split",),
 }
 _ID = re.compile("|".join(_NAMES["patient"]))
+_ANATOMY = (
+    r"(?:non ?)?midline|(?:bi)?lateral|left|right|\w*(?:frontal|parietal|temporal|occipital|tentorial|ventric)\w*"
+    r"|cereb\w+|vermi\w+|brain ?stem|pons|thalam\w+|hemispher\w+|fossa|spin\w+|lung|breast"
+)
 _NOT_A_FEATURE = {
     "an identifier": r"id|uid|mrn|accession|name|surname|initials|^(?:unnamed.*|index|row(?: .*)?|no|nr|case)$",
     "a date": r"date|dob|birth ?(?:day|date)|timestamp|^year(?: of .*)?$|(?:scan|birth|diagnosis) year",
@@ -36,22 +49,20 @@ _NOT_A_FEATURE = {
     "free text": r"notes?|comments?|remarks?|description|report",
     "an outcome": r"^(?:labels?|target|label channel)$",
 }
+# What LIFEx and MIRP write beside their features, and what any program calls the scan's geometry.
+_SETTING = re.compile(
+    r"(^|_)(INFO|PARAMS|CHECK)_|^(image|img_data)_|TimePosition|zLocation"
+    r"|(?i:(voxel|pixel|bin)[ _.]?(size|width)([ _.]?[xyz])?$|spacing|slice[ _.]?thickness)"
+)
 _RADIOMIC = re.compile(
-    r"(^|[_.])(shape(2d)?|firstorder|glcm|glrlm|glszm|gldm|ngtdm)[_.](?!(ir)?regular)|_offset\d"
-    rf"|^({'|'.join(SEQUENCES)})_(tumor|parenchyma|ratio|kurtosis|intensityvariability)$",
+    r"(^|[_.])(shape(2d)?|firstorder|glcm|glrlm|glszm|glzlm|gldm|ngtdm|ngldm)[_.](?!(ir)?regular)|_offset\d"
+    rf"|^({'|'.join(SEQUENCES)})_(tumor|parenchyma|ratio|kurtosis|intensityvariability)$"
+    # The other families of CaPTk, LIFEx and MIRP.
+    r"|(?-i:_(Intensity|Histogram|Morphologic|Volumetric|LBP|Collage)_"
+    r"|(^|_)(MORPHOLOGICAL|CONVENTIONAL|DISCRETIZED|HISTO|INTENSITY.?(BASED|HISTOGRAM)\S*)_|\(IBSI:"
+    r"|^(morph|loc_peak|stat|ih|ivh|cm|rlm|szm|dzm|ngt|ngl)_)",
     re.IGNORECASE,
 )
-_IMAGING_WORDS = (
-    r"(?:percentile|quantile)\d*|intensity|entropy|entroy|energy|variance|deviation|skewness|kurtosis|uniformity|moment"
-    r"|emphasis|variability|sphericity|compactness\d|spherical|surface|volume|vol|voxel|wavelet|gabor|histogram|zone"
-)
-_ANALYSIS_KIT = {"FrequencySize", "MeanValue", "RMS", "Range", "contrast", "sumAverage", "Maximum3DDiameter"}
-_CLINICAL_WORDS = (
-    r"age|sex|gender|race|weight|height|bmi|kps|karnofsky|ecog|grade|stage|subtype|subgroup|histology|location|side"
-    r"|idh\d?|mgmt|ki ?67|smoking|symptoms?|duration|survival|necrosis|enhancement|hydrocephalus|hemorrhage"
-)
-# More unexplained numbers than this are a feature set, not a clinic's records.
-_MAX_UNNAMED_CLINICAL = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +80,8 @@ class ColumnRoles:
     categorical: tuple[str, ...] = ()
     # Each column that is no feature, and what it is instead, such as "a date".
     set_aside: Mapping[str, str] = field(default_factory=dict)
+    # The refusal that awaits whoever needs a column that could not be read. These name files, so no report has them.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
 
     def __or__(self, other: "ColumnRoles") -> "ColumnRoles":
         """Combine the roles of two tables that are merged."""
@@ -79,6 +92,7 @@ class ColumnRoles:
             unused=tuple(dict.fromkeys(self.unused + other.unused)),
             categorical=tuple(dict.fromkeys(self.categorical + other.categorical)),
             set_aside={**other.set_aside, **self.set_aside},
+            unreadable={**other.unreadable, **self.unreadable},
         )
 
     @property
@@ -88,9 +102,30 @@ class ColumnRoles:
 
     def with_predictors(self, names: Iterable[str]) -> "ColumnRoles":
         """Return the roles with those of a study's predictors that the table has as clinical."""
-        wanted = {_squeezed(name) for name in names}
+        wanted = {_squeezed(standard_name(name)) for name in names}
+        self.require(wanted)
         named = tuple(name for name in self.unused if _squeezed(name) in wanted)
         return replace(self, clinical=self.clinical + named, unused=tuple(n for n in self.unused if n not in named))
+
+    def require(self, names: Iterable[str]) -> None:
+        """Refuse the table if any of these columns could not be read."""
+        wanted = set(map(_squeezed, names))
+        for name, refusal in self.unreadable.items():
+            if _squeezed(name) in wanted:
+                raise TableError(refusal)
+
+    @property
+    def summary(self) -> str:
+        """A few sentences on which column has which role. They name no patient and no file."""
+        titles = [f"{role.replace('_', ' ')} = {self.reserved[role]}" for role in RESERVED if role in self.reserved]
+        if self.imaging:
+            titles.append(counted(len(self.imaging), "imaging feature"))
+        said = f"Columns: {'; '.join(titles) or 'no roles'}."
+        if self.clinical:
+            said += f" Clinical predictors: {listed(self.clinical, 20)}."
+        if self.unused:
+            said += f" Unused, unless named in `clinical` or `features`: {listed(self.unused, 20)}."
+        return said
 
     @property
     def notes(self) -> list[str]:
@@ -117,8 +152,12 @@ def is_feature(name: str) -> bool:
 
 
 def is_radiomic(name: str) -> bool:
-    """Whether this is how we, PyRadiomics or Analysis Kit name a feature."""
-    return _RADIOMIC.search(name) is not None and not is_diagnostic(name)
+    """Whether this is how we or another radiomics program name a feature."""
+    if is_diagnostic(name):
+        return False
+    named = split_feature_name(name)
+    # Any capitals pass for a sequence, as in NL_Ratio, so only the table's own record makes those imaging.
+    return _RADIOMIC.search(name) is not None or named.family not in (None, RATIOS)
 
 
 def find_column(names: Collection[str], wanted: str, source: str) -> str:
@@ -130,19 +169,61 @@ def find_column(names: Collection[str], wanted: str, source: str) -> str:
     return found[0]
 
 
-def reserved_columns(names: Collection[str], source: str, chosen: dict[str, str]) -> dict[str, str]:
-    """Find the title of each reserved column that is present. `chosen` are those that the user named."""
-    found = dict(chosen)
-    squeezed = {name: _squeezed(name) for name in names if name not in chosen.values() and len(name) < 40}
+def matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """Return the columns that the user named, in any letter case. A * stands for any text."""
+    forms = [re.escape(standard_name(pattern)).replace(r"\*", ".*") for pattern in patterns]
+    return [name for name in names if forms and re.fullmatch("|".join(forms), standard_name(name), re.IGNORECASE)]
+
+
+def lesion_id(patient: str, lesion: object) -> str:
+    """Return what stands in the patient column for one of a patient's lesions."""
+    return f"{patient} lesion {lesion}".strip()
+
+
+def is_lesion(name: str) -> bool:
+    return re.fullmatch("lesion(id|no|number|index)?", _squeezed(name)) is not None
+
+
+def study_classes(label: str) -> set[str]:
+    """Return the classes that a label spells in any of the studies."""
+    return {
+        key
+        for study in STUDIES.values()
+        for spelling, key in (*study.aliases.items(), *((s, k) for k, name in study.classes.items() for s in (k, name)))
+        if _squeezed(spelling) == _squeezed(label)
+    }
+
+
+def _bears_out(role: str, title: str, cells: Sequence[str]) -> bool:
+    """Whether the cells confirm the role: an Outcome may be survival, and a Site may be the tumor's."""
+    if role == "label" and re.fullmatch(_NAMES[role][-1], _squeezed(title)):
+        return any(map(study_classes, set(cells)))
+    if role == "site" and _squeezed(title) == "site":
+        return sum(has_word(_ANATOMY, words(cell)) for cell in cells) <= sum(map(bool, cells)) / 2
+    return True
+
+
+def reserved_candidates(cells: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Find the titles that fit each reserved role best. More than one is ambiguous."""
+    found: dict[str, list[str]] = {}
+    squeezed = {title: _squeezed(title) for title in cells if len(title) < 40}
     for role, groups in _NAMES.items():
-        for group in groups if role not in chosen else ():
-            matches = [name for name, text in squeezed.items() if re.fullmatch(group, text)]
-            if len(matches) > 1:
-                raise TableError(f"In {source}, the {role} could be {' or '.join(matches)}. Name one of them {role}.")
-            if matches:
-                found[role] = matches[0]
-                break
-    return found
+        for group in groups:
+            named = (title for title, text in squeezed.items() if re.fullmatch(group, text))
+            if titles := [title for title in named if _bears_out(role, title, cells[title])]:
+                found.setdefault(role, titles)
+    # A "Patient group" is a class more often than not.
+    return {role: titles for role, titles in found.items() if role != GROUP or titles == [GROUP]}
+
+
+def reserved_columns(cells: Mapping[str, Sequence[str]], source: str, chosen: dict[str, str]) -> dict[str, str]:
+    """Find the title of each reserved column that is present. `chosen` are those that the user named."""
+    taken = [title for role, title in chosen.items() if role != GROUP]
+    found = reserved_candidates({title: column for title, column in cells.items() if title not in taken})
+    for role, titles in found.items():
+        if len(titles) > 1 and role not in chosen:
+            raise TableError(f"In {source}, the {role} could be {' or '.join(titles)}. Name one of them {role}.")
+    return {role: titles[0] for role, titles in found.items()} | chosen
 
 
 def standard_name(name: str) -> str:
@@ -159,17 +240,7 @@ def kind_by_name(name: str) -> str | None:
     """Say why a column of this name is never a feature, if that is so."""
     if is_id(name):
         return "an identifier"
+    if _SETTING.search(name):
+        return "a setting"
     text = words(name)
     return next((kind for kind, pattern in _NOT_A_FEATURE.items() if has_word(pattern, text)), None)
-
-
-def imaging_columns(numeric: Iterable[str], coded: Collection[str], *, ours: bool) -> set[str]:
-    """Infer which numeric columns are imaging. `coded` hold a few whole numbers; `ours` means a known recipe."""
-    numeric = list(numeric)
-    imaging = set(filter(is_radiomic, numeric))
-    others = [name for name in numeric if name not in imaging and not has_word(_CLINICAL_WORDS, words(name))]
-    if not ours:
-        imaging |= {name for name in others if name in _ANALYSIS_KIT or has_word(_IMAGING_WORDS, words(name))}
-    unexplained = {name for name in others if name not in imaging and name not in coded}
-    is_feature_set = not ours and (len(unexplained) > _MAX_UNNAMED_CLINICAL or not any(map(is_radiomic, imaging)))
-    return imaging | unexplained if is_feature_set else imaging

@@ -1,28 +1,51 @@
-"""The tables of SlicerRadiomics and of PyRadiomics' batch command, rearranged to one row per patient."""
+"""The tables of SlicerRadiomics, CaPTk and PyRadiomics' batch command, rearranged to one row per patient."""
 
 import re
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
 from brainrad.core.errors import TableError
 from brainrad.core.options import ColumnOptions
 from brainrad.imaging.names import IMAGE_SUFFIX, sequence_of, words
-from brainrad.tables.columns import is_diagnostic, is_id, is_radiomic
+from brainrad.tables.columns import SCAN_PATH, is_diagnostic, is_id, is_lesion, is_radiomic
 from brainrad.tables.sheet import Sheet, columns_of, typed_sheet
 
 _SLICER_HEADER = ["image type", "feature class", "feature name"]
+_READERS = ("reader", "rater", "observer")
+_CAPTK_HEADER = ["subjectid", "modality", "roilabel", "featurefamily", "feature", "value"]
 
 
-def with_patient_rows(sheet: Sheet, options: ColumnOptions) -> Sheet:
-    """Return the sheet with one row per patient, where one of those programs arranged it otherwise."""
+def with_patient_rows(sheet: Sheet, options: ColumnOptions, *, by_folder: bool = False) -> Sheet:
+    """Return the sheet with one row per patient, where one of those programs arranged it otherwise.
+
+    `by_folder` says that other files have the same name, so that only its folder can name a file's patient.
+    """
     if [words(name) for name in list(sheet.columns)[:3]] == _SLICER_HEADER:
-        return _from_slicer_radiomics(sheet)
+        return _from_slicer_radiomics(sheet, by_folder=by_folder)
+    if [name.casefold() for name in list(sheet.columns)[:6]] == _CAPTK_HEADER:
+        return _from_captk(sheet)
     if {"Image", "Mask"} <= set(sheet.columns) and any(map(is_radiomic, sheet.columns)):
         return _from_pyradiomics(sheet, options)
     return sheet
 
 
-def _from_slicer_radiomics(sheet: Sheet) -> Sheet:
+def _from_captk(sheet: Sheet) -> Sheet:
+    """Its vertical form has one row per value. The columns get the names that its horizontal form has."""
+    rows: dict[str, dict[str, Any]] = {}
+    for row, (patient, *parts, value) in enumerate(zip(*map(sheet.text, list(sheet.columns)[:6]), strict=True)):
+        if rows.setdefault(patient, {"patient": patient}).setdefault("_".join(parts), value) != value:
+            raise TableError(f"{sheet.where(row)}: patient {patient} has a second value for {'_'.join(parts)}.")
+    patients = sheet.text(next(iter(sheet.columns)))
+    lines = [sheet.lines[patients.index(patient)] for patient in rows]
+    return replace(typed_sheet(sheet.name, columns_of(list(rows.values())), lines), separator=sheet.separator)
+
+
+def _without_sequence(name: str) -> str:
+    return "".join(part for part in re.split(r"(?=[-_ ])", name) if not sequence_of(part)).strip("-_ ")
+
+
+def _from_slicer_radiomics(sheet: Sheet, *, by_folder: bool) -> Sheet:
     """Its table has one row per feature, and one column per region named NODE_segment_NAME or NODE_label_N."""
     titles = list(sheet.columns)
     features = ["_".join(parts) for parts in zip(*(sheet.text(title) for title in titles[:3]), strict=True)]
@@ -33,7 +56,8 @@ def _from_slicer_radiomics(sheet: Sheet) -> Sheet:
     rows: dict[str, dict[str, Any]] = {}
     for title, (node, *segment) in regions.items():
         # Most nodes are just called Segmentation, so a file about one of them is named after the patient.
-        patient = sheet.name.partition(".")[0] if segment and len(set(nodes)) == 1 else node
+        own = sheet.folder if by_folder else _without_sequence(sheet.name.partition(".")[0]) or sheet.folder
+        patient = own if segment and len(set(nodes)) == 1 else node
         prefix = f"{segment[0]}_" if segment and len(set(nodes)) < len(nodes) else ""
         cells = zip(features, sheet.columns[title], strict=True)
         rows.setdefault(patient, {"patient": patient}).update({prefix + feature: cell for feature, cell in cells})
@@ -46,14 +70,19 @@ def _from_pyradiomics(sheet: Sheet, options: ColumnOptions) -> Sheet:
     if "Label" not in (options.id_column, options.label_column):
         columns.pop("Label", None)
     images = [PureWindowsPath(cell) for cell in columns.pop("Image")]  # which takes either kind of slash
-    del columns["Mask"]
+    masks = columns.pop("Mask")
     sequences = [sequence_of(image.name) for image in images]
     key = options.id_column if options.id_column in columns else next(filter(is_id, columns), None)
     if key is None:
         key, columns = "patient", {"patient": _patients_of(images, sequences), **columns}
     patients = columns[key]
     if None in sequences or len(set(sequences)) == 1 or len(set(zip(patients, sequences, strict=True))) < len(images):
-        return Sheet(sheet.name, columns, sheet.lines)
+        if len(set(images)) < len(images):
+            columns[SCAN_PATH] = list(map(str, images))
+            # One image under one id with several masks is a patient with several lesions.
+            if len(set(masks)) == len(masks) and not any(is_lesion(t) or words(t) in _READERS for t in columns):
+                columns["lesion"] = [str(patients[: row + 1].count(patients[row])) for row in range(len(masks))]
+        return replace(sheet, columns=columns)
     rows: dict[str, dict[str, Any]] = {}
     for row, (patient, sequence) in enumerate(zip(patients, sequences, strict=True)):
         record = rows.setdefault(patient, {})
@@ -74,5 +103,4 @@ def _patients_of(images: list[PureWindowsPath], sequences: list[str | None]) -> 
     folders = [image.parent.name for image in images]
     if len(set(zip(folders, sequences, strict=True))) == len(images) and not any(map(sequence_of, folders)):
         return folders
-    parts = [re.split(r"(?=[-_ ])", IMAGE_SUFFIX.sub("", image.name)) for image in images]
-    return ["".join(part for part in name if not sequence_of(part)).strip("-_ ") for name in parts]
+    return [_without_sequence(IMAGE_SUFFIX.sub("", image.name)) or image.parent.name for image in images]

@@ -1,6 +1,7 @@
 """Feature tables from files or DataFrames."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -12,10 +13,13 @@ from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
 from brainrad.core.options import ColumnOptions
 from brainrad.core.text import listed
-from brainrad.imaging.names import has_word, words
+from brainrad.imaging.names import has_word, match_ids, words
+from brainrad.models.inputs import SITE
 from brainrad.tables import columns, values
-from brainrad.tables.columns import RESERVED, ColumnRoles
+from brainrad.tables.columns import GROUP, RESERVED, ColumnRoles
 from brainrad.tables.foreign import with_patient_rows
+from brainrad.tables.groups import by_lesion, with_groups
+from brainrad.tables.imaging import imaging_columns
 from brainrad.tables.merge import merge
 from brainrad.tables.sheet import Sheet, cell_text, read_sheet, typed_sheet
 from brainrad.tables.stamp import Stamp, take_stamp
@@ -67,37 +71,65 @@ def _frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
 
 def table_from_sheets(sources: Sequence[tuple[Stamp, Sheet]], options: ColumnOptions) -> FeatureTable:
     """Give the columns their roles and types, and merge the sheets."""
-    sheets = [with_patient_rows(sheet, options) for _, sheet in sources]
-    named = {"id_column": options.id_column, "label_column": options.label_column}
-    for title in filter(None, named.values()):
+    names = [sheet.name for _, sheet in sources]
+    sheets = [with_patient_rows(sheet, options, by_folder=names.count(sheet.name) > 1) for _, sheet in sources]
+    # The site may be that of stacking, which no sheet has.
+    excluded = [title for title in options.exclude if title.casefold() != SITE]
+    for title in (*values.named_columns(options).values(), *options.clinical, *options.features, *excluded):
         if not any(_has(sheet, title) for sheet in sheets):
             columns.find_column(sheets[0].columns, title, sheets[0].name)  # Its refusal says what there is.
     tables = []
     for number, ((stamp, _), sheet) in enumerate(zip(sources, sheets, strict=True), 1):
-        lacking: dict[str, Any] = {key: None for key, title in named.items() if title and not _has(sheet, title)}
+        named = values.named_columns(options).items()
+        lacking: dict[str, Any] = {values.ROLE_SETTINGS[role]: None for role, title in named if not _has(sheet, title)}
         # Rows without ids never match those of another table.
         row_name = "row" if len(sheets) == 1 else f"table {number} row"
         tables.append(_one_table(sheet, stamp, replace(options, **lacking), row_name))
-    table = _with_all_roles(merge(tables))
-    return _without_unmeasured(replace(table, roles=table.roles.with_predictors(options.clinical)))
+    table = with_groups(_with_all_roles(merge(by_lesion(tables))), infer=not options.group)
+    return _without_unmeasured(_with_sources(table, tables, as_site=len(excluded) == len(options.exclude)))
 
 
 def _has(sheet: Sheet, title: str) -> bool:
-    return title.strip().casefold() in map(str.casefold, sheet.columns)
+    return bool(columns.matching(sheet.columns, [title.strip()]))
+
+
+def _with_sources(table: FeatureTable, parts: Sequence[FeatureTable], *, as_site: bool) -> FeatureTable:
+    """Check that stacked tables share nobody, and make a patient's table their site where they have none."""
+    frame, source, present = table.frame, dict[str, str](), set(table.frame["patient"])
+    for number, part in enumerate(parts, 1):
+        own = present.intersection(part.frame["patient"])
+        has_imaging = any(map(columns.is_radiomic, part.frame)) or not set(table.imaging).isdisjoint(part.frame)
+        if has_imaging and own.isdisjoint(source):
+            if twice := [f"{ours} and {theirs}" for ours, theirs in match_ids(own, source).items()]:
+                raise TableError(f"{twice[0]} look like one patient in two tables. Delete one row, or change an id.")
+            source |= dict.fromkeys(own, f"table {number}")
+    sizes = Counter(source.values())
+    # Files of one patient each are no sources.
+    if not as_site or len(sizes) < 2 or max(sizes.values()) < 2 or (SITE in frame and frame[SITE].notna().all()):
+        return table
+    sites = frame["patient"].map(source)
+    frame = frame.copy()
+    frame[SITE] = frame[SITE].fillna(sites) if SITE in frame else sites
+    roles = replace(table.roles, reserved={**table.roles.reserved, SITE: columns.SOURCE_TABLE})
+    return replace(table, frame=frame, roles=roles)
 
 
 def _one_table(sheet: Sheet, stamp: Stamp, options: ColumnOptions, row_name: str) -> FeatureTable:
     typed, roles = values.read_columns(sheet, options, stamp.roles)
     notes = []
     if "patient" not in typed:
-        if title := _id_in_first_column(sheet, roles):
-            typed.pop(title, None)
+        if title := roles.reserved.get(GROUP) or _id_in_first_column(sheet, roles):
+            typed = {name: cells for name, cells in typed.items() if name != title or name == GROUP}
             typed["patient"] = sheet.text(title)
             set_aside = {other: kind for other, kind in roles.set_aside.items() if other != title}
             roles = replace(roles, reserved={**roles.reserved, "patient": title}, set_aside=set_aside)
         else:
             typed["patient"] = [f"{row_name} {number}" for number in range(1, len(sheet.lines) + 1)]
             notes.append("A table has no patient column, so each of its rows counts as another patient.")
+    lesion = next((title for title in sheet.columns if columns.is_lesion(title)), None)
+    if ids := values.lesion_ids(typed, sheet.text(lesion) if lesion else None):
+        typed = {name: cells for name, cells in typed.items() if name != lesion}
+        typed |= {GROUP: typed.get(GROUP, typed["patient"]), "patient": ids}
     _check_patients(sheet, typed["patient"], typed.get("reader"))
     return FeatureTable(
         frame=pd.DataFrame(typed),
@@ -128,25 +160,28 @@ def _check_patients(sheet: Sheet, patients: Sequence[str], readers: Sequence[str
         if first != row:
             raise TableError(
                 f"{sheet.where(row)}: patient {patient} is a duplicate of line {sheet.lines[first]}. Delete one row "
-                "or, if they are readings of one scan, tell them apart in a column named reader."
+                "or tell them apart in a column named lesion, or named reader if they are readings of one lesion."
             )
 
 
 def _with_all_roles(table: FeatureTable) -> FeatureTable:
-    """Make each feature imaging or clinical, inferring those that no stamp has recorded."""
+    """Make each feature imaging, clinical or unused, inferring those that nobody has named."""
     frame, recipe, notes = table.frame, table.recipe, table.notes
     features = list(filter(columns.is_feature, frame))
     numeric = {name: cells.to_numpy() for name, cells in frame[features].items() if cells.dtype.kind == "f"}
-    undecided = [name for name in numeric if name not in table.clinical]
+    undecided = [name for name in numeric if name not in table.roles.variables]
     coded = {name for name in undecided if not columns.is_radiomic(name) and _is_coded(numeric[name])}
-    found = columns.imaging_columns(undecided, coded, ours=recipe is not None).union(table.imaging)
+    found = imaging_columns([*undecided, *table.roles.unreadable], coded, ours=recipe is not None).union(table.imaging)
+    table.roles.require(found)
     imaging = tuple(name for name in features if name in found)
     if added := [name for name in imaging if recipe and name.partition("_")[0] not in recipe.sequences]:
         recipe = None
         notes += (f"The recipe does not measure {listed(added)}, so a model from this table applies to tables only.",)
     frame = _with_one_spelling(frame, {*RESERVED, *features}.intersection(frame).difference(numeric))
     order = [*(name for name in RESERVED if name in frame), *(name for name in frame if name not in RESERVED)]
-    roles = replace(table.roles, imaging=imaging, clinical=tuple(name for name in features if name not in found))
+    clinical = tuple(name for name in features if name in table.clinical and name not in found)
+    unused = tuple(name for name in features if name not in found and name not in clinical)
+    roles = replace(table.roles, imaging=imaging, clinical=clinical, unused=unused)
     return replace(table, frame=frame[order], roles=roles, recipe=recipe, notes=notes)
 
 
@@ -171,6 +206,6 @@ def _with_one_spelling(frame: pd.DataFrame, names: set[str]) -> pd.DataFrame:
     frame = frame.copy()
     for name in names:
         cells = [cell if isinstance(cell, str) else None for cell in frame[name]]
-        levels = cells if name == "patient" else values.categories(cells)
+        levels = cells if name in ("patient", GROUP) else values.categories(cells)
         frame[name] = pd.Series([np.nan if level is None else level for level in levels], dtype=object)
     return frame

@@ -34,8 +34,8 @@ def patient_row(known: Mapping[str, Value], measurement: Measurement) -> dict[st
 
 def row_roles(known: Iterable[str], features: Iterable[str]) -> ColumnRoles:
     """Return the roles of the columns that `patient_row` makes from these."""
-    clinical = [name for name in known if is_feature(name) and not (is_radiomic(name) or kind_by_name(name))]
-    return ColumnRoles(imaging=tuple(dict.fromkeys(features)), clinical=tuple(dict.fromkeys(clinical)))
+    unused = [name for name in known if is_feature(name) and not (is_radiomic(name) or kind_by_name(name))]
+    return ColumnRoles(imaging=tuple(dict.fromkeys(features)), unused=tuple(dict.fromkeys(unused)))
 
 
 def save_patient(

@@ -5,12 +5,13 @@ import gzip
 import io
 import itertools
 import re
+import statistics
 import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,18 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz")
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")  # io.StringIO would take four bytes a character
 _TOP = 30  # the rows among which the header is sought
-_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
+_SUMMARY_ROWS: dict[str, Callable[[list[float]], float]] = {
+    r"(grand )?totals?|sum": sum,
+    "mean|average": statistics.fmean,
+    "median": statistics.median,
+    r"sd|st(an)?d(ard)?\.? ?(dev\w*)?": statistics.stdev,
+    "min(imum)?": min,
+    "max(imum)?": max,
+    "count": len,
+}
+_IS_SUMMARY = re.compile(f"({'|'.join(_SUMMARY_ROWS)}):?", re.IGNORECASE)
+# What stands for a workbook's formula that was saved without its result.
+UNSTORED = "=(no stored value)"
 
 Line = tuple[int, list[str]]
 
@@ -43,6 +55,9 @@ class Sheet:
     columns: dict[str, list[Any]]
     # Each row's line in the file, for messages.
     lines: list[int]
+    # The file's separator and the name of its folder, where it has them.
+    separator: str = ""
+    folder: str = ""
 
     def is_text(self, title: str) -> bool:
         return isinstance(self.columns[title][0], str)
@@ -64,8 +79,10 @@ def read_sheet(path: PathLike) -> Sheet:
         raise TableError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     _check_size(path.name, size=len(data))
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return make_sheet(path.name, _workbook_lines(path.name, data))
-    return make_sheet(path.name, _text_lines(path.name, data))
+        separator, lines = "", _workbook_lines(path.name, data)
+    else:
+        separator, lines = _text_lines(path.name, data)
+    return replace(make_sheet(path.name, lines), separator=separator, folder=path.absolute().parent.name)
 
 
 def cell_text(value: object) -> str:
@@ -105,7 +122,7 @@ def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
     body = [line for line in lines[start + 1 :] if line[1] != header and not _is_comment(line[1], header)]
     # "Total" is a row of totals only among names. In a column of categories it is a kind of resection.
     if is_id(header[0]) or len({cells[0] for _, cells in body}) == len(body):
-        body = [line for line in body if line[1][0].casefold().rstrip(":") not in _SUMMARY_ROWS]
+        body = [line for line in body if not _is_summary(line[1], body)]
     if not body:
         raise TableError(f"{name} has no rows under its header.")
     named = max(position for position, title in enumerate(header, 1) if title)
@@ -126,6 +143,27 @@ def make_sheet(name: str, lines: Sequence[Line]) -> Sheet:
     return Sheet(name, columns, [number for number, _ in body])
 
 
+def _is_summary(cells: list[str], body: Sequence[Line]) -> bool:
+    """Tell a row of totals from a patient named Sum, who has a label or values of their own."""
+    if not _IS_SUMMARY.fullmatch(cells[0]):
+        return False
+    others = [row for _, row in body if not _IS_SUMMARY.fullmatch(row[0])]
+    summarize = next(f for name, f in _SUMMARY_ROWS.items() if re.fullmatch(f"({name}):?", cells[0], re.IGNORECASE))
+    agree = []
+    for cell, column in list(zip(cells, itertools.zip_longest(*others, fillvalue=""), strict=False))[1:]:
+        known = [value for value in map(_rough_number, column) if value is not None]
+        if not known and all(column) and (cell in column or not cell):
+            return not cell
+        if (value := _rough_number(cell)) is not None and len(known) > 1:
+            digits = len(cell.replace(",", ".").partition(".")[2])
+            agree.append(abs(value - summarize(known)) <= 0.51 * 10**-digits + 1e-6 * abs(value))
+    return bool(others) and sum(agree) >= 0.75 * len(agree)
+
+
+def _rough_number(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d\d?)?", cell) else None
+
+
 def _check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     limits = {"bytes": MAX_BYTES, "columns": MAX_COLUMNS, "cells": MAX_CELLS, "rows": MAX_ROWS}
     for found, (unit, limit) in zip((size, columns, cells, rows), limits.items(), strict=True):
@@ -144,7 +182,7 @@ def _is_comment(cells: list[str], header: list[str]) -> bool:
     return next(filter(None, cells)).startswith("# ") and len(cells) < len(header)
 
 
-def _text_lines(name: str, data: bytes) -> list[Line]:
+def _text_lines(name: str, data: bytes) -> tuple[str, list[Line]]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -164,7 +202,9 @@ def _text_lines(name: str, data: bytes) -> list[Line]:
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise TableError(f"{name}, line {reader.line_num}: {error}. Look for a stray quote.") from None
-    return [(number, [from_cell(cell) for cell in cells]) for number, cells in lines] if "'" in text else lines
+    if "'" in text:
+        lines = [(number, [from_cell(cell) for cell in cells]) for number, cells in lines]
+    return separator, lines
 
 
 def _regularity(lines: Iterable[str], separator: str) -> tuple[int, int]:
@@ -177,10 +217,15 @@ def _workbook_lines(name: str, data: bytes) -> list[Line]:
     with explain_missing_packages():
         import openpyxl
     try:
-        _check_size(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        _check_size(name, size=sum(part.file_size for part in archive.infolist()))
+        xml = b"".join(archive.read(part) for part in archive.namelist() if "worksheets/" in part)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things that we do not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            pages = {page.title: _page_lines(name, page) for page in book.worksheets if page.sheet_state == "visible"}
+            # Formulas and merged cells show only in a whole reading, which is slower.
+            whole = openpyxl.load_workbook(io.BytesIO(data)) if re.search(rb"<(\w+:)?(f|mergeCell)\b", xml) else None
+            visible = [page for page in book.worksheets if page.sheet_state == "visible"]
+            pages = {page.title: _page_lines(name, page, whole and whole[page.title]) for page in visible}
     except BrainradError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
@@ -192,11 +237,22 @@ def _workbook_lines(name: str, data: bytes) -> list[Line]:
     return pages[titles[0]] if titles else []
 
 
-def _page_lines(name: str, page: Any) -> list[Line]:
+def _page_lines(name: str, page: Any, whole: Any) -> list[Line]:
+    """Read a worksheet's stored values. `whole` is the same worksheet with its formulas, where it has any."""
     page.reset_dimensions()  # some programs record them wrongly
     lines, width = [], 0
-    for number, values in enumerate(page.iter_rows(values_only=True), 1):
-        if any(cells := [from_cell(cell_text(value)) for value in values]):
+    merged = [area for area in whole.merged_cells.ranges if area.min_col == area.max_col] if whole else []
+    for number, row in enumerate(page.iter_rows(), 1):
+        cells = [from_cell(cell_text(cell.value)) for cell in row]
+        for position, cell in enumerate(row if whole else ()):
+            if cell.value is None and cell.data_type == "n" and whole.cell(number, position + 1).data_type == "f":
+                cells[position] = UNSTORED
+        if any(cells):
+            # A value that is merged down over several rows is stored in the first alone.
+            for area in (area for area in merged if area.min_row < number <= area.max_row):
+                cells += [""] * (area.min_col - len(cells))
+                top = next((above for line, above in lines if line == area.min_row), [])
+                cells[area.min_col - 1] = "".join(top[area.min_col - 1 : area.min_col])
             lines.append((number, cells))
             width = max(width, len(cells))
             _check_size(name, cells=width * len(lines))

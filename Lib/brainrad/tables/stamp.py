@@ -40,7 +40,9 @@ class Stamp:
 
     def with_types_of(self, columns: Mapping[str, Sequence[Any]]) -> "Stamp":
         """Record which of these typed clinical columns would be taken for numbers if read as text."""
-        present = {name: [c for c in columns.get(name, ()) if c is not None and c == c] for name in self.roles.clinical}
+        present = {
+            name: [c for c in columns.get(name, ()) if c is not None and c == c] for name in self.roles.variables
+        }
         text = [name for name, cells in present.items() if all(isinstance(cell, str) for cell in cells)]
         categorical = tuple(name for name in text if any(map(looks_numeric, present[name])))
         return replace(self, roles=self.roles | ColumnRoles(categorical=categorical))
@@ -51,7 +53,10 @@ def stamp_columns(stamp: Stamp, rows: int) -> dict[str, list[str]]:
     recipe = json.dumps(to_plain(stamp.recipe), separators=(",", ":")) if stamp.recipe else ""
     # A feature that is named as we name them needs no record.
     roles = {name: "imaging" for name in stamp.roles.imaging if not is_radiomic(name)}
-    roles |= {name: "categorical" if name in stamp.roles.categorical else "clinical" for name in stamp.roles.clinical}
+    for name in stamp.roles.variables:
+        roles[name] = "clinical" if name in stamp.roles.clinical else "unused"
+        if name in stamp.roles.categorical:
+            roles[name] += " categories"
     role_parts = _json_parts(roles, min(rows, 1 + len(json.dumps(roles)) // _MAX_PART_LENGTH))
     left_out = _json_parts(stamp.left_out, min(rows, len(stamp.left_out)))
     return {
@@ -86,8 +91,9 @@ def take_stamp(sheet: Sheet) -> tuple[Stamp, Sheet]:
     synthetic = any(cell.casefold() not in ("no", "") for cell in cells[_SYNTHETIC])
     recorded = ColumnRoles(
         imaging=tuple(name for name in roles if roles[name] == "imaging"),
-        clinical=tuple(name for name in roles if roles[name] in ("clinical", "categorical")),
-        categorical=tuple(name for name in roles if roles[name] == "categorical"),
+        clinical=tuple(name for name in roles if roles[name].startswith("clinical")),
+        unused=tuple(name for name in roles if roles[name].startswith("unused")),
+        categorical=tuple(name for name in roles if roles[name].endswith("categories")),
     )
     rest = {title: column for title, column in sheet.columns.items() if title not in found}
     return Stamp(recipes[0], synthetic, dict(sorted(left_out.items())), recorded), replace(sheet, columns=rest)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from brainrad.core.recipe import Recipe
-from brainrad.core.text import listed
-from brainrad.tables.columns import ColumnRoles
+from brainrad.core.text import counted, listed
+from brainrad.tables.columns import GROUP, ColumnRoles
+from brainrad.tables.segments import recorded_segments
 from brainrad.tables.stamp import Stamp
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ class FeatureTable:
     Attributes
     ----------
     frame
-        The DataFrame, which always has `patient`. Reserved columns and categories are text, all else is float, and
+        The DataFrame, which always has `patient`. Where the rows are lesions, that tells them apart and
+        `patient_group` says whose they are. Reserved columns and categories are text, all else is float, and
         missing is NaN. Its diagnostics_* columns are never features. A patient's first row is the reading to train
         on, and a `reader` of A#2 is A's second reading.
     roles
@@ -61,6 +63,17 @@ class FeatureTable:
         return self.roles.clinical
 
     @property
+    def summary(self) -> str:
+        """A few sentences on how the table was read. They name no patient and no file."""
+        said = self.roles.summary
+        if GROUP in self.frame:
+            lesions, patients = self.frame["patient"].nunique(), self.frame[GROUP].nunique()
+            said += f" The rows are {counted(lesions, 'lesion')} of {counted(patients, 'patient')}."
+        if segments := recorded_segments(self.frame).get("tumor segments"):
+            said += f" Tumor segments: {segments}."
+        return said
+
+    @property
     def stamp(self) -> Stamp:
         """What the table records about itself when it is saved."""
         return Stamp(self.recipe, self.synthetic, self.left_out, self.roles)
@@ -68,6 +81,8 @@ class FeatureTable:
     def __repr__(self) -> str:
         patients = self.frame.drop_duplicates("patient")
         facts = [f"{len(patients)} patients in {len(self.frame)} rows", f"{len(self.imaging)} imaging features"]
+        if GROUP in patients:
+            facts[0] = f"{len(patients)} lesions of {patients[GROUP].nunique()} patients in {len(self.frame)} rows"
         if "label" in patients:
             counts = patients["label"].value_counts()
             facts.append(f"labels {listed(f'{label} ({count})' for label, count in counts.items()) or 'missing'}")

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,11 +14,18 @@ from brainrad.core.options import ColumnOptions
 from brainrad.imaging.names import words
 from brainrad.tables import columns
 from brainrad.tables.columns import ColumnRoles
-from brainrad.tables.sheet import Sheet
+from brainrad.tables.sheet import UNSTORED, Sheet
 
-_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "nat", "null", "-", "--", "–", "—", "?", ".", "\\n"}
+_MISSING = re.compile(
+    r"|n[/.]?a\.?|nan|<na>|nat|null|[-–—?.]|--|\\n|#n/a|#[\w/]+[!?]|err:\d+"
+    r"|\[?not[ _](available|applicable|reported|recorded|evaluated|assessed|tested|done|known)\]?|\[unknown\]",
+    re.IGNORECASE,
+)
 # These may be a category, as in "enhancement: none", so they are missing only among numbers.
-_NO_NUMBER = _MISSING | {"none", "unknown", "missing", "inf", "-inf", "+inf", "infinity", "-infinity"}
+_NO_NUMBER = re.compile(rf"{_MISSING.pattern}|none|unknown|missing|not \w+|n\.?d\.?|[-+]?inf(inity)?", re.IGNORECASE)
+_DASHES = ("-", "--", "–", "—")
+# PyRadiomics writes some axis lengths as complex numbers.
+_COMPLEX = re.compile(r"^\((.+)[-+]0j\)$")
 _SPACES = "'’ \u00a0\u202f\u2009"
 _NUMBER = {
     point: re.compile(
@@ -41,62 +48,118 @@ _SPLIT = re.compile(r"(train|internal|external)(?:ing)?(?: (?:validation|test))?
 _MAX_CATEGORY_LENGTH = 60
 # A column with more categories than this is no predictor.
 MAX_CATEGORIES = 12
+# The setting that names each reserved column.
+ROLE_SETTINGS = {
+    "patient": "id_column",
+    "label": "label_column",
+    "site": "site_column",
+    "split": "split_column",
+    columns.GROUP: "group",
+}
+
+
+def named_columns(options: ColumnOptions) -> dict[str, str]:
+    """Return the title that the user gave for each reserved role."""
+    return {role: title for role, setting in ROLE_SETTINGS.items() if (title := getattr(options, setting))}
 
 
 def read_columns(
     sheet: Sheet, options: ColumnOptions | None = None, recorded: ColumnRoles | None = None
 ) -> tuple[dict[str, list[Any]], ColumnRoles]:
-    """Return the columns under their standard names, and their roles. Only what is not `recorded` is inferred.
+    """Return the columns under their standard names, and their roles. Only what is not named or `recorded` is inferred.
 
-    A column is a list of floats with NaN for missing, or of text with None. Which of the unrecorded ones are imaging
-    is left open, since that depends on the tables that this one is merged with.
+    A column is a list of floats with NaN for missing, or of text with None. Which of the other ones are imaging is
+    left open, since that depends on the tables that this one is merged with.
     """
     options, recorded = options or ColumnOptions(), recorded or ColumnRoles()
-    imaging, clinical, categorical = (
-        set(map(str.casefold, names)) for names in (recorded.imaging, recorded.clinical, recorded.categorical)
-    )
-    named = {"patient": options.id_column, "label": options.label_column}
-    chosen = {role: columns.find_column(sheet.columns, name, sheet.name) for role, name in named.items() if name}
-    known = imaging | clinical
-    reserved = columns.reserved_columns([t for t in sheet.columns if t.casefold() not in known], sheet.name, chosen)
+    set_aside = dict.fromkeys(columns.matching(sheet.columns, options.exclude), "excluded")
+    titles = [title for title in sheet.columns if title not in set_aside]
+    chosen = {role: columns.find_column(titles, name, sheet.name) for role, name in named_columns(options).items()}
+    given = _given_roles(titles, options, recorded)
+    categorical = set(map(str.casefold, recorded.categorical))
+    unsettled = {title: sheet.text(title) for title in titles if title not in given and not columns.is_radiomic(title)}
+    reserved = columns.reserved_columns(unsettled, sheet.name, chosen)
     typed: dict[str, list[Any]] = {role: _reserved(sheet, role, title) for role, title in reserved.items()}
-    set_aside = {}
-    points = decimal_points(sheet)
-    for title in sheet.columns:
-        if title in reserved.values():
+    found: dict[str, list[str]] = {"imaging": [], "clinical": [], "unused": [], "categorical": []}
+    unreadable, points = {}, decimal_points(sheet)
+    for title in (title for title in titles if title not in reserved.values()):
+        name, role = columns.standard_name(title), given.get(title)
+        if name.casefold() == "site" and ("site" not in chosen or role == "clinical"):
+            name = columns.TUMOR_SITE
+        if name in columns.RESERVED:
+            set_aside[title] = f"not the chosen {name} column"
             continue
-        name, key = columns.standard_name(title), title.casefold()
-        if name in typed or (name != title and name in sheet.columns):
+        if name in typed or (name != title and name in titles):
             raise TableError(f"{sheet.name} has two columns for {name}. Rename or delete {title!r}.")
+        is_imaging = role == "imaging" or (role is None and columns.is_radiomic(name))
         if columns.is_diagnostic(title):
             typed[title] = _diagnostic(sheet, title, points)
-        elif key in imaging or columns.is_radiomic(name) or name == "age":
-            typed[name] = numbers(sheet, title, points, required=True) or []
-        elif key not in known and (kind := columns.kind_by_name(title) or _kind_by_cells(sheet, title)):
+        elif not (role or is_imaging or name == "age") and (kind := kind_of(sheet, title)):
             set_aside[title] = kind
-        elif key not in categorical and (found := numbers(sheet, title, points)):
-            typed[name] = found
-        elif is_free_text(levels := categories(sheet.text(title))) and key not in known:
-            set_aside[title] = "free text"
         else:
+            try:
+                _check_stored(sheet, title)
+                is_text = title.casefold() in categorical and not is_imaging
+                cells = None if is_text else numbers(sheet, title, points, required=is_imaging or name == "age")
+            except TableError as error:
+                if is_imaging or role == "clinical":
+                    raise
+                set_aside[title], unreadable[name] = "not all readable", str(error)
+                continue
+            levels = cells or categories(sheet.text(title))
+            if not cells and not role and is_free_text(categories(sheet.text(title))):
+                set_aside[title] = "free text"
+                continue
             typed[name] = levels
-    return typed, ColumnRoles(
-        reserved=reserved,
-        imaging=tuple(name for name in typed if name.casefold() in imaging),
-        clinical=tuple(name for name in typed if name.casefold() in clinical),
-        categorical=tuple(name for name in typed if name.casefold() in categorical),
-        set_aside=set_aside,
-    )
+            for kind in filter(None, (role, "categorical" if is_text else None)):
+                found[kind].append(name)
+    roles = {kind: tuple(names) for kind, names in found.items()}
+    return typed, ColumnRoles(reserved=reserved, set_aside=set_aside, unreadable=unreadable, **roles)
+
+
+def _given_roles(titles: list[str], options: ColumnOptions, recorded: ColumnRoles) -> dict[str, str]:
+    """Return the role of each column that the table records or the user names. The user's word wins."""
+    kinds = {"imaging": recorded.imaging, "clinical": recorded.clinical, "unused": recorded.unused}
+    stored = {name.casefold(): kind for kind, names in kinds.items() for name in names}
+    given = {title: stored[title.casefold()] for title in titles if title.casefold() in stored}
+    given |= dict.fromkeys(columns.matching(titles, options.features), "imaging")
+    return given | dict.fromkeys(columns.matching(titles, options.clinical), "clinical")
+
+
+def kind_of(sheet: Sheet, title: str) -> str | None:
+    """Say why a column is no variable, if its name or its cells show that."""
+    return columns.kind_by_name(title) or _kind_by_cells(sheet, title)
+
+
+def _check_stored(sheet: Sheet, title: str) -> None:
+    if UNSTORED in (cells := sheet.columns[title]):
+        raise TableError(
+            f"{sheet.where(cells.index(UNSTORED))}: {title} is a formula whose value the file does not hold. "
+            "Open the file in a spreadsheet program and save it again."
+        )
+
+
+def lesion_ids(typed: Mapping[str, Sequence[Any]], lesions: Sequence[str] | None) -> list[str] | None:
+    """Return an id for each row where patients repeat as lesions, which a lesion column or a group shows."""
+    patients = typed["patient"]
+    readings = list(zip(patients, typed.get("reader", [None] * len(patients)), strict=True))
+    if len(set(readings)) == len(readings) or not (lesions or columns.GROUP in typed):
+        return None
+    lesions = lesions or [str(readings[: row + 1].count(reading)) for row, reading in enumerate(readings)]
+    return [columns.lesion_id(patient, lesion) for patient, lesion in zip(patients, lesions, strict=True)]
 
 
 def _reserved(sheet: Sheet, role: str, title: str) -> list[str | None]:
+    _check_stored(sheet, title)
     cells = sheet.text(title)
-    if role == "patient":  # NA may be someone's initials.
+    if role in ("patient", columns.GROUP):  # NA may be someone's initials.
         if "" in cells:
             raise TableError(f"{sheet.where(cells.index(''))}: the patient is missing. Fill it in, or delete the row.")
         return list(cells)
     # A column of 0 and 1 with a gap comes out of pandas as 0.0 and 1.0.
     levels = categories([re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell) for cell in cells])
+    if role == "label" and set(cells) == {"-"}:  # The negative patients may have a table of their own.
+        return list(cells)
     if role != "split":
         return levels
     matches = [level and _SPLIT.fullmatch(words(level)) for level in levels]
@@ -126,7 +189,7 @@ def parse_value(text: str) -> Value:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in _MISSING
+    return _MISSING.fullmatch(cell) is not None
 
 
 def decimal_points(sheet: Sheet) -> set[str]:
@@ -137,7 +200,8 @@ def decimal_points(sheet: Sheet) -> set[str]:
             if len(fitting := [point for point in ".," if _NUMBER[point].fullmatch(cell)]) == 1:
                 points.add(fitting[0])
                 break
-    return points
+    # Semicolons go with decimal commas, so there a lone 1.234 may be a whole number.
+    return points or ({".", ","} if sheet.separator == ";" else set())
 
 
 def numbers(sheet: Sheet, column: str, points: set[str], *, required: bool = False) -> list[float] | None:
@@ -148,11 +212,11 @@ def numbers(sheet: Sheet, column: str, points: set[str], *, required: bool = Fal
     if "," not in points and "_" not in "".join(cells):
         with suppress(ValueError):
             return [value if math.isfinite(value) else math.nan for value in map(float, cells)]
-    present = {row: cell for row, cell in enumerate(cells) if cell.casefold() not in _NO_NUMBER}
+    present = {row: _COMPLEX.sub(r"\1", cell) for row, cell in enumerate(cells) if not _NO_NUMBER.fullmatch(cell)}
     misfits = {point: [row for row, cell in present.items() if not _NUMBER[point].fullmatch(cell)] for point in ".,"}
     fitting = [point for point in ".," if not misfits[point]]
     if not fitting:
-        if required or sum(map(looks_numeric, present.values())) >= len(present) / 2:
+        if required or is_mostly_numeric(present.values()):
             row = min(misfits.values(), key=len)[0]
             raise TableError(
                 f"{sheet.where(row)}: {column} holds numbers, but here it is {cells[row][:40]!r}. Write a plain number "
@@ -164,6 +228,11 @@ def numbers(sheet: Sheet, column: str, points: set[str], *, required: bool = Fal
     point = fitting[0] if len(fitting) == 1 else _decimal_point(sheet, column, present, points)
     values = {row: float(cell.translate(_TO_PYTHON[point])) for row, cell in present.items()}
     return [values[row] if math.isfinite(values.get(row, math.nan)) else math.nan for row in range(len(cells))]
+
+
+def is_mostly_numeric(cells: Iterable[str]) -> bool:
+    present = [cell for cell in cells if not _NO_NUMBER.fullmatch(cell)]
+    return bool(present) and sum(map(looks_numeric, present)) >= len(present) / 2
 
 
 def looks_numeric(cell: str) -> bool:
@@ -183,7 +252,8 @@ def _decimal_point(sheet: Sheet, column: str, present: dict[int, str], points: s
 
 def categories(cells: Sequence[str | None]) -> list[str | None]:
     """Return the cells with None where missing, and the commonest spelling for those that are the same word."""
-    counts = Counter(cell for cell in cells if cell and not is_missing(cell))
+    has_plus = any(cell.endswith("+") for cell in set(cells) if cell)
+    counts = Counter(cell for cell in cells if cell and (not is_missing(cell) or (has_plus and cell in _DASHES)))
     word = {cell: " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".") for cell in counts}
     spelling = {word[cell]: cell for cell, _ in reversed(counts.most_common())}
     return [spelling[word[cell]] if cell in word else None for cell in cells]

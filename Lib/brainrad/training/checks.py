@@ -80,7 +80,9 @@ def check_restated_label(frame: pd.DataFrame, names: list[str]) -> list[str]:
     for name in levels.index[few & (frame[names].count() >= len(frame) / 2)]:
         agreement = _agreement(frame[name], labels)
         if agreement == 1:
-            raise TableError(f"The column {name} restates the label: each of its values has one class. Delete it.")
+            raise TableError(
+                f"The column {name} restates the label: each of its values has one class. Name it in `exclude`."
+            )
         if agreement >= 0.9:
             warnings.append(
                 f"The column {name} nearly restates the label. Check that it is known before the diagnosis."

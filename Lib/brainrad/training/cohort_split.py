@@ -77,7 +77,8 @@ def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> d
 def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:
     """One row per patient who has a label, and why the others are left out."""
     if "label" not in table.frame or table.frame["label"].isna().all():
-        raise TableError("The table has no labels. Name their column with `label_column`, or call it label.")
+        others = f" It has {listed(table.roles.variables, 12)}." if table.roles.variables else ""
+        raise TableError(f"The table has no labels. Name their column with `label_column`, or call it label.{others}")
     frame = first_readings(table)
     unlabelled = frame["label"].isna()
     left_out = dict.fromkeys(table.left_out, NO_FEATURES) | dict.fromkeys(frame.index[unlabelled], NO_LABEL)
@@ -216,7 +217,7 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
     names, notes = _usable(train, list(roles))
     if all(roles[name] == "clinical" for name in names):
         wanted = "ratio columns such as ADC_Ratio" if study.recipe.ratios else "imaging features"
-        raise TableError(" ".join([f"The table has no {wanted} to train on.", *notes]))
+        raise TableError(" ".join([f"The table has no {wanted} to train on.", table.summary, *notes]))
     warnings += checks.check_restated_label(train, names)
     # A site that only one class has cannot be checked, and may be all that the model learns.
     warnings += checks.check_missing(train, [*names, SITE] if SITE in train else names)
@@ -227,6 +228,6 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
         train=datasets["train"],
         held_out={name: datasets[name] for name in ("internal", "external") if name in datasets},
         left_out=left_out,
-        notes=(*table.notes, *notes),
+        notes=(table.summary, *table.notes, *notes),
         warnings=tuple(warnings),
     )

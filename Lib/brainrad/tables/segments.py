@@ -1,0 +1,47 @@
+"""Which segments a table's regions were made of, and whether a model was trained on the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from brainrad.core.errors import ModelError
+from brainrad.imaging.names import has_word, region_of, words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMN = re.compile(r"diagnostics_(\w+_segments)")
+# A mask with one region calls it this, whatever it is.
+_ONLY_LABEL = ({"1"}, {"255"})
+
+
+def recorded_segments(frame: pd.DataFrame) -> dict[str, str]:
+    """Return what most patients record, as in {"tumor segments": "1, 4"}. A model keeps this among its settings."""
+    found = {}
+    for name in frame:
+        if (column := _COLUMN.fullmatch(name)) and len(counts := frame[name].value_counts()):
+            # A segment that is named after its patient must reach no model or report.
+            owners = frame[frame[name] == counts.index[0]]
+            patients = owners.get("patient_group", owners.get("patient", owners.index)).nunique()
+            if counts.iloc[0] > counts.sum() / 2 and patients > 1:
+                found[column[1].replace("_", " ")] = str(counts.index[0])
+    return found
+
+
+def check_segments(trained: Mapping[str, str], frame: pd.DataFrame) -> tuple[str, ...]:
+    """Refuse a table of evidently other tissue than the model's, and warn where the names leave that open."""
+    warnings = []
+    for key, theirs in recorded_segments(frame).items():
+        one, other = ({words(part) for part in text.split(",")} for text in (trained.get(key, theirs), theirs))
+        if one == other or all(map(region_of, one | other)):
+            continue
+        said = f"The {key} are {theirs} in the table, and were {trained[key]} in the model's training."
+        are_values = all(part.isdecimal() for part in one | other) and one not in _ONLY_LABEL
+        with_edema = {any(has_word("o?edema", part) for part in parts) for parts in (one, other)}
+        if (are_values and other not in _ONLY_LABEL) or (key == "tumor segments" and len(with_edema) > 1):
+            column = f"diagnostics_{key.replace(' ', '_')}"
+            raise ModelError(f"{said} Extract the same tissue or, if it is the same, name {column} in `exclude`.")
+        warnings.append(f"{said} The model holds only if they are the same tissue.")
+    return tuple(warnings)
