@@ -38,7 +38,7 @@ def workbook(*pages):
 
 def test_a_clean_table_has_text_ids_and_float_features(saved):
     table = read_table(saved(CLEAN))
-    assert (table.imaging, table.clinical, table.recipe) == (("ADC_Ratio",), ("age", "sex"), None)
+    assert (table.imaging, table.roles.unused, table.recipe) == (("ADC_Ratio",), ("age", "sex"), None)
     assert table.frame["patient"].tolist() == ["007", "012", "p3"]
     np.testing.assert_array_equal(table.frame[["age", "ADC_Ratio"]], [[4.5, 0.81], [11, 1250.5], [np.nan, -2]])
 
@@ -115,7 +115,7 @@ def test_the_roles_say_which_column_became_which(saved):
 )
 def test_a_doubtful_table_is_refused_with_its_cause(saved, content, cause):
     with pytest.raises(TableError, match=cause):
-        read_table(saved(content))
+        read_table(saved(content), clinical=[name for name in ("ki67", "size") if name in str(content)])
 
 
 def test_two_tables_in_one_workbook_are_not_chosen_between(saved):
@@ -145,14 +145,14 @@ def test_ids_row_numbers_paths_dates_and_free_text_are_never_features():
         }
     )
     table = read_table(frame)
-    assert (table.imaging, table.clinical) == (("original_glcm_Id",), ("enhancing", "who", "ADC_min"))
+    assert (table.imaging, table.roles.unused) == (("original_glcm_Id",), ("enhancing", "who", "ADC_min"))
     assert list(table.frame)[:3] == ["patient", "label", "site"]
     assert "finding (free text)" in table.notes[0]
 
 
 def test_unnamed_numbers_are_imaging_beside_known_clinical_ones(saved):
     table = read_table(saved("f1,f2,Age,y\n0.1,2.5,40,a\n0.3,1.5,50,b\n"), label_column="Y")
-    assert (table.imaging, table.clinical, table.frame["label"].tolist()) == (("f1", "f2"), ("age",), ["a", "b"])
+    assert (table.imaging, table.roles.unused, table.frame["label"].tolist()) == (("f1", "f2"), ("age",), ["a", "b"])
 
 
 def test_a_first_column_of_ids_is_the_patient_under_any_name(saved):
@@ -172,7 +172,7 @@ def test_a_column_that_is_not_there_is_named(saved):
 
 @pytest.mark.parametrize(
     ("name", "patients", "features"),
-    [("Ahn2021", 114, 108), ("Li2020", 51, 396), ("Wang2024", 67, 280), ("Deng2023", 261, 217)],
+    [("Ahn2021", 114, 106), ("Li2020", 51, 396), ("Wang2024", 67, 280), ("Deng2023", 261, 217)],
 )
 def test_real_tables_need_no_options(data, name, patients, features):
     path = data / "tables" / f"{name}.csv.gz"

@@ -106,7 +106,7 @@ def test_tables_of_different_recipes_do_not_mix(recipe, cause):
 def test_clinical_columns_keep_the_recipe_and_foreign_imaging_drops_it():
     clinic = pd.DataFrame({"patient": ["007", "=1+1"], **{f"lab{n}": [0.5, 1.5] for n in range(25)}})
     joined = read_table(clinic, TABLE)
-    assert (joined.recipe, joined.synthetic, len(joined.clinical)) == (RECIPE, True, 25)
+    assert (joined.recipe, joined.synthetic, len(joined.roles.unused)) == (RECIPE, True, 25)
     mixed = read_table(clinic.assign(CT_original_glcm_Idm=[0.1, 0.2]), TABLE)
     assert mixed.recipe is None
     assert "tables only" in mixed.notes[0]
@@ -120,7 +120,7 @@ def test_recorded_roles_are_not_guessed_again_and_added_columns_are(tmp_path):
     write_table(FeatureTable(frame=pd.DataFrame(columns), roles=roles), path := tmp_path / "t.csv")
     rewrite(path, lambda rows: [[*rows[0], "Gender", "notes"], *([*row, "F", "ask"] for row in rows[:0:-1])])
     table = read_table(path)
-    assert (table.imaging, table.clinical) == (roles.imaging, (*roles.clinical, "sex"))
+    assert (table.imaging, table.clinical, table.roles.unused) == (roles.imaging, roles.clinical, ("sex",))
     assert table.frame[::-1][list(columns)].to_dict("list") == columns
     assert table.roles.set_aside == {"notes": "free text"}
 

@@ -1,11 +1,13 @@
 """`brainrad rank`: the published CSF rad-score of each patient of a cohort, which needs no outcomes."""
 
 import argparse
+import sys
 
 from brainrad import api
 from brainrad.charts.cells import UNDEFINED
-from brainrad.cli.options import add_json, add_options
+from brainrad.cli.options import add_json, add_options, options_from
 from brainrad.cli.predict_output import as_json
+from brainrad.cli.spelling import with_flags
 from brainrad.core.files import check_output
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
 from brainrad.core.options import ColumnOptions, OutputOptions
@@ -13,7 +15,7 @@ from brainrad.core.options import ColumnOptions, OutputOptions
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tables", metavar="TABLE", nargs="+", help="Features from extract, or an Analysis Kit export.")
-    add_options(parser, ColumnOptions, label_column=None)
+    add_options(parser, ColumnOptions, label_column=None, site_column=None, split_column=None, clinical=None)
     add_options(parser, OutputOptions, out={"metavar": "FILE", "help": "Also write the ranks as CSV."})
     add_json(parser)
 
@@ -24,7 +26,9 @@ def run(args: argparse.Namespace) -> int:
 
     if args.out:
         check_output(args.out, overwrite=args.overwrite, inputs=args.tables)
-    table = api.rank_table(*args.tables, id_column=args.id_column)
+    features = api.read_table(*args.tables, **options_from(args, ColumnOptions).given())
+    print(with_flags(features.summary), file=sys.stderr)
+    table = api.rank_table(features)
     if args.out:
         write_csv(table, args.out, overwrite=args.overwrite)
     if args.json:

@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from brainrad import api
@@ -16,8 +17,10 @@ from brainrad.cli.jobs import DoneEvent, ErrorEvent, Event, Job, MessageEvent, P
 from brainrad.cli.main import BAD_INPUT, INTERRUPTED, as_a_process
 from brainrad.core.errors import BrainradError
 from brainrad.core.notices import SYNTHETIC
+from brainrad.core.options import ColumnOptions
 from brainrad.core.progress import Progress
 from brainrad.core.text import counted
+from brainrad.studies.catalog import find_study
 
 Emit = Callable[[Event], None]
 
@@ -37,6 +40,7 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
         write_cohort(job.study, options.pop("out"), progress=progress, **options)
         emit(MessageEvent("result", SYNTHETIC))
         return DoneEvent()
+    emit(MessageEvent("note", _column_roles(job)))
     if isinstance(job, jobs.TrainJob):
         result = api.train(job.study, *job.tables, progress=progress, **job.options.given())
     else:
@@ -50,8 +54,20 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
     return DoneEvent()
 
 
+def _column_roles(job: jobs.TrainJob | jobs.ValidateJob) -> str:
+    """Say how the tables are read, before the work, so that a wrong role can be corrected at once."""
+    options = job.options.part(ColumnOptions).given()
+    if isinstance(job, jobs.TrainJob):
+        table, predictors = api.read_table(*job.tables, **options), find_study(job.study).predictors
+    else:
+        table = api.read_table(job.table, **options)
+        predictors = tuple(one.name for one in api.load_model(job.model).needed)
+    return " ".join([replace(table, roles=table.roles.with_predictors(predictors)).summary, *table.notes])
+
+
 def _extract(job: jobs.ExtractJob, emit: Emit, progress: Progress) -> DoneEvent:
     from brainrad.cohort.extract import extract_cohort
+    from brainrad.tables.columns import GROUP
     from brainrad.tables.save import WARNINGS
 
     table = extract_cohort(job.study, job.cohort, job.options, progress=progress)
@@ -64,9 +80,11 @@ def _extract(job: jobs.ExtractJob, emit: Emit, progress: Progress) -> DoneEvent:
         emit(MessageEvent("warning", f"{len(warned) - _MAX_WARNINGS} more have warnings, in the column {WARNINGS}."))
     for patient, reason in table.left_out.items():
         emit(MessageEvent("warning", f"Left out {patient}: {reason}"))
-    size = f"{counted(table.frame['patient'].nunique(), 'patient')}, {len(table.imaging)} features"
+    size = counted(table.frame["patient"].nunique(), "lesion" if GROUP in table.frame else "patient")
+    if GROUP in table.frame:
+        size += f" of {counted(table.frame[GROUP].nunique(), 'patient')}"
     left_out = f", leaving out {len(table.left_out)}" if table.left_out else ""
-    emit(MessageEvent("result", f"Measured {size}{left_out}."))
+    emit(MessageEvent("result", f"Measured {size}, {len(table.imaging)} features{left_out}."))
     if table.synthetic:
         emit(MessageEvent("result", SYNTHETIC))
     return DoneEvent(left_out=len(table.left_out))

@@ -124,7 +124,7 @@ class ColumnRoles:
         if self.clinical:
             said += f" Clinical predictors: {listed(self.clinical, 20)}."
         if self.unused:
-            said += f" Unused, unless named in `clinical` or `features`: {listed(self.unused, 20)}."
+            said += f" Not used as predictors: {listed(self.unused, 20)}."
         return said
 
     @property

@@ -217,7 +217,16 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
     names, notes = _usable(train, list(roles))
     if all(roles[name] == "clinical" for name in names):
         wanted = "ratio columns such as ADC_Ratio" if study.recipe.ratios else "imaging features"
-        raise TableError(" ".join([f"The table has no {wanted} to train on.", table.summary, *notes]))
+        raise TableError(
+            " ".join(
+                [
+                    f"The table has no {wanted} to train on.",
+                    table.summary,
+                    *notes,
+                    "Name imaging columns with `features`.",
+                ]
+            )
+        )
     warnings += checks.check_restated_label(train, names)
     # A site that only one class has cannot be checked, and may be all that the model learns.
     warnings += checks.check_missing(train, [*names, SITE] if SITE in train else names)
@@ -228,6 +237,6 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
         train=datasets["train"],
         held_out={name: datasets[name] for name in ("internal", "external") if name in datasets},
         left_out=left_out,
-        notes=(table.summary, *table.notes, *notes),
+        notes=(*table.notes, *notes),
         warnings=tuple(warnings),
     )

@@ -1,8 +1,7 @@
 """ROC and calibration statistics of score columns, from any model or reader."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,14 +9,14 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
-from brainrad.core.options import ColumnOptions
-from brainrad.core.text import listed
 from brainrad.stats.outcomes import positive_class
 from brainrad.stats.predictions import Predictions
 from brainrad.stats.roc import youden_threshold
 from brainrad.tables import columns, values
-from brainrad.tables.read import Source, open_source
+from brainrad.tables.columns import GROUP
+from brainrad.tables.read import Source, open_source, read_table
 from brainrad.tables.sheet import Sheet
+from brainrad.tables.table import FeatureTable
 
 
 def evaluate(
@@ -25,7 +24,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """The figures of each score column, or None where undefined. A higher score speaks for the positive class."""
     stamp, sheet = open_source(table)
-    labels = _labels(sheet, label)
+    rows = _patients(sheet, label)
+    labels = [one if isinstance(one, str) else None for one in rows.frame["label"]]
+    groups = rows.frame[GROUP if GROUP in rows.frame else "patient"].to_numpy(str)
     event = positive_class(filter(None, labels), None if positive is None else str(positive))
     y, labeled = np.array([one == event for one in labels]), np.array([one is not None for one in labels])
     found = {
@@ -34,8 +35,10 @@ def evaluate(
     }
     if not found:
         raise InputError("Name at least one column of scores.")
-    figures = {name: _figures(name, y, score) for name, score in found.items()}
+    figures = {name: _figures(name, y, score, groups) for name, score in found.items()}
     notes = [note for name in figures for note in _notes(name, figures[name], len(y), event)]
+    if GROUP in rows.frame:
+        notes.append(f"The rows are {len(y)} lesions of {len(set(groups))} patients, and intervals count the patients.")
     if "split" in sheet.columns and len(set(map(str.casefold, sheet.text("split")))) > 1:
         notes.append("The cohorts of the split column are pooled here.")
     if "fold" in sheet.columns:
@@ -43,21 +46,21 @@ def evaluate(
     return {
         "positive": event,
         "scores": figures,
-        "comparisons": [_comparison(a, b, y, found[a], found[b]) for a, b in combinations(found, 2)],
+        "comparisons": [_comparison(a, b, y, found[a], found[b], groups) for a, b in combinations(found, 2)],
         "notes": notes,
         "synthetic": stamp.synthetic or "yes" in sheet.columns.get("synthetic", ()),
     }
 
 
-def _labels(sheet: Sheet, label: str) -> list[str | None]:
-    """Each row's label. A patient in two rows would count twice, and make every interval too narrow."""
+def _patients(sheet: Sheet, label: str) -> FeatureTable:
+    """Read who each row is, and their label. A patient who counted twice would make every interval too narrow."""
     label = columns.find_column(sheet.columns, label, sheet.name)
-    wanted = {name: cells for name, cells in sheet.columns.items() if name == label or columns.is_id(name)}
-    records, _ = values.read_columns(Sheet(sheet.name, wanted, sheet.lines), ColumnOptions(label_column=label))
-    patients = Counter(patient.casefold() for patient in records.get("patient", ()))
-    if repeated := sorted({patient for patient in records.get("patient", ()) if patients[patient.casefold()] > 1}):
-        raise TableError(f"{sheet.name} has duplicate rows for {listed(repeated)}. Keep one row per patient.")
-    return records["label"]
+    wanted = {
+        name: cells
+        for name, cells in sheet.columns.items()
+        if name in (label, GROUP) or columns.is_id(name) or columns.is_lesion(name)
+    }
+    return read_table(replace(sheet, columns=wanted), label_column=label)
 
 
 def _scores(sheet: Sheet, name: str) -> Floats:
@@ -69,12 +72,12 @@ def _scores(sheet: Sheet, name: str) -> Floats:
     return np.array(values.numbers(sheet, column, values.decimal_points(sheet), required=True))
 
 
-def _figures(name: str, y: Array, score: Floats) -> dict[str, Any]:
-    y, score = y[~np.isnan(score)], score[~np.isnan(score)]
+def _figures(name: str, y: Array, score: Floats, groups: Array) -> dict[str, Any]:
+    y, score, groups = (each[~np.isnan(score)] for each in (y, score, groups))
     if len(np.unique(y)) < 2:
         raise TableError(f"{name} needs a value for patients of both classes.")
     threshold = youden_threshold(y, score)
-    predictions = Predictions.from_scores(y, score, threshold=threshold or 0)
+    predictions = replace(Predictions.from_scores(y, score, threshold=threshold or 0), groups=groups)
     metrics = {key: value for key, value in predictions.metrics().items() if not key.startswith("macro_")}
     if threshold is None:
         metrics |= dict.fromkeys(key for name in predictions.rates() for key in (name, f"{name}_ci"))
@@ -88,10 +91,12 @@ def _figures(name: str, y: Array, score: Floats) -> dict[str, Any]:
     }
 
 
-def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats) -> dict[str, Any]:
+def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats, groups: Array) -> dict[str, Any]:
     both, comparison = ~np.isnan(first + second), None
     if both.any():
-        one, other = (Predictions.from_scores(y[both], score[both]) for score in (first, second))
+        one, other = (
+            replace(Predictions.from_scores(y[both], score[both]), groups=groups[both]) for score in (first, second)
+        )
         comparison = one.compare(other)
     return {
         "a": a,

@@ -8,6 +8,7 @@ from brainrad.core.progress import Progress, no_progress
 from brainrad.models.model import Model, Validation
 from brainrad.models.published import PublishedScore
 from brainrad.studies.study import Study
+from brainrad.tables.segments import recorded_segments
 from brainrad.tables.table import FeatureTable
 from brainrad.training import summary
 from brainrad.training.classifiers import fitting, versions
@@ -55,6 +56,7 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
         "search": search.options.search,
         "repeats": str(search.settings.search.repeats),
         **vars(choice.candidate),
+        **recorded_segments(search.cohorts.frame.loc[data.patients]),
         DIGEST: cohort_digest(model, search.cohorts.frame.loc[data.patients]),
         **versions(tuple(candidate.classifier for candidate in search.candidates.compared)),
     }

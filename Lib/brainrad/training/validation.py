@@ -20,6 +20,7 @@ from brainrad.tables.predict import check_table, predict_table
 from brainrad.tables.table import FeatureTable
 from brainrad.training.checks import check_copies
 from brainrad.training.cohort_split import class_of, encode_frame, labelled_patients
+from brainrad.training.readings import patients_of
 
 DIGEST = "training cohort digest"
 TRAINED_ON = "The model was trained on this patient."
@@ -89,14 +90,15 @@ def _labels(labels: pd.Series, model: Model, positive: str | None) -> pd.Series:
     return named
 
 
-def _together(model: Model, labels: pd.Series, patients: list[Prediction]) -> Predictions:
-    classes = tuple(model.classes)
+def _together(model: Model, frame: pd.DataFrame, patients: list[Prediction]) -> Predictions:
+    classes, labels = tuple(model.classes), frame["label"]
     return Predictions(
         y=np.array([classes.index(label) for label in labels]),
         probabilities=np.array([[(one.probabilities or {})[label] for label in classes] for one in patients]),
         calls=np.array([classes.index(str(one.call)) for one in patients]),
         classes=classes,
         patients=labels.index.to_numpy(str),
+        groups=patients_of(frame).to_numpy(str),
     )
 
 
@@ -113,6 +115,7 @@ def validate_model(
     frame = frame[~frame.index.isin(list(left_out))]
     seen = _training_rows(model, frame)
     if not seen.all():
+        seen = patients_of(frame).isin(patients_of(frame)[seen]).to_numpy()
         left_out |= dict.fromkeys(frame.index[seen], TRAINED_ON)
         frame = frame[~seen]
     patients = predict_table(model, replace(table, frame=frame.reset_index()))
@@ -125,7 +128,7 @@ def validate_model(
         table=table,
         frame=diagnosed.drop(columns="split", errors="ignore"),
         patients=tuple(given),
-        predictions=_together(model, diagnosed["label"], given),
+        predictions=_together(model, diagnosed, given),
         left_out=left_out | refused,
         no_diagnosis=len(refused),
         is_training_cohort=bool(seen.all()),

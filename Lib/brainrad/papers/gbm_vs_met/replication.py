@@ -110,7 +110,9 @@ def _cross_validate(
         with suppress(OSError):  # The cache folder goes too, unless it holds measurements.
             checkpoints.parent.rmdir()
     by_cell = zip(inputs.cells, np.stack([found[r] for r in range(repeats)], axis=1), strict=True)
-    return WaveletGrid({cell: Predictions(y=inputs.y, probabilities=p, folds=folds) for cell, p in by_cell})
+    return WaveletGrid(
+        {cell: Predictions(y=inputs.y, probabilities=p, folds=folds, groups=inputs.groups) for cell, p in by_cell}
+    )
 
 
 def replicate(run: TrainingRun, *, checkpoints: Path | None, progress: Progress) -> tuple[WaveletGrid, WaveletGrid]:
@@ -129,7 +131,9 @@ def replicate(run: TrainingRun, *, checkpoints: Path | None, progress: Progress)
     start = time.monotonic()
     by_cell = zip(inputs.cells, inputs.score(test[None], "Paper's 70/30 split", progress), strict=True)
     seconds, repeats = time.monotonic() - start, run.options.repeats or REPEATS
-    split = WaveletGrid({cell: Predictions(y=y, probabilities=p).subset(test) for cell, p in by_cell})
+    split = WaveletGrid(
+        {cell: Predictions(y=y, probabilities=p, groups=inputs.groups).subset(test) for cell, p in by_cell}
+    )
     return _cross_validate(inputs, repeats, checkpoints=checkpoints, fold_seconds=seconds, progress=progress), split
 
 

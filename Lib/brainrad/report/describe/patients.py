@@ -10,9 +10,10 @@ from brainrad.charts.chart import Chart, Table
 from brainrad.core.text import listed
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
-from brainrad.tables.columns import SPLITS
+from brainrad.tables.columns import GROUP, SPLITS
 from brainrad.tables.table import FeatureTable
 from brainrad.training.cohort_split import NO_FEATURES, NO_LABEL
+from brainrad.training.readings import patients_of
 from brainrad.training.summary import head_count
 from brainrad.training.validation import TRAINED_ON
 
@@ -25,14 +26,14 @@ def patient_list(key: str, title: str, column: str, values: Mapping[str, str]) -
     return Table(key=key, title=title, columns=("Patient", column), rows=tuple(values.items()), names_patients=True)
 
 
-def _flow(taking_part: int, left_out: Mapping[str, str]) -> str:
+def _flow(taking_part: int, left_out: Mapping[str, str], unit: str) -> str:
     if not left_out:
         return "Nobody was left out."
     # Other reasons can name a file or a patient.
     reasons = Counter(left_out.values())
     known = {NO_FEATURES: "without features", NO_LABEL: "without a label", TRAINED_ON: "that the model was trained on"}
     kinds = listed(f"{reasons[reason]} {words}" for reason, words in known.items() if reasons[reason])
-    counts = f"Left out: {len(left_out)} of {taking_part + len(left_out)} patients"
+    counts = f"Left out: {len(left_out)} of {taking_part + len(left_out)} {unit}"
     return f"{counts}, including {kinds}." if kinds else f"{counts}."
 
 
@@ -40,7 +41,9 @@ def _tables(
     frame: pd.DataFrame, table: FeatureTable, classes: Mapping[str, str], left_out: Mapping[str, str]
 ) -> list[Chart]:
     tables: list[Chart] = [patient_list("left-out", "Patients left out", "Reason", left_out)] if left_out else []
-    names = {name: name for name in (*table.roles.variables, "site")} | {_VOLUME: "Tumor volume (mL)"}
+    names = {name: name for name in (*table.roles.variables, "site")} | {
+        _VOLUME: "Volume of the first lesion (mL)" if GROUP in frame else "Tumor volume (mL)"
+    }
     variables = {
         title: frame[name].to_numpy() for name, title in names.items() if name in frame and frame[name].count()
     }
@@ -60,12 +63,18 @@ def describe_patients(
     notes: tuple[str, ...],
 ) -> Findings:
     """Say who took part and who did not. `frame` has one row per patient who took part."""
-    flow = _flow(len(frame), left_out)
+    flow = _flow(len(frame), left_out, "lesions" if GROUP in frame else "patients")
     cohorts = {"Tested": frame}
     if "split" in frame:
         cohorts = {title: frame[frame["split"] == split] for split, title in COHORT_NAMES.items()}
-    labels = {title: list(rows["label"]) for title, rows in cohorts.items() if len(rows)}
-    counts = " ".join(f"{title}: {head_count(own, classes)}." for title, own in labels.items())
+    counts = " ".join(
+        f"{title}: {head_count(list(rows['label']), classes, patients_of(rows).nunique())}."
+        for title, rows in cohorts.items()
+        if len(rows)
+    )
+    if GROUP in frame:
+        counts += " All lesions of a patient stay in one fold, and intervals and the table below count patients."
+        frame = frame.drop_duplicates([GROUP, "label"])
     outcome = f"The classes are {listed(list(classes.values()))}."
     if len(classes) == 2:
         outcome += f" The positive one is {list(classes.values())[-1]}."
@@ -74,7 +83,7 @@ def describe_patients(
         evidence["sites"] = ", ".join(f"{site}: {n} patients" for site, n in frame["site"].value_counts().items()) + "."
     section = Section(
         title="Patients",
-        paragraphs=(f"{flow} {counts} {outcome}", *notes),
+        paragraphs=(f"{flow} {counts} {outcome}", table.summary, *notes),
         charts=tuple(_tables(frame, table, classes, left_out)),
     )
     warnings = (f"{flow} patients/left-out.csv names them and gives each reason.",) if left_out else ()
