@@ -8,11 +8,10 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from brainrad.core.case import PARENCHYMA, TUMOR, Role
+from brainrad.core.case import EDEMA, PARENCHYMA, TUMOR, Role
 from brainrad.gui.dialogs import tick
 from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
-from brainrad.scene.inputs import regions_of
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
 from brainrad.scene.segments import Segments, segment_names
 from brainrad.scene.selection import InputSelection
@@ -22,12 +21,15 @@ from brainrad.scene.subjects import visible_nodes
 class InputsForm:
     def __init__(self, selection: InputSelection, notice: Notice, changed: Callable[[], object]) -> None:
         self._selection, self._notice, self._changed = selection, notice, changed
-        self._sequences, self._regions = selection.study.recipe.sequences, regions_of(selection.study)
+        self._sequences = selection.study.recipe.sequences
+        self._regions = [region for region in selection.regions if region in (TUMOR, PARENCHYMA)]
         self._titles = {TUMOR: _("Tumor:"), PARENCHYMA: _("Parenchyma:")}
         self.volumes: dict[str, Any] = {}
         self.segments: dict[Role, SegmentBox] = {}
         self.draw: dict[str, Any] = {}
         self._labelmap: Any = None
+        # The heading and the selector of each further region that some model has asked for.
+        self._further: dict[str, tuple[Any, Any]] = {}
         self.widget = grid()
         self._add_volumes()
         self._add_regions()
@@ -52,6 +54,7 @@ class InputsForm:
         self.convert.visible = self._labelmap is not None
         if self._labelmap:
             self.convert.text = caption(_("Use the outlines in {name}").format(name=self._labelmap.GetName()))
+        self._show_further_regions()
         every = visible_nodes(selection.scene, "vtkMRMLSegmentationNode")
         for role, box in self.segments.items():
             own = [selection.segmentation] if selection.segmentation else []
@@ -69,6 +72,32 @@ class InputsForm:
         numbered = {number: _("Lesion {number}, by size").format(number=number) for number in numbers}
         _fill(self.lesion, {None: _("The largest"), **numbered, 0: _("All as one")}, inputs.options.lesion)
         self.lesion.visible = self._lesion_title.visible = lesions > 1 or inputs.options.lesion is not None
+
+    def _show_further_regions(self) -> None:
+        further = [region for region in self._selection.regions if region not in self._regions]
+        for region in further:
+            if region not in self._further:
+                self._add_further_region(region)
+        for region, (heading, selector) in self._further.items():
+            heading.visible = selector.visible = region in further
+        self._further_rows.visible = bool(further)
+
+    def _add_further_region(self, region: str) -> None:
+        nothing = _("Find it in the tumor") if region in self._selection.found else _("None")
+        tooltip = _("The segment, or segments, that make up the {region} region.").format(region=region)
+        if region == EDEMA:
+            tooltip = _("All that is bright on T2 or FLAIR around the tumor core.")
+        heading = qt.QLabel(f"{region.title()}:")
+        selector = row(self._segment_box(Role(region), nothing, tooltip), self._draw_button(region))
+        layout, line = self._further_rows.layout(), len(self._further)
+        layout.addWidget(heading, line, 0)
+        layout.addWidget(selector, line, 1)
+        self._further[region] = heading, selector
+
+    def _draw_button(self, region: str) -> Any:
+        tooltip = _("Open the Segment Editor with this segment ready.")
+        self.draw[region] = button("", tooltip, partial(self._edit, region))
+        return self.draw[region]
 
     def _add_volumes(self) -> None:
         layout = self.widget.layout()
@@ -98,15 +127,16 @@ class InputsForm:
         self.includes, self.placement = label(), label(PLACEMENT)
         for region in self._regions:
             tooltip = PLACEMENT if region == PARENCHYMA else _("The segment, or segments, that make up the tumor.")
-            self.draw[region] = button(
-                "", _("Open the Segment Editor with this segment ready."), partial(self._edit, region)
-            )
             box = self._segment_box(Role(region), _("None"), tooltip)
-            self.add_row(self._titles[region], row(box, self.draw[region]))
+            self.add_row(self._titles[region], row(box, self._draw_button(region)))
             layout = self.widget.layout()
             layout.addWidget(self.includes if region == TUMOR else self.placement, layout.rowCount(), 1, 1, 3)
         if PARENCHYMA not in self._regions:
             self.placement.setParent(self.widget)
+        self._further_rows = grid()
+        self._further_rows.layout().setColumnMinimumWidth(0, self.heading_width)
+        self._further_rows.layout().setColumnStretch(1, 1)
+        self.widget.layout().addWidget(self._further_rows, self.widget.layout().rowCount(), 0, 1, 4)
         self.lesion = combo(_("The tumor segment holds separate lesions. Choose which to measure."))
         self.lesion.connect("activated(int)", lambda index: self._set(lesion=self.lesion.itemData(index)))
         self._lesion_title = self.add_row(_("Lesion:"), self.lesion)

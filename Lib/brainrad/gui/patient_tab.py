@@ -1,6 +1,7 @@
 """One patient: from the selectors through Apply to the result."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import qt
@@ -64,6 +65,9 @@ class PatientTab:
         """Bring everything in line with the scene."""
         self.selection.refresh()
         self.models.choose_for(self.selection.inputs)
+        with suppress(BrainradError):  # The status says why a model cannot be read.
+            if self.selection.follow_model(self.models.model):
+                self.selection.refresh()
         missing = self._show_inputs()
         stale = self.result is not None and not self._follow(self.result)
         if stale != self.stale:
@@ -95,6 +99,8 @@ class PatientTab:
         self.selection.keep_gaps()
         kept = {result.model_key: result.model} if result and result.model else {}
         self.models.restore(model, inputs, kept)
+        with suppress(BrainradError):
+            self.selection.follow_model(self.models.model)
         if result:
             self._present(result)
             try:

@@ -8,7 +8,7 @@ import qt
 from slicer.i18n import tr as _
 
 from brainrad.charts.colors import class_colors
-from brainrad.core.case import TUMOR
+from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.thumbnails import thumbnail
@@ -119,7 +119,8 @@ class ResultView:
     def _tile(self, outline: Outline) -> Any:
         tile = qt.QToolButton()
         moved = "\n" + _("moved {mm} mm").format(mm=round(outline.moved_mm)) if outline.moved_mm else ""
-        tile.text = f"{outline.sequence} {_('tumor') if outline.region == TUMOR else _('parenchyma')}{moved}"
+        region = {TUMOR: _("tumor"), PARENCHYMA: _("parenchyma")}.get(outline.region, outline.region)
+        tile.text = f"{outline.sequence} {region}{moved}"
         tile.setIcon(qt.QIcon(thumbnail(outline, 2 * _THUMBNAIL)))
         tile.setIconSize(qt.QSize(_THUMBNAIL, _THUMBNAIL))
         tile.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Minimum)

@@ -87,12 +87,12 @@ class StudyLogic:
         >>> features = logic.features(volumes={"T1CE": volume}, segmentation=node, tumor="1,4")
         """
         from brainrad.features.row import measure
+        from brainrad.studies.shipped import with_named_regions
 
         case, warnings = self._case(
             volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options
         )
-        regions = tuple(dict.fromkeys([*self.study.recipe.regions, *(case.options.regions or ())]))
-        measurement = measure(case, replace(self.study.recipe, regions=regions))
+        measurement = measure(case, with_named_regions(self.study, self.study.recipe, case.options.regions or ()))
         for warning in (*measurement.warnings, *warnings):
             _log.warning("%s", warning)
         return dict(measurement.features)

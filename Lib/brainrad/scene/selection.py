@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from brainrad.charts.colors import region_color
-from brainrad.core.case import TUMOR, Role
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Role
 from brainrad.core.errors import BrainradError
 from brainrad.core.options import RegionOptions
+from brainrad.imaging.segments import NO_SEGMENT
+from brainrad.models.model import Model
 from brainrad.scene.headers import header_of, keep_header
-from brainrad.scene.inputs import Inputs, match_regions, regions_of
+from brainrad.scene.inputs import Inputs, match_regions
 from brainrad.scene.plots import rgb
 from brainrad.scene.segments import Segments, is_empty, segment_names
 from brainrad.scene.subjects import (
@@ -35,7 +37,24 @@ class InputSelection:
         self.scene, self.study, self._translate = scene, study, translate
         # Rises whenever the volumes may have become another patient's.
         self.patient_number = 0
+        # The regions that can be chosen, those that must be, and those that are found in the scans if they are not.
+        self.regions: tuple[str, ...] = ()
+        self._required: tuple[str, ...] = ()
+        self.found: set[str] = set()
+        self.follow_model(None)
         self.adopt(Inputs())
+
+    def follow_model(self, model: Model | None) -> bool:
+        """Offer the regions of the model's recipe or, without one, of the study's. Tell whether they changed."""
+        before = self.regions, self._required
+        recipe = (model and model.recipe) or self.study.recipe
+        self.regions = recipe.drawn_regions
+        optional = set(recipe.regions)
+        if model and model.reference:
+            optional -= set(model.needed_regions) - set(model.reference.optional_regions)
+        self.found = {ENHANCING} & set(self.regions) if EDEMA in self.regions else set()
+        self._required = tuple(region for region in self.regions if region not in optional | self.found)
+        return (self.regions, self._required) != before
 
     def adopt(self, inputs: Inputs) -> None:
         self.inputs = inputs
@@ -94,11 +113,14 @@ class InputSelection:
         taken = list(volumes.values())
         volumes |= {name: node for name, node in matched.items() if name not in self._chosen and node not in taken}
         regions = {role: segments for role, segments in self.inputs.regions.items() if role in self._chosen}
-        named = match_regions(self.study, self.segmentation) if self.segmentation else {}
+        named = match_regions(self.regions, self.segmentation) if self.segmentation else {}
         used = {key for segments in regions.values() if segments.node is self.segmentation for key in segments.ids}
         regions |= {role: s for role, s in named.items() if role not in self._chosen and not used & set(s.ids)}
         drawn_on = self.inputs.options.drawn_on if self.inputs.options.drawn_on in volumes else None
-        self.inputs = replace(self.inputs, volumes=volumes, regions=regions).with_options(drawn_on=drawn_on)
+        # A region that may be left unchosen is one that this patient does not have.
+        lacking = {name: NO_SEGMENT for name in self.regions if name not in {*self._required, *self.found}}
+        self.inputs = replace(self.inputs, volumes=volumes, regions=regions)
+        self.inputs = self.inputs.with_options(drawn_on=drawn_on, regions=lacking)
         self._follow_patient()
 
     def missing(self) -> str:
@@ -109,13 +131,15 @@ class InputSelection:
             *others, last = self.study.recipe.sequences
             text = _("Choose a volume for {others} or {last}.") if others else _("Choose the {last} volume.")
             return text.format(others=", ".join(others), last=last)
-        for region in regions_of(self.study):
+        for region in self._required:
             if not all({Role(region), Role(region, name)} & inputs.regions.keys() for name in sequences):
                 if region == TUMOR:
                     return _("Choose the tumor segment, or draw it.")
-                return _("Choose the parenchyma segment, or draw it.")
+                if region == PARENCHYMA:
+                    return _("Choose the parenchyma segment, or draw it.")
+                return _("Choose the {region} segment, or draw it.").format(region=region)
         for role, segments in inputs.regions.items():
-            if not self.is_drawn(role):
+            if role.region in self._required and not self.is_drawn(role):
                 return _("Nothing is drawn in {segments} yet.").format(segments=" + ".join(segments.names))
         try:
             check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
