@@ -10,7 +10,7 @@ from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
-from brainrad.core.case import EDEMA, ENHANCING, Role
+from brainrad.core.case import Role
 from brainrad.core.errors import TableError
 from brainrad.core.files import check_output
 from brainrad.core.options import ExtractOptions, RecipeOptions
@@ -22,8 +22,7 @@ from brainrad.features.choices import with_engine_options
 from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.studies.catalog import find_study
-from brainrad.studies.patient import recipe_of
-from brainrad.studies.shipped import load_model
+from brainrad.studies.shipped import with_named_regions
 from brainrad.studies.study import Study
 from brainrad.tables.save import check_suffix, patient_row, row_roles
 from brainrad.tables.stamp import Stamp
@@ -65,10 +64,8 @@ def extract_cohort(
 def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str] = ()) -> Recipe:
     """Return the study's recipe as the options change it."""
     recipe = study.paper_recipe if options.paper else study.recipe
-    recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(regions, options.rings)
-    if EDEMA in regions and "T1CE" in recipe.sequences and study.ships_model:
-        # The enhancing region can then be found, so the table can test a shipped model that needs it.
-        recipe = recipe.with_regions({ENHANCING}.intersection(recipe_of(load_model(study.name)).regions))
+    recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(rings=options.rings)
+    recipe = with_named_regions(study, recipe, regions)
     if recipe.radiomics is None and options.radiomics:
         recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
     return replace(with_engine_options(recipe, options), tumor_includes=options.tumor_includes or recipe.tumor_includes)

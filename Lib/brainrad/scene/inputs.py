@@ -1,17 +1,18 @@
 """From the nodes that a user chose to a Case. The nodes themselves are never changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
-from brainrad.core.case import PARENCHYMA, TUMOR, Case, Mask, Region, Role, Value
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Mask, Region, Role, Value
 from brainrad.core.errors import ImageError
 from brainrad.core.options import RegionOptions
 from brainrad.imaging.itk import check_image_size
-from brainrad.imaging.segments import Segment, SegmentChoice, holds_region, segment_named_for
+from brainrad.imaging.segments import Segment, SegmentChoice, holds_region, lacks_region, segment_named_for
 from brainrad.scene.dicom import scan_of, sequence_of_node
 from brainrad.scene.headers import header_of
-from brainrad.scene.segments import Segments, available_segments, find_segments, mask_image, segment_names
+from brainrad.scene.segments import Segments, available_segments, find_segments, is_empty, mask_image, segment_names
 from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
 from brainrad.studies.study import Study
 
@@ -41,13 +42,13 @@ class Inputs:
 
 
 def regions_of(study: Study) -> tuple[str, ...]:
-    return (TUMOR, PARENCHYMA) if study.recipe.ratios else (TUMOR,)
+    return study.recipe.drawn_regions
 
 
-def match_regions(study: Study, node: Any) -> dict[Role, Segments]:
+def match_regions(study: Study, node: Any, further: Iterable[str] = ()) -> dict[Role, Segments]:
     """Return the segments whose names say their role, also where nothing is drawn in them yet."""
     available = [Segment(name, 0, id=key) for key, name in segment_names(node).items()]
-    named = {Role(region): segment_named_for(available, region) for region in regions_of(study)}
+    named = {Role(region): segment_named_for(available, region) for region in (*regions_of(study), *further)}
     return {role: Segments(node, (segment.id,)) for role, segment in named.items() if segment}
 
 
@@ -67,17 +68,20 @@ def console_inputs(
         TUMOR: options.tumor_segment if tumor is None else tumor,
         PARENCHYMA: options.parenchyma_segment if parenchyma is None else parenchyma,
     }
-    nodes, regions = _by_sequence(segmentation), {}
+    nodes, regions, segments_of = _by_sequence(segmentation), {}, cache(available_segments)
     given |= options.regions or {}
-    for region in (*regions_of(study), *(options.regions or ())):
-        choices = _by_sequence(given[region])
+    for region in dict.fromkeys([*regions_of(study), EDEMA, ENHANCING, *(options.regions or ())]):
+        choices = _by_sequence(given.get(region))
         for sequence in {**nodes, **choices}:
             if not ({sequence, None} & nodes.keys() and {sequence, None} & choices.keys()):
                 continue
             node, choice = nodes.get(sequence, nodes.get(None)), choices.get(sequence, choices.get(None))
             # As with files, a sequence's own segmentation need not hold the parenchyma.
-            required = region != PARENCHYMA or choices.get(sequence) not in (None, "")
-            if required or holds_region(available_segments(node), choice, region):
+            required = region == TUMOR or choices.get(sequence) not in (None, "")
+            available = segments_of(node)
+            if region not in (TUMOR, PARENCHYMA) and lacks_region(available, choice):
+                continue
+            if required or holds_region(available, choice, region):
                 regions[Role(region, sequence)] = find_segments(node, choice, region)
     volumes = {sequence.upper(): node for sequence, node in volumes.items()}
     return Inputs(volumes=volumes, regions=regions, clinical=dict(clinical or {}), options=options)
@@ -93,10 +97,16 @@ def to_case(study: Study, inputs: Inputs) -> Case:
         check_volume(node, sequence)
     check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
     volumes = {**_drawing_volumes(study, inputs), **inputs.volumes}
-    masks = {role: _mask(segments, volumes) for role, segments in inputs.regions.items()}
+    masks = {
+        role: _mask(segments, volumes)
+        for role, segments in inputs.regions.items()
+        if role.region in (TUMOR, PARENCHYMA) or not is_empty(segments)
+    }
+    # A further region that is named and has nothing drawn is one that the patient does not have.
+    regions = dict.fromkeys([*(role.region for role in masks if role.region), *(inputs.options.regions or ())])
     return Case(
         scans={sequence: scan_of(node, sequence) for sequence, node in volumes.items()},
-        regions={role.region: _region(masks, role.region) for role in masks if role.region},
+        regions={name: _region(masks, name) for name in regions},
         clinical=inputs.clinical,
         options=inputs.options,
     )

@@ -113,7 +113,7 @@ class InputSelection:
         taken = list(volumes.values())
         volumes |= {name: node for name, node in matched.items() if name not in self._chosen and node not in taken}
         regions = {role: segments for role, segments in self.inputs.regions.items() if role in self._chosen}
-        named = match_regions(self.regions, self.segmentation) if self.segmentation else {}
+        named = match_regions(self.study, self.segmentation, self.regions) if self.segmentation else {}
         used = {key for segments in regions.values() if segments.node is self.segmentation for key in segments.ids}
         regions |= {role: s for role, s in named.items() if role not in self._chosen and not used & set(s.ids)}
         drawn_on = self.inputs.options.drawn_on if self.inputs.options.drawn_on in volumes else None
