@@ -1,7 +1,8 @@
 """From a segmented brain tumor to a prediction. Research software, not a medical device.
 
 One patient: `read_case`, `load_model`, `predict`, and `extract_features` or `extract_all_segments` for one image.
-A cohort: `custom_study`, `extract`, `read_table`, `train`, `validate`, `predict_table`, `evaluate` and `rank_table`.
+A cohort: `custom_study`, `extract`, `read_table`, `train`, `validate`, `recalibrate`, `predict_table`, `evaluate`
+and `rank_table`.
 Charts: `draw`.
 
 Whatever you can put right raises a `BrainradError`.
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         predict_table,
         rank_table,
         read_table,
+        recalibrate,
         train,
         validate,
     )
@@ -75,6 +77,7 @@ __all__ = [
     "rank_table",
     "read_case",
     "read_table",
+    "recalibrate",
     "train",
     "validate",
 ]

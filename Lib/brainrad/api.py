@@ -12,6 +12,7 @@ from brainrad.core.options import (
     ColumnOptions,
     ExtractOptions,
     FeatureOptions,
+    FitOptions,
     StudyOptions,
     TrainOptions,
     ValidateOptions,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from brainrad.studies.study import Study
     from brainrad.tables.read import Source as TableSource
     from brainrad.tables.table import FeatureTable
+    from brainrad.training.validation import ValidationRun
 
 
 @takes(FeatureOptions)
@@ -320,22 +322,54 @@ def validate(
     --------
     >>> brainrad.validate("posterior-fossa", "features.csv").opening
     """
-    from brainrad.models.model import Model
     from brainrad.papers.catalog import paper_for
     from brainrad.report.command import reproducing_command
     from brainrad.report.describe.validation_run import describe_validation
     from brainrad.report.study import write_run
-    from brainrad.training.validation import validate_model
 
     chosen = ValidateOptions.from_keywords(options)
     output = _checked_output(chosen, (model, table))
-    run = validate_model(
-        model if isinstance(model, Model) else load_model(model),
-        read_table(table, **chosen.part(ColumnOptions).given()),
-        chosen,
-        trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
-    )
+    run = _validation(model, table, chosen)
     result = describe_validation(run, paper_for(run.model.study).describe_validation(run))
+    if output:
+        with output.filling() as folder:
+            write_run(result, folder, command=reproducing_command(chosen), progress=progress)
+    return result
+
+
+@takes(FitOptions)
+@explain_missing_packages()
+def recalibrate(
+    model: Model | PathLike, table: TableSource, *, progress: Progress = no_progress, **options: Any
+) -> Result:
+    """Adapt a model's probabilities and threshold to a local cohort, and cross-validate the result.
+
+    Parameters
+    ----------
+    model
+        A Model, or what `load_model` takes. It is left as it is.
+    table
+        The features and labels of patients whom it has not seen: a path, a pandas DataFrame or a FeatureTable.
+    progress
+        Called with a stage's name, the steps done and the steps in all.
+    **options
+
+    Returns
+    -------
+    A Result, with the new `model`, `metrics` and `charts`. With `out`, they and a report are also in that folder.
+
+    Examples
+    --------
+    >>> local = brainrad.recalibrate("posterior-fossa", "all.csv").model
+    """
+    from brainrad.report.command import reproducing_command
+    from brainrad.report.describe.recalibration_run import describe_recalibration
+    from brainrad.report.study import write_run
+    from brainrad.training.recalibration import recalibrate_model
+
+    chosen = FitOptions.from_keywords(options)
+    output = _checked_output(chosen, (model, table))
+    result = describe_recalibration(recalibrate_model(_validation(model, table, chosen), chosen))
     if output:
         with output.filling() as folder:
             write_run(result, folder, command=reproducing_command(chosen), progress=progress)
@@ -437,6 +471,18 @@ def _checked_output(options: ValidateOptions, inputs: Sequence[object]) -> RunOu
     output = RunOutput(Path(options.out), options.overwrite, tuple(inputs))
     output.check(RUN_FILES)
     return output
+
+
+def _validation(model: Model | PathLike, table: TableSource, options: ValidateOptions) -> ValidationRun:
+    from brainrad.models.model import Model
+    from brainrad.training.validation import validate_model
+
+    return validate_model(
+        model if isinstance(model, Model) else load_model(model),
+        read_table(table, **options.part(ColumnOptions).given()),
+        options,
+        trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
+    )
 
 
 def _training_patients(model: Path) -> list[str]:

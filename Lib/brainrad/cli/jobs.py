@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from brainrad.cohort.cohort import Cohort
-from brainrad.core.options import ExtractOptions, SampleOptions, TrainOptions, ValidateOptions
+from brainrad.core.options import ExtractOptions, FitOptions, SampleOptions, TrainOptions, ValidateOptions
 from brainrad.core.plain import from_plain, to_plain
 from brainrad.studies.study import Study
 from brainrad.tables.sheet import Sheet
@@ -48,6 +48,15 @@ class ValidateJob:
     model: str
     table: Path | Sheet
     options: ValidateOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecalibrateJob:
+    """Adapt a model, given by its path or shipped name, to a table's patients."""
+
+    model: str
+    table: Path | Sheet
+    options: FitOptions
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,7 @@ class DoneEvent:
     left_out: int = 0
 
 
-Job = SampleJob | ExtractJob | TrainJob | ValidateJob
+Job = SampleJob | ExtractJob | TrainJob | ValidateJob | RecalibrateJob
 Event = ProgressEvent | MessageEvent | ErrorEvent | DoneEvent
 
 

@@ -43,6 +43,8 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
     emit(MessageEvent("note", _column_roles(job)))
     if isinstance(job, jobs.TrainJob):
         result = api.train(job.study, *job.tables, progress=progress, **job.options.given())
+    elif isinstance(job, jobs.RecalibrateJob):
+        result = api.recalibrate(job.model, job.table, progress=progress, **job.options.given())
     else:
         result = api.validate(job.model, job.table, progress=progress, **job.options.given())
     for warning in result.warnings:
@@ -54,11 +56,12 @@ def run_job(job: Job, emit: Emit) -> DoneEvent:
     return DoneEvent()
 
 
-def _column_roles(job: jobs.TrainJob | jobs.ValidateJob) -> str:
+def _column_roles(job: jobs.TrainJob | jobs.ValidateJob | jobs.RecalibrateJob) -> str:
     """Say how the tables are read, before the work, so that a wrong role can be corrected at once."""
     options = job.options.part(ColumnOptions).given()
     if isinstance(job, jobs.TrainJob):
-        table, predictors = api.read_table(*job.tables, **options), find_study(job.study).predictors
+        table = api.read_table(*job.tables, **options)
+        predictors = (*find_study(job.study).predictors, *job.options.force)
     else:
         table = api.read_table(job.table, **options)
         predictors = tuple(one.name for one in api.load_model(job.model).needed)

@@ -5,15 +5,17 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from brainrad.core.options import OutputOptions, ValidateOptions, WorkerOptions
+from brainrad.core.options import FitOptions, OutputOptions, ValidateOptions, WorkerOptions
 from brainrad.core.settings import settings_of
 
 _PATH_METAVARS = ("PATH", "FILE", "DIR", "TABLE")
 
 
 def reproducing_command(options: ValidateOptions, *, study: str | None = None, tables: int = 1) -> list[str]:
-    """The words of the command that trains `study` again or, without one, validates the run's model again."""
+    """The words of the command that trains `study` again or, without one, validates or recalibrates again."""
     words = ["brainrad", "validate", "model.brainrad"] if study is None else ["brainrad", "train", study]
+    if study is None and isinstance(options, FitOptions):
+        words = ["brainrad", "recalibrate", "MODEL"]
     words += ["TABLE"] if tables == 1 else [f"TABLE{number + 1}" for number in range(tables)]
     # Where a run worked and wrote does not change its result.
     irrelevant = {setting.name for group in (OutputOptions, WorkerOptions) for setting in settings_of(group)}

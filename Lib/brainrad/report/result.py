@@ -23,7 +23,7 @@ class Section:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Result:
-    """What `train` or `validate` found. Its text is plain, never markup.
+    """What `train`, `validate` or `recalibrate` found. Its text is plain, never markup.
 
     Patient ids are only in `predictions` and in the tables whose `names_patients` is true.
 
@@ -72,9 +72,17 @@ class Result:
         """Every figure and table of the report, in order."""
         return tuple(chart for section in self.sections for chart in section.charts)
 
+    @property
+    def kind(self) -> str:
+        """What was done: "training", "validation" or "recalibration"."""
+        if "recalibration" in self.metrics:
+            return "recalibration"
+        return "training" if self.trained else "validation"
+
     def __repr__(self) -> str:
-        kind = "training" if self.trained else "validation"
-        lines = [f"<Result of {kind}: {self.model.title}; charts: {len(self.charts)}; warnings: {len(self.warnings)}>"]
+        lines = [
+            f"<Result of {self.kind}: {self.model.title}; charts: {len(self.charts)}; warnings: {len(self.warnings)}>"
+        ]
         if self.synthetic:
             lines.append(SYNTHETIC)
         return "\n".join([*lines, *self.opening])

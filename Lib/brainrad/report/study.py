@@ -123,7 +123,7 @@ def write_run(result: Result, folder: PathLike, *, command: Sequence[str], progr
     write_csv(replace(result.predictions, synthetic=synthetic), folder / "predictions.csv")
     page = render(
         "study.html",
-        title=f"{result.model.title}: {'training' if result.trained else 'validation'} report",
+        title=f"{result.model.title}: {result.kind} report",
         synthetic=synthetic,
         result=result,
         sections=[(section, [exhibits[chart] for chart in section.charts]) for section in result.sections],

@@ -16,12 +16,13 @@ from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
 from brainrad.tables.read import Source, read_table
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.versions import in_version_of
 
 
 def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
     """Predict each patient's first reading, in order. A row that cannot be scored says why, and the rest go on."""
     model = load_model(model)
-    table = read_table(table)
+    table = in_version_of(read_table(table), model.recipe)
     if table.frame.empty:
         raise TableError("The table has no patients.")
     warnings = check_table(model, table)
@@ -66,7 +67,7 @@ def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:
     if ours is None or theirs is None:
         unknown = "this table's" if theirs is None else "the model's training"
         return (f"It is not recorded how {unknown} features were measured. The model holds only if both were alike.",)
-    if ours.version != theirs.version:
+    if ours.directional and theirs.directional and ours.version != theirs.version:
         raise ModelError(
             f"The table was measured with version {theirs.version} of the recipe, and the model needs version"
             f" {ours.version}. Apply the model to the images, or train it again on tables like this one."

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from brainrad.core.arrays import Array
-from brainrad.core.errors import InputError, TableError
+from brainrad.core.arrays import Array, Floats
+from brainrad.core.errors import InputError, ModelError, TableError
 from brainrad.core.options import ValidateOptions
 from brainrad.core.text import listed
 from brainrad.models.model import Model
@@ -18,11 +18,14 @@ from brainrad.stats.predictions import Predictions
 from brainrad.studies.catalog import STUDIES
 from brainrad.tables.predict import check_table, predict_table
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.versions import in_version_of
 from brainrad.training.checks import check_copies
 from brainrad.training.cohort_split import class_of, encode_frame, labelled_patients
+from brainrad.training.dataset import calls
 from brainrad.training.readings import patients_of
 
 DIGEST = "training cohort digest"
+COHORTS = "fitted cohorts"
 TRAINED_ON = "The model was trained on this patient."
 
 
@@ -32,19 +35,28 @@ class ValidationRun:
 
     model: Model
     table: FeatureTable
-    # One row per patient who got a diagnosis, indexed by patient, and those patients' predictions singly and together.
+    # One row per patient who could be scored, in range or not, indexed by patient. Then what a prediction says of
+    # each, their coded inputs, and their probabilities.
     frame: pd.DataFrame
     patients: tuple[Prediction, ...]
+    inputs: Floats
     predictions: Predictions
-    # Patient to the reason, for everybody else. `no_diagnosis` counts those of them whom the model turned away.
+    # Patient to the reason, for everybody else, and to the label for those of them who could not be scored.
     left_out: Mapping[str, str]
-    no_diagnosis: int
+    unscored: Mapping[str, str]
+    # This cohort, as `fitted_cohorts` writes one.
+    digest: str
     # Signs that the model was trained on these patients: the proof, the ids that recur, and the count marked "train".
     is_training_cohort: bool
     training_ids: tuple[str, ...]
     marked_train: int
     # What could not be checked of the way that the table was measured.
     warnings: tuple[str, ...]
+
+    @property
+    def in_range(self) -> Array:
+        """Which of the patients a prediction gives a diagnosis."""
+        return np.array([one.probabilities is not None for one in self.patients])
 
 
 def cohort_digest(model: Model, frame: pd.DataFrame) -> str:
@@ -56,18 +68,26 @@ def cohort_digest(model: Model, frame: pd.DataFrame) -> str:
     return hashlib.sha256("\n".join(rows).encode()).hexdigest()[:16]
 
 
-def _training_rows(model: Model, frame: pd.DataFrame) -> Array:
-    """Which patients are the training cohort, where that is the whole table, its train split, its start or its end."""
-    position, size = np.arange(len(frame)), sum(model.counts)
-    guesses = [position < size, position >= len(frame) - size]
-    if "split" in frame:
-        guesses.append((frame["split"] == "train").to_numpy())
-    found = (
-        rows
-        for rows in guesses
-        if rows.sum() == size and cohort_digest(model, frame[rows]) == model.settings.get(DIGEST)
-    )
-    return next(found, position < 0)
+def fitted_cohorts(model: Model) -> list[str]:
+    """The size and digest, as "91:4f2a", of each cohort that the model was trained or recalibrated on."""
+    if COHORTS in model.settings:
+        return model.settings[COHORTS].split()
+    return [f"{sum(model.counts)}:{model.settings[DIGEST]}"] if DIGEST in model.settings else []
+
+
+def _fitted_rows(model: Model, frame: pd.DataFrame) -> Array:
+    """The patients of each of those cohorts that is the whole table, its train split, its start or its end."""
+    seen = np.zeros(len(frame), dtype=bool)
+    for size, _, digest in (one.partition(":") for one in fitted_cohorts(model)):
+        # What an earlier cohort leaves may be the next.
+        rest = np.flatnonzero(~seen)
+        guesses = [rest[: int(size)], rest[-int(size) :]]
+        if "split" in frame:
+            guesses.append(np.flatnonzero(frame["split"] == "train"))
+        for rows in guesses:
+            if len(rows) == int(size) and cohort_digest(model, frame.iloc[rows]) == digest:
+                seen[rows] = True
+    return seen
 
 
 def _labels(labels: pd.Series, model: Model, positive: str | None) -> pd.Series:
@@ -90,22 +110,22 @@ def _labels(labels: pd.Series, model: Model, positive: str | None) -> pd.Series:
     return named
 
 
-def _together(model: Model, frame: pd.DataFrame, patients: list[Prediction]) -> Predictions:
-    classes, labels = tuple(model.classes), frame["label"]
-    return Predictions(
-        y=np.array([classes.index(label) for label in labels]),
-        probabilities=np.array([[(one.probabilities or {})[label] for label in classes] for one in patients]),
-        calls=np.array([classes.index(str(one.call)) for one in patients]),
-        classes=classes,
-        patients=labels.index.to_numpy(str),
-        groups=patients_of(frame).to_numpy(str),
-    )
+def _scored(one: Prediction) -> tuple[Floats, Floats] | None:
+    """A patient's coded inputs and probabilities, even where the model turns them away. None where it has none."""
+    if one.probabilities is None and not one.objections:
+        return None
+    row = one.model.encode(one.features)
+    try:
+        return row, one.model.row_probabilities(row)
+    except ModelError:
+        return None
 
 
 def validate_model(
     model: Model, table: FeatureTable, options: ValidateOptions, *, trained_on: Collection[str] = ()
 ) -> ValidationRun:
     """Apply the model to the labelled patients. `trained_on` are the training patients' ids, where they are known."""
+    table = in_version_of(table, model.recipe)
     frame, left_out = labelled_patients(table)
     frame = frame.copy().assign(label=_labels(frame["label"], model, options.positive))
     warnings = check_table(model, table)
@@ -113,24 +133,35 @@ def validate_model(
     for patient, label in frame["label"][~frame["label"].isin(list(model.classes))].items():
         left_out[patient] = f"The model does not know the label {label}."
     frame = frame[~frame.index.isin(list(left_out))]
-    seen = _training_rows(model, frame)
+    seen = _fitted_rows(model, frame)
     if not seen.all():
         seen = patients_of(frame).isin(patients_of(frame)[seen]).to_numpy()
         left_out |= dict.fromkeys(frame.index[seen], TRAINED_ON)
         frame = frame[~seen]
     patients = predict_table(model, replace(table, frame=frame.reset_index()))
-    refused = {str(one.patient): one.verdict for one in patients if one.probabilities is None}
-    if len(refused) == len(patients):
-        raise TableError(f"The model gives no diagnosis for any patient of this table. {patients[0].verdict}")
-    diagnosed, given = frame.drop(index=list(refused)), [one for one in patients if one.probabilities is not None]
+    scored = {one: found for one in patients if (found := _scored(one))}
+    if not scored:
+        raise TableError(f"The model cannot score any patient of this table. {patients[0].verdict}")
+    unscored = {str(one.patient): one.verdict for one in patients if one not in scored}
+    rows, classes = frame.drop(index=list(unscored)), tuple(model.classes)
+    inputs, probabilities = map(np.array, zip(*scored.values(), strict=True))
     return ValidationRun(
         model=model,
         table=table,
-        frame=diagnosed.drop(columns="split", errors="ignore"),
-        patients=tuple(given),
-        predictions=_together(model, diagnosed, given),
-        left_out=left_out | refused,
-        no_diagnosis=len(refused),
+        frame=rows.drop(columns="split", errors="ignore"),
+        patients=tuple(scored),
+        inputs=inputs,
+        predictions=Predictions(
+            y=np.array([classes.index(label) for label in rows["label"]]),
+            probabilities=probabilities,
+            calls=calls(probabilities, model.threshold),
+            classes=classes,
+            patients=rows.index.to_numpy(str),
+            groups=patients_of(rows).to_numpy(str),
+        ),
+        left_out=left_out | unscored,
+        unscored=frame["label"][list(unscored)].to_dict(),
+        digest=f"{len(frame)}:{cohort_digest(model, frame)}",
         is_training_cohort=bool(seen.all()),
         training_ids=tuple(frame.index[frame.index.isin(list(trained_on))]),
         # A model without a digest was trained on no user's table.

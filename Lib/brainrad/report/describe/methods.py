@@ -11,6 +11,7 @@ from brainrad.report.findings import Findings
 from brainrad.stats.predictions import AUC_INTERVAL
 from brainrad.studies.search import CLASSIFIERS, CLINICAL_MODEL, COMBINED_MODEL, WAVELET_BANKS
 from brainrad.training import lasso
+from brainrad.training.calibration import threshold_rule
 from brainrad.training.classifiers import versions
 from brainrad.training.folds import FOLDS
 from brainrad.training.run import TrainingRun
@@ -127,7 +128,8 @@ def _validation(run: TrainingRun) -> dict[str, str]:
             f"Of {len(candidates.eligible)} eligible pipelines, the one of highest cross-validated AUC was deployed."
         )
     output = "Probabilities were calibrated on out-of-fold scores by Platt's method. " if choice.calibration else ""
-    call = "The likeliest class is called." if choice.threshold is None else "The threshold maximized Youden's index."
+    rule = threshold_rule(run.settings.sensitivity)
+    call = "The likeliest class is called." if choice.threshold is None else f"The threshold {rule}."
     cohorts = listed(run.cohorts.held_out)
     held_out = f" The {cohorts} patients took no part in any of it." if cohorts else ""
     return {

@@ -17,6 +17,9 @@ COHORT_TITLES = {
     "internal": "Internal test",
     "external": "External test",
     "validation": "Validation",
+    "in-range": "In range",
+    "after": "Recalibrated",
+    "before": "Before",
 }
 _MEASURE_TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": "Brier score"}
 
