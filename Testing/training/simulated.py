@@ -40,3 +40,13 @@ def as_table(x, y, *, clinical=None, ratios=False, **reserved):
     columns = {"patient": [f"p{i}" for i in range(len(y))], "label": [str(label) for label in y], **reserved}
     frame = pd.DataFrame(columns | clinical | dict(zip(names, x.T, strict=True)))
     return FeatureTable(frame=frame, roles=ColumnRoles(imaging=tuple(names), clinical=tuple(clinical)), synthetic=True)
+
+
+def lesion_frame(rng, patients, features=16):
+    """One to four lesions per patient that correlate by 0.9, under labels that have nothing to do with them."""
+    owner = np.repeat(np.arange(patients), rng.integers(1, 5, patients))
+    x = np.sqrt(0.9) * rng.normal(size=(patients, features))[owner]
+    x += np.sqrt(0.1) * rng.normal(size=x.shape)
+    ids = [f"P{patient}_L{np.sum(owner[: row + 1] == patient)}" for row, patient in enumerate(owner)]
+    labels = np.array(["MET", "GBM"])[rng.permutation(patients) % 2][owner]
+    return pd.DataFrame({"patient": ids, "label": labels, **dict(zip(feature_names(features), x.T, strict=True))})
