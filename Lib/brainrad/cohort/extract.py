@@ -1,6 +1,6 @@
 """Measure a cohort into a feature table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outline
 from brainrad.core.case import Role
 from brainrad.core.errors import TableError
 from brainrad.core.files import check_output
-from brainrad.core.options import ExtractOptions, RecipeOptions
+from brainrad.core.options import ExtractOptions, RecipeOptions, RegionOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
@@ -24,9 +24,12 @@ from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.studies.catalog import find_study
 from brainrad.studies.shipped import with_named_regions
 from brainrad.studies.study import Study
+from brainrad.tables.columns import GROUP, lesion_id, matching
 from brainrad.tables.save import check_suffix, patient_row, row_roles
+from brainrad.tables.sheet import columns_of
 from brainrad.tables.stamp import Stamp
 from brainrad.tables.table import FeatureTable
+from brainrad.tables.values import is_mostly_numeric
 from brainrad.tables.write import Row, table_from_rows
 
 _Measured = list[tuple[CohortEntry, MeasuredEntry]]
@@ -48,11 +51,15 @@ def extract_cohort(
         pictures = len(recipe.drawn_regions) + len(recipe.rings)
         scans = sum(role.region is None for entry in cohort.entries for role in entry.files)
         check_outlines(outlines, pictures * scans, overwrite=overwrite, inputs=inputs)
-    measured, left_out = _measure_all(cohort, recipe, options, progress)
-    roles = row_roles(
-        (name for entry, _ in measured for name in entry.values),
-        (name for _, result in measured for name in result.measurement.features),
-    )
+    variables = _variables(cohort)
+    for name in options.clinical:
+        if not matching(variables, [name]):
+            raise TableError(f"The cohort has no clinical variable {name!r}. It has {listed(variables) or 'none'}.")
+    measured, left_out = _measure_all(cohort.entries, recipe, options, progress)
+    if options.each_lesion:
+        measured, left_out = _with_further_lesions(measured, left_out, recipe, options, progress)
+    roles = row_roles(variables, (name for _, result in measured for name in result.measurement.features))
+    roles = roles.with_predictors(matching(variables, options.clinical))
     stamp = Stamp(recipe, any(result.measurement.synthetic for _, result in measured), left_out, roles)
     table = table_from_rows(_rows(measured, recipe), stamp, out, overwrite=overwrite)
     if outlines:
@@ -71,21 +78,59 @@ def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str]
     return replace(with_engine_options(recipe, options), tumor_includes=options.tumor_includes or recipe.tumor_includes)
 
 
+def _variables(cohort: Cohort) -> list[str]:
+    """List what is known about the patients, without the columns whose numbers could not all be read."""
+    known = columns_of([entry.values for entry in cohort.entries])
+    return [name for name, cells in known.items() if not is_mostly_numeric(c for c in cells if isinstance(c, str))]
+
+
+def _with_further_lesions(
+    measured: _Measured, left_out: dict[str, str], recipe: Recipe, options: ExtractOptions, progress: Progress
+) -> tuple[_Measured, dict[str, str]]:
+    """Measure the smaller lesions too, now that their number is known. Each lesion gets an id of its own."""
+    firsts, further = [], []
+    for entry, result in measured:
+        count = int(result.measurement.diagnostics.get("lesions") or 1)
+        entry = replace(entry, values={**entry.values, GROUP: entry.values.get(GROUP) or entry.patient})
+        if entry.region_options(options).lesion is not None:
+            firsts.append((entry, result))
+            continue
+        lesions = [
+            replace(entry, patient=lesion_id(entry.patient, number), options={**entry.options, "lesion": number})
+            for number in range(1, count + 1)
+        ]
+        firsts.append((lesions[0], result))
+        further += lesions[1:]
+    more, failed = _measure_all(further, recipe, options, progress, required=False) if further else ([], {})
+    position = {entry.values[GROUP]: number for number, (entry, _) in enumerate(firsts)}
+    return sorted([*firsts, *more], key=lambda pair: position[pair[0].values[GROUP]]), left_out | failed
+
+
+def _region_options(entry: CohortEntry, options: ExtractOptions) -> RegionOptions:
+    own = entry.region_options(options)
+    return replace(own, lesion=1) if options.each_lesion and own.lesion is None else own
+
+
 def _measure_all(
-    cohort: Cohort, recipe: Recipe, options: ExtractOptions, progress: Progress
+    entries: Sequence[CohortEntry],
+    recipe: Recipe,
+    options: ExtractOptions,
+    progress: Progress,
+    *,
+    required: bool = True,
 ) -> tuple[_Measured, dict[str, str]]:
     """Return the entries that were measured, and why each of the others was not."""
-    left_out = {entry.name: " ".join(problems) for entry in cohort.entries if (problems := entry.problems)}
+    left_out = {entry.name: " ".join(problems) for entry in entries if (problems := entry.problems)}
     tasks = [
         MeasureTask(
             entry=entry,
-            options=entry.region_options(options),
+            options=_region_options(entry, options),
             recipe=recipe,
             stability=options.stability,
             outlines=bool(options.outlines),
             cache=Path(options.out).absolute().parent / CACHE_FOLDER if options.out and options.cache else None,
         )
-        for entry in cohort.entries
+        for entry in entries
         if entry.name not in left_out
     ]
     jobs = options.jobs if options.scheduler else min(options.jobs or joblib.cpu_count(), max(len(tasks), 2))
@@ -97,7 +142,7 @@ def _measure_all(
             left_out[task.entry.name] = result
         else:
             measured.append((task.entry, result))
-    if not measured:
+    if required and not measured:
         reasons = [f"\n  {name}: {reason}" for name, reason in left_out.items()]
         raise TableError(f"No patient could be measured.{''.join(reasons[:5])}{' ...' if reasons[5:] else ''}")
     return measured, dict(sorted(left_out.items()))
