@@ -85,6 +85,6 @@ def test_only_first_readings_are_listed():
     assert found == [("a", each[0]), ("b", each[2])]
 
 
-def test_a_table_of_another_version_of_the_recipe_is_refused():
-    with pytest.raises(ModelError, match="version 0 of the recipe"):
-        predict_table(MODEL, table_of(features(), replace(GBM_VS_MET.recipe, version=0)))
+def test_a_table_of_version_1_without_directional_features_is_taken_as_it_is():
+    old, new = (table_of(features(), replace(GBM_VS_MET.recipe, version=version)) for version in (1, 2))
+    assert predict_table(MODEL, old)[0].probabilities == predict_table(MODEL, new)[0].probabilities

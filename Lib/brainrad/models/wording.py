@@ -130,6 +130,11 @@ def published_line(prediction: Prediction) -> str:
         if score.auc is not None and score.auc_ci:
             risk += f" (cross-validated AUC {score.auc:.2f}, 95% CI {score.auc_ci[0]:.2f} to {score.auc_ci[1]:.2f})"
         sentences.append(f"{score.title}, which this model does not use: {rank.score:z.2f}, {place}. {risk}.")
+        if model.recipe and model.recipe.has_sds and not score.squared:
+            sentences.append(
+                "This older model took two of the score's features as SDs in place of variances, which can move the"
+                " rank by up to about 20 points. Train the model again to correct that."
+            )
     return " ".join(sentences)
 
 

@@ -131,9 +131,7 @@ def recalibrate_model(run: ValidationRun, options: FitOptions) -> RecalibrationR
         old,
         pipeline=_followed_by(old, calibration),
         threshold=threshold,
-        # The probabilities now hold for this mix of classes.
-        counts=tuple(np.bincount(y).tolist()),
-        prior={},
+        prior=dict(zip(old.classes, (np.bincount(y) / len(y)).tolist(), strict=True)),
         validation=validation,
         subsets=tuple(
             replace(
