@@ -43,7 +43,7 @@ BEYOND_BRAIN_MM = 8
 
 
 def compartments(brain: Array, x: Floats, y: Floats, z: Floats) -> Array:
-    """Number the voxels in the order of `brainrad.imaging.location.COMPARTMENTS`, from 1."""
+    """Number the voxels in the order of `brainrad.core.facts.COMPARTMENTS`, from 1."""
     roof = RegularGridInterpolator((FROM_MIDLINE, BACK_TO_FRONT), TENTORIUM)((np.abs(x), y))
     inside = ndimage.distance_transform_edt(~brain) <= BEYOND_BRAIN_MM
     fossa = inside & (z < roof)

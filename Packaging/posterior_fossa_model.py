@@ -18,7 +18,7 @@ from brainrad.models.predictors import GaussianDiscriminant
 from brainrad.models.reference import Density, InputRange, TrainingReference
 from brainrad.models.steps import Log
 from brainrad.samples.ratios import statistics
-from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA, SCOPE
+from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 
 DATA = statistics()
 HELD_OUT = DATA["validation"]["leave_one_out"]
@@ -49,7 +49,7 @@ def build() -> Model:
         limits=_limits(),
         reference=_reference(whole.inputs, means, sds, covariance),
         subsets=tuple(_subset(key.split("+")) for key in HELD_OUT["by_sequences"]),
-        scope=SCOPE,
+        scope=POSTERIOR_FOSSA.scope,
         max_shown=SUREST["correct"] / SUREST["cases"],
     )
 

@@ -10,9 +10,11 @@ COMPARTMENTS = {
     CEREBELLUM: "in the cerebellum or fourth ventricle",
     SUPRATENTORIAL: "above the tentorium",
 }
-# The compartment that holds most of the lesion, or NOT_CHECKED.
+OUTSIDE = "outside"
+PLACES = {**COMPARTMENTS, OUTSIDE: "outside the skull"}
+# The one of PLACES that holds most of the lesion, or NOT_CHECKED.
 LOCATION, NOT_CHECKED = "location", "not checked"
-# The compartments that the lesion may be in, given the error of the fit, joined by spaces.
+# The places that the lesion may be in, given the error of the fit, joined by spaces.
 POSSIBLE_LOCATIONS = "location_possible"
 SIDE = "location_side"
 # In years, from the DICOM tags.

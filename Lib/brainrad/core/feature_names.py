@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from brainrad.core.case import SEQUENCES, TUMOR
+from brainrad.core.facts import COMPARTMENTS
 from brainrad.core.options import REGION_NAME, SEQUENCE_NAME
 
 # The families besides PyRadiomics' own: ADC_Ratio, T1CE_Inertia_angle45_offset1 and T2_edema_vs_tumor_VolumeRatio.
 RATIOS, DIRECTIONAL, CONTRASTS = "ratio", "directional", "contrast"
+# The share of the lesion in each compartment, and how far it is from the midline. These belong to no sequence.
+LOCATION_FEATURES = (*(f"location_{name}" for name in COMPARTMENTS), "location_from_midline_mm")
 
 _FORMS = {
     CONTRASTS: rf"(?P<region>{REGION_NAME})_vs_(?P<versus>{REGION_NAME})_(?P<feature>[A-Z]\w+)",
@@ -46,6 +49,8 @@ class FeatureName:
 def split_feature_name(name: str) -> FeatureName:
     """Split a name such as T2_ring5_wavelet-LLH_firstorder_Mean. Without a region, it is the tumor's."""
     prefix, _, rest = name.partition("_")
+    if name in LOCATION_FEATURES:
+        return FeatureName(region=TUMOR, family=prefix, feature=rest)
     sequence, rest = (prefix, rest) if rest and re.fullmatch(SEQUENCE_NAME, prefix) else (None, name)
     for family, form in _FORMS.items():
         if (sequence or family == "pyradiomics") and (found := re.fullmatch(form, rest)):

@@ -117,6 +117,7 @@ class RecipeOptions(EngineOptions):
 
     paper: bool = option(False, "The paper's settings", "Use the paper's own extraction settings.")
     radiomics: bool = option(False, "Add radiomics", "Add the PyRadiomics features to a study that has none.")
+    location: bool = option(False, "Add location", "Add columns that say where in the head the lesion lies.")
     tumor_includes: str | None = option(
         None, "Tumor includes", "What the tumor masks include, if not what the study says.", metavar="TEXT"
     )
@@ -288,7 +289,19 @@ class TrainOptions(FitOptions, WorkerOptions):
     paper: bool = option(False, "The paper's order of steps", "Add the paper's own, optimistic, order of steps.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions(Options):
+    """The options of applying a model."""
+
+    prior: Mapping[str, float | str] | None = option(
+        None,
+        "Local mix",
+        "A class's share of your patients, such as MB=40%. A share of 0 rules the class out.",
+        metavar="CLASS=SHARE",
+    )
+
+
 def all_settings() -> dict[str, Setting]:
     """Every setting that a message may name, by its keyword."""
-    groups = (StudyOptions, SampleOptions, FeatureOptions, ExtractOptions, TrainOptions)
+    groups = (StudyOptions, SampleOptions, FeatureOptions, ExtractOptions, PredictOptions, TrainOptions)
     return {setting.name: setting for group in groups for setting in settings_of(group)}

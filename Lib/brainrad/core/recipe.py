@@ -73,6 +73,8 @@ class Recipe:
     rings: tuple[int, ...] = ()
     # The features that compare two regions: T2_enhancing_vs_edema_MedianContrast.
     contrasts: bool = False
+    # Where the lesion lies: location_brainstem.
+    location: bool = False
     version: int = RECIPE_VERSION
 
     @property

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from brainrad.core.case import ENHANCING, PARENCHYMA, TUMOR, Case
+from brainrad.core.case import ENHANCING, PARENCHYMA, TUMOR, Case, Mask
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.feature_names import column_prefix
 from brainrad.core.measurement import Measurement, Outline
@@ -18,11 +18,14 @@ from brainrad.features.engine.roi import roi_voxels
 from brainrad.features.engine.source import Normalization
 from brainrad.features.radiomics import NOT_3D, SequenceRadiomics
 from brainrad.features.ratios import check_true_zero, ratio_features
+from brainrad.imaging.facts import record_facts, record_location
 from brainrad.imaging.head import normalization
+from brainrad.imaging.parenchyma import PLACED
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
-from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, place
+from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, found_mask, place
 from brainrad.imaging.regions import find_enhancing, find_ring
 from brainrad.imaging.slices import fullest_slice, on_slice, outline
+from brainrad.imaging.template.parenchyma import find_parenchyma
 from brainrad.imaging.volume import Patch
 
 
@@ -37,6 +40,12 @@ def measure(case: Case, recipe: Recipe) -> Measurement:
             remarks.warnings.append(
                 f"{scan.sequence} shows little besides the tumor. Normalizing needs the whole head."
             )
+    record_facts(case, placed, remarks)
+    # Ratios are taken to the cerebellum, so their models are for the posterior fossa.
+    if recipe.ratios or recipe.location:
+        location = record_location(case, placed, remarks)
+        if recipe.location:
+            features |= location
     return Measurement(
         features=features,
         warnings=tuple(dict.fromkeys(remarks.warnings)),
@@ -73,8 +82,15 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
             yield row
 
 
+def placed_parenchyma(case: Case, recipe: Recipe) -> Mask:
+    """Return the parenchyma that `measure` places for a case that has none, so that the user can edit it."""
+    placed, remarks = _place(case, recipe)
+    scan = next((scan for scan in placed if scan.sequence == remarks.diagnostics.get("drawn_on")), placed[0])
+    return found_mask(scan.rois[PARENCHYMA].patch, scan.volume, reference=scan.sequence, how=PLACED)
+
+
 def _place(case: Case, recipe: Recipe) -> tuple[list[SequenceROIs], Remarks]:
-    finders: dict[str, Finder] = {ENHANCING: find_enhancing}
+    finders: dict[str, Finder] = {ENHANCING: find_enhancing, PARENCHYMA: find_parenchyma}
     finders |= {name: partial(find_ring, mm=mm) for name, mm in recipe.ring_names.items()}
     return place(case, recipe.sequences, [*recipe.drawn_regions[1:], *recipe.ring_names], finders)
 

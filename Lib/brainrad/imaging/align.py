@@ -134,7 +134,7 @@ class Aligner:
 
     def _register(self, reference: str, sequence: str) -> Registration:
         for name in {reference, sequence} - self._overviews.keys():
-            self._overviews[name] = overview(_rounded_image(self.volumes[name]))
+            self._overviews[name] = overview_of(self.volumes[name])
         return register(self._overviews[reference], self._overviews[sequence])
 
     def _find(self, reference: str, sequence: str, points: Floats) -> Motion:
@@ -148,6 +148,11 @@ class Aligner:
         moved = typical >= _NEAR_MM and match.gain >= needed
         mm = float(np.linalg.norm(shifts.mean(axis=0)))
         return Motion(match.pose.GetInverse() if moved else None, mm, tuple(warnings))
+
+
+def overview_of(volume: Volume) -> sitk.Image:
+    """Return a volume's overview, which is the same from a node as from a file."""
+    return overview(_rounded_image(volume))
 
 
 def _rounded_image(volume: Volume) -> sitk.Image:

@@ -10,6 +10,8 @@ PLACEMENT = (
     "axial slice. Stay 5 mm clear of tumor, edema, fluid, vessels and bone, check it on every sequence, and place it "
     "the same way in every patient."
 )
+# What a table records, and Slicer calls the segment, where the user drew none.
+PLACED = "Parenchyma (placed)"
 
 MIN_AREA_MM2 = 50.0
 MAX_RELATIVE_SD = 0.2

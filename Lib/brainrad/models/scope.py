@@ -47,7 +47,7 @@ class Scope:
     def objections(self, diagnostics: Mapping[str, Value], age: float | None) -> Iterator[Objection]:
         """Give each reason why the model is not for a patient with these facts."""
         if self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
-            found = facts.COMPARTMENTS.get(str(diagnostics.get(facts.LOCATION)), "elsewhere")
+            found = facts.PLACES.get(str(diagnostics.get(facts.LOCATION)), "elsewhere")
             wanted = " or ".join(facts.COMPARTMENTS[name] for name in self.compartments)
             yield Objection("location", f"The lesion lies {found}, and this model is for tumors {wanted}.")
         if age is not None and self.adult_from is not None and age >= self.adult_from:
@@ -60,14 +60,14 @@ class Scope:
 
     def is_elsewhere(self, possible: Value) -> bool:
         """Tell whether a lesion with these possible locations is clearly in none of the compartments."""
-        places = set(re.findall(r"\w+", str(possible))) & facts.COMPARTMENTS.keys()
+        places = set(re.findall(r"\w+", str(possible))) & facts.PLACES.keys()
         return bool(self.compartments and places) and places.isdisjoint(self.compartments)
 
     def doubts(self, diagnostics: Mapping[str, Value]) -> list[str]:
         """Warn of a lesion that is mostly elsewhere, but too near the compartments to be turned away."""
         location = diagnostics.get(facts.LOCATION)
         if self.is_elsewhere(location) and not self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
-            where = facts.COMPARTMENTS[str(location)]
+            where = facts.PLACES.get(str(location), "elsewhere")
             return [f"Most of the lesion seems to lie {where}, where this model does not apply. Check where it arises."]
         return []
 

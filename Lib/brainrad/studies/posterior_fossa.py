@@ -8,7 +8,6 @@ from brainrad.studies.search import LASSO, Search, grid
 from brainrad.studies.study import Study
 
 _RECIPE = Recipe(sequences=SEQUENCES, tumor_includes="solid tumor, without cysts or edema", ratios=True)
-SCOPE = Scope(compartments=(BRAINSTEM, CEREBELLUM), adult_from=18, unknown_tumors={"ATRT": 3}, abnormal_ratios=True)
 
 PAPER_CLASSIFIERS = (
     "logistic",
@@ -33,5 +32,6 @@ POSTERIOR_FOSSA = Study(
     paper_recipe=_RECIPE,
     quick=Search(candidates=(*grid(("ratios", "selected"), _FAST), LASSO)),
     full=Search(candidates=(*grid(("ratios", "selected"), _ALL), LASSO)),
+    scope=Scope(compartments=(BRAINSTEM, CEREBELLUM), adult_from=18, unknown_tumors={"ATRT": 3}, abnormal_ratios=True),
     ships_model=True,
 )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from brainrad.core.recipe import Recipe
+from brainrad.models.scope import Scope
 from brainrad.studies.search import Search
 
 
@@ -39,4 +40,6 @@ class Study:
     force: tuple[str, ...] = ()
     quick: Search
     full: Search
+    # Whom its models are for, unless their training patients show otherwise.
+    scope: Scope = field(default_factory=Scope)
     ships_model: bool = False

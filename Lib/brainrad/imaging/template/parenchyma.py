@@ -1,0 +1,116 @@
+"""Place the parenchyma by one rule: the most uniform and typical disk of deep cerebellum that is clear of the tumor."""
+
+import numpy as np
+
+from brainrad.core.arrays import Floats
+from brainrad.core.case import EDEMA, PARENCHYMA, Region
+from brainrad.core.errors import MaskError
+from brainrad.imaging.head import find_head, typical_intensity
+from brainrad.imaging.location import HeadFit, fit_head, points_of
+from brainrad.imaging.parenchyma import MAX_RELATIVE_SD, PLACED
+from brainrad.imaging.place import Placement, found_mask, how_to_give
+from brainrad.imaging.template.fit import moved
+from brainrad.imaging.volume import Patch, Volume
+
+# These rules decide every ratio of a patient without a drawn parenchyma. Changing one changes what models predict.
+_RADIUS_MM, _HALF_HEIGHT_MM = 5.0, 2.5
+# The disk's center is sought this far around the deep white matter of either hemisphere, in the template's LPS mm.
+_DEEP, _REACH, _STEP_MM = np.array([23.0, 56.0, -36.0]), np.array([14, 16, 10]), 2.5
+# The disk stays this far from the tumor, and at a cost within the larger distance, where edema is likeliest.
+_CLEAR_MM, _WIDE_BERTH_MM = 5.0, 15.0
+# What a millimeter from the deep white matter, or into that berth, costs. A relative SD of 1% costs 0.01.
+_PER_MM_AWAY, _PER_MM_NEAR = 0.003, 0.004
+# Fluid and edema are bright on some sequences and dark on others, so normal tissue is at this percentile of the disks.
+_NORMAL_PERCENTILE = {"T2": 25, "FLAIR": 35, "ADC": 25, "T1": 65}
+# A disk that is this much brighter than most of the brain, on these sequences, is edema or a cyst.
+_MAX_BRIGHTNESS = {"T2": 1.5, "FLAIR": 1.5, "ADC": 1.4}
+
+
+def find_parenchyma(placement: Placement) -> Region:
+    """Place a disk in the cerebellum, or say why the user must draw one."""
+    fit = fit_head(placement.case, placement.volumes, placement.remarks.diagnostics.get("drawn_on"))
+    if fit is None:
+        raise _must_be_drawn("the head template does not fit these scans")
+    grid = placement.volumes[fit.sequence]
+    offsets = np.stack(np.meshgrid(*[np.arange(-8, 9) * _STEP_MM] * 3), axis=-1).reshape(-1, 3)
+    offsets = offsets[((offsets / _REACH) ** 2).sum(axis=1) <= 1]
+    centers = moved(np.r_[_DEEP + offsets, (_DEEP + offsets) * (-1, 1, 1)], fit.matrix)
+    gaps = _distances(centers, _diseased(placement, fit)) - _RADIUS_MM
+    costs = _PER_MM_AWAY * np.tile(np.linalg.norm(offsets, axis=1), 2)
+    costs += _PER_MM_NEAR * np.maximum(_WIDE_BERTH_MM - gaps, 0)
+    # The disk lies in the plane of the slices, and is thick enough to meet a slice of every sequence.
+    axes = grid.affine[:3, :3] / np.linalg.norm(grid.affine[:3, :3], axis=0)
+    across = int(np.argmax(grid.spacing.round(1)))
+    half_height = max(_HALF_HEIGHT_MM, *(0.51 * volume.spacing.max() for volume in placement.volumes.values()))
+    clear = gaps >= _CLEAR_MM
+    centers, costs = centers[clear], costs[clear]
+    if len(centers):
+        steps = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 3), axis=-1).reshape(-1, 3)
+        steps *= np.where(np.arange(3) == across, half_height, _RADIUS_MM)
+        points = centers[:, None] + steps[_in_disk(steps, across, half_height)] @ axes.T
+        costs += np.mean([_costs(placement, fit, sequence, points) for sequence in placement.volumes], axis=0)
+    if not np.isfinite(costs).any():
+        raise _must_be_drawn("no part of the deep cerebellum is clear of tumor, edema and fluid on every sequence")
+    center = centers[costs.round(6).argmin()]
+    side = "left" if moved(center, np.linalg.inv(fit.matrix))[0] > 0 else "right"
+    placement.remarks.notes.append(f"The parenchyma was placed in the {side} cerebellum. Check its outline.")
+    disk = _disk(grid, center, across, half_height)
+    return Region(found_mask(disk, grid, reference=fit.sequence, how=PLACED))
+
+
+def _must_be_drawn(cause: str) -> MaskError:
+    return MaskError(f"There is no parenchyma region, and none can be placed: {cause}. {how_to_give(PARENCHYMA)}")
+
+
+def _diseased(placement: Placement, fit: HeadFit) -> Floats:
+    """Return points of the tumor, of any other lesions in its mask, and of the edema where that is outlined."""
+    regions = [(placement.tumor(fit.sequence).patch, placement.volumes[fit.sequence])]
+    regions += [(Patch.of(lesion.others.array), lesion.others) for lesion in placement.lesions if lesion.others]
+    if EDEMA in placement.case.regions and (edema := placement.roi(EDEMA, fit.sequence)):
+        regions.append((edema.patch, edema.grid))
+    return np.concatenate([points_of(patch, grid) for patch, grid in regions])
+
+
+def _distances(centers: Floats, points: Floats) -> Floats:
+    """Return the distance from each center to the nearest point."""
+    squares = (points**2).sum(axis=1) - 2 * centers @ points.T
+    return np.sqrt(np.maximum(squares.min(axis=1) + (centers**2).sum(axis=1), 0))
+
+
+def _in_disk(offsets: Floats, across: int, half_height: float) -> Floats:
+    """Tell which offsets from the center, in mm along a grid's axes, lie in the disk."""
+    in_plane = np.linalg.norm(np.delete(offsets, across, axis=-1), axis=-1)
+    return (in_plane <= _RADIUS_MM + 1e-6) & (np.abs(offsets[..., across]) <= half_height + 1e-6)
+
+
+def _disk(grid: Volume, center: Floats, across: int, half_height: float) -> Patch:
+    index = moved(center, np.linalg.inv(grid.affine))
+    reach = np.ceil(max(_RADIUS_MM, half_height) / grid.spacing).astype(int) + 1
+    start = np.rint(index).astype(int) - reach
+    offsets = (np.moveaxis(np.indices(2 * reach + 1), 0, -1) + start - index) * grid.spacing
+    return Patch(_in_disk(offsets, across, half_height), start).clipped(grid.array.shape)
+
+
+def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) -> Floats:
+    """Say how uneven and how unusual each disk is on one sequence. The cost is infinite where it will not do."""
+    volume, to_index = placement.volumes[sequence], np.linalg.inv(placement.volumes[sequence].affine)
+    if placement.case.options.align != "never":
+        grid, tumor = placement.volumes[fit.sequence], placement.tumor(fit.sequence).patch
+        motion = placement.aligner.motion(fit.sequence, sequence, Volume(tumor.inside, grid.cropped(tumor.box).affine))
+        if motion.matrix is not None:
+            to_index = to_index @ np.linalg.inv(motion.matrix)
+    indices = np.rint(moved(points, to_index)).astype(int)
+    inside = np.clip(indices, 0, np.array(volume.array.shape) - 1)
+    values = volume.array[tuple(np.moveaxis(inside, -1, 0))].astype(float)
+    usable = (inside == indices).all(axis=(1, 2)) & (np.isfinite(values) & (values != 0)).all(axis=1)
+    costs = np.full(len(points), np.inf)
+    if not usable.any():
+        return costs
+    means, sds = values[usable].mean(axis=1), values[usable].std(axis=1)
+    if not (brain := typical_intensity(find_head(volume).values())):
+        # These are z-scores, which the ratio refuses in plainer words.
+        return np.where(usable, 0.0, np.inf)
+    normal = np.percentile(means, _NORMAL_PERCENTILE.get(sequence, 50))
+    sound = (sds < MAX_RELATIVE_SD * means) & (means < _MAX_BRIGHTNESS.get(sequence, np.inf) * brain)
+    costs[usable] = np.where(sound, (sds + np.abs(means - normal)) / normal, np.inf)
+    return costs
