@@ -36,8 +36,9 @@ def test_the_file_holds_every_choice_and_is_small(tmp_path):
         False,
     )
     assert path.stat().st_size < 2000
-    job = TrainJob(study=study, tables=(path,), options=TrainOptions())
-    assert job_from_json(to_json(job)) == job
+    for one in (study, *STUDIES.values()):
+        job = TrainJob(study=one, tables=(path,), options=TrainOptions())
+        assert job_from_json(to_json(job)) == job
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import slicer
 
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
-from brainrad.core.options import ExtractOptions, RegionOptions, TrainOptions, ValidateOptions
+from brainrad.core.options import ExtractOptions, FitOptions, RegionOptions, TrainOptions, ValidateOptions
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.settings import takes
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from brainrad.models.prediction import Prediction
     from brainrad.scene.inputs import SegmentsBySequence
     from brainrad.scene.worker import RunFolder
+    from brainrad.studies.study import Study
 
 _log = logging.getLogger("brainrad")
 
@@ -36,12 +37,13 @@ class StudyLogic:
 
     study_name: str
 
-    def __init__(self, scene: Any = None) -> None:
+    def __init__(self, scene: Any = None, study: Study | PathLike | None = None) -> None:
+        """`study` is a custom study or its file, in place of the module's own."""
         from brainrad.scene.outputs import Outputs
         from brainrad.studies.catalog import find_study
 
         self.scene = slicer.mrmlScene if scene is None else scene
-        self.study = find_study(self.study_name)
+        self.study = find_study(study or self.study_name)
         self.outputs = Outputs(self.scene, self.study)
 
     def sample(self, label: str | None = None, seed: int = 1) -> dict[str, Any]:
@@ -200,7 +202,7 @@ class StudyLogic:
         found = find_cohort_in_scene(
             self.study, table_source(cohort), table_source(labels) if labels else None, checked
         )
-        _run(ExtractJob(study=self.study.name, cohort=found, options=checked), progress)
+        _run(ExtractJob(study=self.study, cohort=found, options=checked), progress)
         return out
 
     @takes(TrainOptions)
@@ -222,7 +224,7 @@ class StudyLogic:
 
         run = RunFolder(Path(out).absolute())
         checked = TrainOptions.from_keywords({"out": run.folder, **options})
-        _run(TrainJob(study=self.study.name, tables=tuple(map(table_source, tables)), options=checked), progress)
+        _run(TrainJob(study=self.study, tables=tuple(map(table_source, tables)), options=checked), progress)
         return run
 
     @takes(ValidateOptions)
@@ -255,6 +257,38 @@ class StudyLogic:
         run = RunFolder(Path(out).absolute())
         checked = ValidateOptions.from_keywords({"out": run.folder, **options})
         _run(ValidateJob(model=str(model or self.study.name), table=table_source(table), options=checked), progress)
+        return run
+
+    @takes(FitOptions)
+    def recalibrate(
+        self,
+        table: Any,
+        *,
+        out: PathLike,
+        model: PathLike | None = None,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> RunFolder:
+        """Adapt a model to patients that it has not seen, and return the folder with the new `model` and its report.
+
+        Parameters
+        ----------
+        table
+            A feature table, as a file or a table node.
+        out
+            The folder to write.
+        model
+            A model file. By default, the model that ships with this module.
+        progress
+            Called with the stage, the steps done and the steps in all.
+        **options
+        """
+        from brainrad.cli.jobs import RecalibrateJob
+        from brainrad.scene.worker import RunFolder, table_source
+
+        run = RunFolder(Path(out).absolute())
+        checked = FitOptions.from_keywords({"out": run.folder, **options})
+        _run(RecalibrateJob(model=str(model or self.study.name), table=table_source(table), options=checked), progress)
         return run
 
     def _case(self, **arguments: Any) -> tuple[Case, tuple[str, ...]]:
