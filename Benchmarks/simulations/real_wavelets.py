@@ -17,7 +17,7 @@ def real_table():
     """All 558 features under our names, without the rows that the shipped model leaves out."""
     source = pd.read_csv(DATA / "tables" / "An2021.csv.gz")
     source = source[~is_broken(source)]
-    table = source.drop(columns="Label")
+    table = source.drop(columns="Label").copy()
     for sequence, scan in SCANS.items():
         for region, mask in MASKS.items():
             ours = f"{column_prefix(sequence, region)}original_"

@@ -135,7 +135,7 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     _, segmentation = drive.load_folder(Path(data) / "mri" / "glioma-1")
     drive.pick_node(settle(panel).patient.form.segmentation, segmentation)
     assert not patient.inputs.synthetic
-    assert patient.models.model is None
+    assert patient.models.key == "gbm-vs-met"
     drive.tick_segments(panel, "Segment_1", "Segment_4")
     drive.pick(patient.models.box, "Synthetic")
     press(panel, patient.apply)

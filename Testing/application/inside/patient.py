@@ -14,6 +14,7 @@ from brainrad.imaging.case import read_case
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.scene import layouts
 from brainrad.scene.outputs import children
+from brainrad.studies.patient import predict
 from CSFDissemination import CSFDisseminationLogic
 from GBMvsMET import GBMvsMETLogic
 from Testing.application.inside import drive
@@ -111,7 +112,11 @@ def test_a_result_is_stale_as_soon_as_an_input_or_the_segment_changes():
 
 
 def test_without_a_model_apply_gives_the_features_and_says_how_to_get_one(tmp_path):
-    panel = phantom_with_result("GBMvsMET")
+    panel = fresh("GBMvsMET")
+    press(panel, panel.patient.sample)
+    drive.pick(panel.patient.models.box, "None")
+    press(panel, panel.patient.apply)
+    assert not panel.patient.form.draw["edema"].visible
     features, table = panel.patient.result.measurement.features, drive.tabled().GetTable()
     assert "Train one on the Cohort tab" in panel.patient.result_view.sure.text
     assert {table.GetValue(i, 0).ToString(): table.GetValue(i, 1).ToDouble() for i in range(428)} == features
@@ -270,11 +275,42 @@ def test_a_left_handed_scan_gives_the_features_of_its_file(data):
     assert_close(logic.features(volumes={"T1CE": volume}, segmentation=mask), expected.features)
 
 
+def test_the_shipped_gbm_model_answers_for_the_phantom_in_two_clicks():
+    assert not importlib.util.find_spec("sklearn")
+    panel = phantom_with_result("GBMvsMET")
+    assert panel.patient.result.prediction.call == "MET"
+    tiles = [tile.text for tile in panel.patient.result_view.thumbnails.findChildren(qt.QToolButton) if tile.visible]
+    assert tiles[:3] == ["T1CE tumor", "T1CE edema", "T1CE enhancing"], tiles
+    for key in list(panel.charts.charts):
+        drive.choose_chart(panel, key)
+        assert panel.charts.on_screen(), key
+    logic = GBMvsMETLogic()
+    assert logic.predict(**logic.sample()).probabilities == panel.patient.result.prediction.probabilities
+
+
+def test_the_shipped_gbm_model_gives_the_same_from_nodes_and_files(data):
+    for name, core, edema in (("clinical-geometry", "14", "2"), ("glioma-5", "14", "2"), ("metastasis", "2", "1")):
+        panel, folder = fresh("GBMvsMET"), Path(data) / "mri" / name
+        volumes, segmentation = drive.load_folder(folder)
+        drive.tick_segments(settle(panel), *(f"Segment_{label}" for label in core))
+        assert settle(panel).patient.status.text == "Choose the edema segment, or draw it."
+        drive.pick(panel.patient.form.segments[Role("edema")].widget, f"Segment_{edema}")
+        press(panel, panel.patient.apply)
+        files = {sequence: folder / f"{sequence.lower()}.nii.gz" for sequence in ("T1CE", "T2")}
+        choices = {"tumor_segment": ",".join(core), "regions": {"edema": edema}}
+        expected = predict("gbm-vs-met", read_case(files, folder / "seg.nii.gz", **choices), ranges=False)
+        console = GBMvsMETLogic().predict(volumes=volumes, segmentation=segmentation, ranges=False, **choices)
+        for found in (panel.patient.result.prediction, console):
+            assert_close(found.features, expected.features)
+            assert_close(found.probabilities, expected.probabilities)
+
+
 def test_a_patient_who_moved_gives_the_features_of_the_files_and_says_how_far(data):
     panel, folder = fresh("GBMvsMET"), Path(data) / "mri" / "clinical-geometry"
     volumes, _ = drive.load_folder(folder)
     settle(panel)
     drive.tick_segments(panel, "Segment_1", "Segment_4")
+    drive.pick(panel.patient.models.box, "None")
     press(panel, panel.patient.apply)
     files = {name: folder / f"{name.lower()}.nii.gz" for name in volumes}
     expected = measure(read_case(files, folder / "seg.nii.gz", tumor_segment="1,4"), GBMvsMETLogic().study.recipe)
