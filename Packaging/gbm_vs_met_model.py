@@ -48,7 +48,7 @@ POOL = (
         for pair in ("enhancing_vs_tumor", "enhancing_vs_edema", "tumor_vs_edema")
     ),
 )
-SEARCH = Search(candidates=(LASSO, RIDGE), repeats=10)
+SEARCH = Search(candidates=(LASSO, RIDGE))
 MAX_CORE_ML = 500
 WRAPPED = 65535
 
@@ -79,12 +79,13 @@ def features_of(row: pd.Series) -> dict[str, float]:
     return {name: features[name] for name in POOL}
 
 
-def train(path: PathLike) -> TrainingRun:
+def train(path: PathLike, repeats: int = 10) -> TrainingRun:
+    """Train and validate. The repeats of the outer folds steady the estimate, and do not change the coefficients."""
     source = pd.read_csv(path)
     source = source[~is_broken(source)]
     rows = [{"patient": f"p{i:03d}", "label": LABELS[row["Label"]], **features_of(row)} for i, row in source.iterrows()]
     table = replace(read_table(pd.DataFrame(rows)), recipe=RECIPE)
-    return train_model(replace(GBM_VS_MET, quick=SEARCH), table, TrainOptions(jobs=1))
+    return train_model(replace(GBM_VS_MET, quick=SEARCH), table, TrainOptions(repeats=repeats, jobs=1))
 
 
 def shipped(model: Model) -> Model:

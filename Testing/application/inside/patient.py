@@ -280,7 +280,7 @@ def test_the_shipped_gbm_model_answers_for_the_phantom_in_two_clicks():
     panel = phantom_with_result("GBMvsMET")
     assert panel.patient.result.prediction.call == "MET"
     tiles = [tile.text for tile in panel.patient.result_view.thumbnails.findChildren(qt.QToolButton) if tile.visible]
-    assert tiles[:3] == ["T1CE tumor", "T1CE edema", "T1CE enhancing"], tiles
+    assert {"T1CE tumor", "T1CE edema", "T1CE enhancing"} < set(tiles), tiles
     for key in list(panel.charts.charts):
         drive.choose_chart(panel, key)
         assert panel.charts.on_screen(), key

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from brainrad.core.case import EDEMA, ENHANCING
 from brainrad.core.parameters import ImageType
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.core.text import listed
@@ -43,6 +44,14 @@ def recipe_sentences(recipe: Recipe | None) -> dict[str, str]:
     if recipe is None:
         return {}
     said = {"extraction": f"The tumor region was the {recipe.tumor_includes}."}
+    if further := [*recipe.regions, *(f"a {mm} mm ring around the tumor, outside air and bone" for mm in recipe.rings)]:
+        said["extraction"] += f" These further regions were measured alike: {'; '.join(further)}."
+    if {EDEMA, ENHANCING} <= set(recipe.regions):
+        said["extraction"] += " Where no enhancing region was drawn, it was taken as the part of the tumor that is"
+        said["extraction"] += " brighter on T1CE than 90% of the edema."
+    if recipe.contrasts:
+        said["extraction"] += " Each pair of regions was compared by the log ratios of their volumes, major axes and"
+        said["extraction"] += " interquartile ranges (IQR), and by the difference of their medians in IQRs."
     if recipe.ratios:
         said["extraction"] += " Ratios are the tumor's mean, on its slice of largest diameter, over the parenchyma's."
     if recipe.parameters:
