@@ -96,7 +96,7 @@ def test_4d_and_color_are_refused_but_one_frame_is_3d(tmp_path, t2, ending):
 def test_a_name_that_is_not_unicode_is_read(tmp_path, t2):
     path = write(t2, tmp_path / "t2.nii").rename(tmp_path / os.fsdecode(b"caf\xe9.nii"))
     assert np.array_equal(voxels(read_scan(path).image), voxels(t2))
-    assert read_header(path) == ({}, False)
+    assert read_header(path)[:2] == ({}, False)
 
 
 def test_what_is_no_volume_is_named_as_such(tmp_path, t2):
@@ -114,7 +114,7 @@ def test_a_phantom_is_known_by_its_header(tmp_path, t2, ending):
     marked.SetMetaData("ITK_FileNotes", PHANTOM_MARK)
     for image, synthetic in ((marked, True), (t2, False)):
         path = write(image, tmp_path / f"t2{ending}")
-        assert read_header(path) == ({}, synthetic)
+        assert read_header(path)[:2] == ({}, synthetic)
         assert measure(read_case({"T2": path}, mask(), parenchyma=mask(NORMAL, 7)), RATIOS).synthetic is synthetic
 
 

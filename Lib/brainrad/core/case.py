@@ -43,6 +43,17 @@ class Role:
         return cls(region or None, sequence) if sequence.isupper() else cls(name)
 
 
+@dataclass(frozen=True)
+class FileGrid:
+    """All the voxels of a file, slices first, and the matrix that takes their index to LPS mm.
+
+    A NIfTI file whose qform and sform disagree has a second matrix, the one that it was not read with.
+    """
+
+    shape: list[int]
+    affines: list[list[list[float]]]
+
+
 @dataclass(frozen=True, eq=False)
 class Scan:
     """A 3D scalar image in LPS space, in any axis order. `name` is what messages call it."""
@@ -52,6 +63,7 @@ class Scan:
     # DICOM tags where known, keyed as SimpleITK does: "0018|0010".
     tags: Mapping[str, str] = field(default_factory=dict, repr=False)
     synthetic: bool = False
+    grid: FileGrid | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +78,9 @@ class Mask:
     tags: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Label values that were asked for and that the source does not hold.
     absent: tuple[str, ...] = ()
+    grid: FileGrid | None = field(default=None, repr=False)
+    # Every label value of the source, where that is a plain label map.
+    labels: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

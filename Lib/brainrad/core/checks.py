@@ -6,9 +6,14 @@ from brainrad.core.errors import BrainradError
 
 # Each check's name in `accept`, and what the user vouches for by giving it.
 CHECKS = {
+    "acquisition": "The model holds for scans with this voxel size, field strength and skull.",
+    "age": "The model holds for a patient of this age.",
     "anatomy": "The sequences are of one patient, although their edges do not match.",
     "enhancement": "T1 was taken before contrast and T1CE after it.",
     "fluid": "Each scan is the sequence that it is given as, however its fluid looks.",
+    "labels": "Label 4 of the mask is tumor, and not the resection cavity of BraTS.",
+    "location": "The lesion lies where the model applies.",
+    "normal": "The mask is on the tumor, although it looks like normal brain.",
     "offset": "No constant was added to the intensities.",
     "owner": "The files of this row are this patient's, whatever their paths suggest.",
     "size": "The mask is the tumor, although it is as large as a brain.",

@@ -21,6 +21,7 @@ from brainrad.features.engine.roi import prepared
 from brainrad.features.engine.source import Headers, Intensities
 from brainrad.features.params_file import parse_parameters, read_params
 from brainrad.features.pyradiomics import parse_params, pyradiomics_features
+from brainrad.imaging.grids import checked_mask
 from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.read import Source, read_scan
 from brainrad.imaging.segments import Segment, SegmentChoice
@@ -146,6 +147,7 @@ class _Extractor:
     def measure(self, outlines: Outlines, choice: SegmentChoice) -> tuple[dict[str, float], list[str]]:
         """Return the features of the chosen segments, and warnings."""
         parameters, region = self.parameters, outlines.mask(choice)
+        region = checked_mask(region, {"the image": self.scan}, "mask", aligned=False)
         header = outlines.labels.owner if isinstance(outlines, Segmentation) else None
         roi, headers, remarks = self._on_image(region, header)
         check_dimensions(roi, parameters)

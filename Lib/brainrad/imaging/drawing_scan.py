@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from brainrad.core.case import Case, Mask, Scan
+from brainrad.core.case import Case
 from brainrad.core.errors import ImageError
+from brainrad.imaging.grids import lies_on
 from brainrad.imaging.read import Source, read_scan
-from brainrad.imaging.volume import Volume, share_grid
 
 
 def with_drawing_scan(case: Case, spare: Iterable[tuple[str, Source]]) -> Case:
@@ -18,16 +18,12 @@ def with_drawing_scan(case: Case, spare: Iterable[tuple[str, Source]]) -> Case:
     candidates = [(sequence, source) for sequence, source in spare if stated in (None, sequence)]
     for mask in [region.shared for region in case.regions.values() if region.shared and not region.shared.reference]:
         for sequence, source in candidates:
-            if sequence in scans or (not stated and any(_lies_on(mask, scan) for scan in scans.values())):
+            if sequence in scans or (not stated and any(lies_on(mask, scan) for scan in scans.values())):
                 continue
             if stated and len(candidates) == 1:
                 scans[sequence] = read_scan(source, sequence=sequence)
                 continue
             with suppress(ImageError):  # A scan that nobody asked for must not cost the patient.
-                if _lies_on(mask, scan := read_scan(source, sequence=sequence)):
+                if lies_on(mask, scan := read_scan(source, sequence=sequence)):
                     scans[sequence] = scan
     return replace(case, scans=scans)
-
-
-def _lies_on(mask: Mask, scan: Scan) -> bool:
-    return share_grid(Volume.stored(mask.image).oriented(), Volume.stored(scan.image).oriented())

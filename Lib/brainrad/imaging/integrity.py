@@ -1,6 +1,5 @@
 """Catch what ITK lets through: it reads a cut-off NIfTI file and NIfTI's NaN as zeros, and skips checksums."""
 
-import gzip
 import re
 import zlib
 from pathlib import Path
@@ -8,14 +7,31 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from brainrad.imaging.itk import DETACHED
+from brainrad.imaging.nifti import HEADER_BYTES, NiftiHeader, is_compressed, open_nifti
+
 _NIFTI_FLOATS = {"16": "f4", "64": "f8"}
-_NIFTI_HEADER = 352
 _CHUNK = 1 << 20
+# Deflate, the only compression that ITK reads, cannot do better.
+_MOST_PACKING = 1032
 # Where compressed voxels follow a text header, by ITK's name for the reader.
 _COMPRESSED = {
     "NrrdImageIO": re.compile(rb"\n\r?\n(?=\x1f\x8b)"),
     "MetaImageIO": re.compile(rb"CompressedData = True.*?ElementDataFile = LOCAL\r?\n", re.DOTALL),
 }
+
+
+def check_length(path: Path, voxels: int, nifti: NiftiHeader | None) -> None:
+    """Raise EOFError, before ITK takes the memory, for a file that cannot hold what its header claims."""
+    claimed = nifti.voxel_bytes if nifti else voxels
+    packing = 1 if nifti and not is_compressed(path) else _MOST_PACKING
+    if path.suffix.lower() not in DETACHED and claimed > packing * path.stat().st_size:
+        raise EOFError
+
+
+def is_bzip2_nrrd(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.search(rb"\ANRRD.*?\nencoding: *bz", file.read(_CHUNK), re.DOTALL))
 
 
 def verified(image: sitk.Image, path: Path, reader: str) -> sitk.Image:
@@ -33,15 +49,13 @@ def verified(image: sitk.Image, path: Path, reader: str) -> sitk.Image:
 def _verified_nifti(image: sitk.Image, path: Path) -> sitk.Image:
     voxels = sitk.GetArrayViewFromImage(image)
     start = int(float(image.GetMetaData("vox_offset")))
-    if start < _NIFTI_HEADER:  # ITK then starts four bytes early, which shifts the image.
+    if start < HEADER_BYTES:  # ITK then starts four bytes early, which shifts the image.
         raise EOFError
-    length = voxels.size // image.GetNumberOfComponentsPerPixel() * int(image.GetMetaData("bitpix")) // 8
-    with path.open("rb") as file:
-        compressed = file.read(2) == b"\x1f\x8b"
-    with gzip.open(path) if compressed else path.open("rb") as file:
+    with open_nifti(path) as file:
         header = file.read(start)
-        if compressed and _checksum_matches(image, path, header):
+        if is_compressed(path) and _checksum_matches(image, path, header):
             return image
+        length = NiftiHeader(header).voxel_bytes
         data = file.read(length)
         file.read(_CHUNK)  # gzip checks its sum on reaching the end.
     if len(data) < length:
@@ -49,8 +63,7 @@ def _verified_nifti(image: sitk.Image, path: Path) -> sitk.Image:
     kind = _NIFTI_FLOATS.get(image.GetMetaData("datatype"))
     if kind is None or image.GetNumberOfComponentsPerPixel() > 1:
         return image
-    # The header opens with its own length, a small number, which shows the byte order.
-    finite = np.isfinite(np.frombuffer(data, ("<" if header[0] else ">") + kind)).reshape(voxels.shape)
+    finite = np.isfinite(np.frombuffer(data, NiftiHeader(header).order + kind)).reshape(voxels.shape)
     if finite.all():
         return image
     restored = sitk.GetImageFromArray(np.where(finite, voxels, np.nan), isVector=False)

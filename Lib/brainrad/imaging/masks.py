@@ -9,11 +9,11 @@ import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Array
-from brainrad.core.case import Mask, Scan
+from brainrad.core.case import FileGrid, Mask, Scan
 from brainrad.core.errors import EmptyMaskError, MaskError
 from brainrad.imaging.itk import without_undecoded_bytes
 from brainrad.imaging.names import is_dicom
-from brainrad.imaging.read import Source, as_path, read_file, three_dimensional
+from brainrad.imaging.read import Source, as_path, grid_of, read_file, three_dimensional
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
 from brainrad.imaging.volume import Volume, bounding_box
 
@@ -28,6 +28,7 @@ class Segmentation:
     # A DICOM mask has tags, and may refer to one of the scans.
     tags: Mapping[str, str] = field(default_factory=dict, repr=False)
     reference: str | None = None
+    grid: FileGrid | None = None
 
     def mask(self, choice: SegmentChoice = None, region: str | None = None) -> Mask:
         """Join the segments that `choose_segments` picks, and crop them to their box."""
@@ -35,20 +36,22 @@ class Segmentation:
         inside = np.logical_or.reduce([self.labels.array[..., one.layer] == one.value for one in chosen.segments])
         volume = Volume(inside, self.labels.affine)
         image = volume.cropped(bounding_box(inside) or volume.box).image()
-        return Mask(image, self.name, chosen.names, self.reference, self.tags, chosen.absent)
+        labels = tuple(one.value for one in self.segments if one.name.isdecimal() and not one.id)
+        return Mask(image, self.name, chosen.names, self.reference, self.tags, chosen.absent, self.grid, labels)
 
 
 def read_segmentation(source: Source, scans: Mapping[str, Scan] | None = None) -> Segmentation:
     """Read a mask. An RTSTRUCT holds only contours, and needs the scan that it was drawn on among `scans`."""
-    tags, reference = dict[str, str](), None
+    tags, reference, grid = dict[str, str](), None, None
     if isinstance(source, sitk.Image):
-        image, name = source, "the mask"
+        image, name, grid = source, "the mask", grid_of(source)
     elif is_dicom(path := as_path(source)) or os.path.isdir(path):
         from brainrad.imaging.dicom_masks import read_dicom_mask  # pydicom is slow to import, and only DICOM needs it
 
         (image, tags, reference), name = read_dicom_mask(path, scans or {}), os.fspath(source)
     else:
         image, name = read_file(path, MaskError), os.fspath(source)
+        grid = grid_of(image, path)
     keys = [key for key in image.GetMetaDataKeys() if key.startswith("Segment") and key.isascii()]
     header = {key: without_undecoded_bytes(image.GetMetaData(key)) for key in keys}
     numbers = sorted(int(found[1]) for key in header if (found := re.fullmatch(r"Segment(\d+)_Name", key)))
@@ -56,16 +59,26 @@ def read_segmentation(source: Source, scans: Mapping[str, Scan] | None = None) -
     if image.GetDimension() != 3 or (image.GetNumberOfComponentsPerPixel() > 1 and not numbers):
         raise MaskError(f"Expected a 3D label map or a .seg.nrrd, but {name} is 2D, 4D or in color.")
     stored = Volume.stored(image)
-    box = bounding_box(stored.array)
-    labels = stored.cropped(box or (slice(0, 1),) * 3)
-    array = labels.array.reshape(*labels.array.shape[:3], -1)
-    if array.dtype.kind == "f":
-        # Scaled storage leaves labels such as 0.99999, and some programs write NaN for background.
-        array = np.nan_to_num(array, posinf=0, neginf=0).round(3)
+    labels = stored.cropped(bounding_box(stored.array) or (slice(0, 1),) * 3)
+    array = whole_labels(labels.array.reshape(*labels.array.shape[:3], -1))
     if not array.any():
         raise EmptyMaskError(f"Nothing is drawn in {name}: it is empty.")
     segments = tuple(_named_segment(header, number, array, name) for number in numbers) or _labels(array, name)
-    return Segmentation(name, Volume(array, labels.affine, image), segments, tags, reference)
+    return Segmentation(name, Volume(array, labels.affine, image), segments, tags, reference, grid)
+
+
+def whole_labels(array: Array) -> Array:
+    """Undo what scaled storage does to labels, such as 1.992 for 2. Some programs write NaN for background."""
+    if array.dtype.kind != "f":
+        return array
+    labels = np.zeros_like(array)
+    drawn = (array != 0) & np.isfinite(array)
+    values, whole = array[drawn], np.rint(array[drawn])
+    # Scaling to 256 steps is off by up to half a step, and leaves each label a single value.
+    is_near = np.abs(values - whole).max(initial=0) <= min(np.abs(whole).max(initial=0) / 250, 0.25)
+    is_scaled = is_near and len(np.unique(values)) == len(np.unique(whole))
+    labels[drawn] = whole if is_scaled else values.round(3)
+    return labels
 
 
 def _named_segment(header: dict[str, str], number: int, array: Array, name: str) -> Segment:

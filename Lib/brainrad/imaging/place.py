@@ -13,6 +13,8 @@ from brainrad.core.errors import ImageError, InputError, MaskError
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
 from brainrad.imaging.appearance import Appearance
+from brainrad.imaging.brats import check_label_4
+from brainrad.imaging.grids import checked_mask
 from brainrad.imaging.head import Head, find_head
 from brainrad.imaging.identity import check_same_examination
 from brainrad.imaging.lesions import PickedLesion, center, pick_lesion, share_of_lesion
@@ -172,7 +174,7 @@ class _RegionPlacer:
             self.remarks.warnings.append(f"This patient has no {what}, so its features are empty.")
             return None
         if mask not in self._drawn:
-            self._drawn[mask] = self._prepare(mask, _called(self.name, sequence) if is_own else what)
+            self._drawn[mask] = self._prepare(mask, sequence if is_own else None)
         if (drawn := self._drawn[mask]) is None:
             return None
         motion = Motion() if is_own else self._motion(mask, drawn, sequence)
@@ -218,12 +220,18 @@ class _RegionPlacer:
             self.remarks.notes.append("The part of the edema region that lies in the tumor was left out of it.")
         return outside
 
-    def _prepare(self, mask: Mask, what: str) -> Volume | None:
+    def _prepare(self, mask: Mask, sequence: str | None) -> Volume | None:
+        """Check a mask and keep what belongs to the chosen lesion. `sequence` is the one whose own mask it is."""
+        options, what = self.case.options, _called(self.name, sequence)
+        if not self.is_found:
+            scans = {sequence: self.case.scans[sequence]} if sequence else self.case.scans
+            mask = checked_mask(mask, scans, what, aligned=options.align == "auto" and not sequence)
         drawn = drawn_region(mask, what)
         if mask.absent:
             self.remarks.warnings.append(f"The {what} has no label {', '.join(mask.absent)}; the others were used.")
         self.remarks.diagnostics.setdefault(f"{self.name}_segments", ", ".join(mask.segments))
         if self.name == TUMOR:
+            self.remarks.warnings += check_label_4(mask, options.accept)
             return self._lesion(drawn, what)
         lesion = self.placement.lesions[0]
         if self.name == PARENCHYMA or lesion.others is None:

@@ -23,6 +23,15 @@ def round_header_values(values: Floats, decimals: int) -> Floats:
     return np.floor(values * 10.0**decimals + _OFF_CENTER_HALF) / 10.0**decimals
 
 
+def affine_of(header: sitk.Image | sitk.ImageFileReader) -> Floats:
+    """Return the matrix that takes an array index along the three axes of space to LPS mm."""
+    directions = np.reshape(header.GetDirection(), (header.GetDimension(), -1))
+    affine = np.eye(4)
+    affine[:3, :3] = (directions * header.GetSpacing())[:3, 2::-1]
+    affine[:3, 3] = header.GetOrigin()[:3]
+    return affine
+
+
 def bounding_box(array: Array) -> Box | None:
     """Return the smallest box around what is not zero in the first three axes."""
     # Looking at bytes finds the slices several times faster than comparing values.
@@ -104,10 +113,7 @@ class Volume:
     @staticmethod
     def stored(image: sitk.Image) -> Volume:
         """Return a view of `image` in its own axis order."""
-        affine = np.eye(4)
-        affine[:3, :3] = (np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing())[:, ::-1]
-        affine[:3, 3] = image.GetOrigin()
-        return Volume(sitk.GetArrayViewFromImage(image), affine, image)
+        return Volume(sitk.GetArrayViewFromImage(image), affine_of(image), image)
 
     def oriented(self) -> Volume:
         """Return a view whose axes run as nearly as they can to superior, posterior and left."""

@@ -52,7 +52,9 @@ def _scan(volume: Any, shown: Any) -> Scan:
     matrix, header = vtkMatrix4x4(), header_of(volume)
     volume.GetIJKToRASMatrix(matrix)
     _check_slices(volume, shown.GetName())
-    return Scan(to_world(volume.GetImageData(), matrix, shown), shown.GetName(), header.tags, header.synthetic)
+    return Scan(
+        to_world(volume.GetImageData(), matrix, shown), shown.GetName(), header.tags, header.synthetic, header.grid
+    )
 
 
 def _check_slices(node: Any, name: str) -> None:

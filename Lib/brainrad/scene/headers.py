@@ -1,26 +1,28 @@
-"""What the file behind a node says, and its node does not: DICOM tags and the phantom mark.
+"""What the file behind a node says, and its node does not: DICOM tags, the phantom mark and its grid.
 
 Slicer loads this at start-up, so the functions import what they need.
 """
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import slicer
 
-from brainrad.core.case import Scan
+from brainrad.core.case import FileGrid, Scan
 
 # Node attributes, for phantoms and for volumes that we load ourselves. Saved scenes keep them.
 _TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
+_GRID = "BrainTumorRadiomics.Grid"
 
 
 @dataclass(frozen=True)
 class Header:
     tags: dict[str, str] = field(default_factory=dict)
     synthetic: bool = False
+    grid: FileGrid | None = None
 
 
 def file_of(node: Any) -> str:
@@ -39,7 +41,10 @@ def dicom_files(node: Any, most: int | None = None) -> list[str]:
 
 def header_of(node: Any) -> Header:
     if kept := node.GetAttribute(_TAGS):
-        return Header(json.loads(kept), node.GetAttribute(_PHANTOM) == "1")
+        grid = node.GetAttribute(_GRID)
+        return Header(
+            json.loads(kept), node.GetAttribute(_PHANTOM) == "1", FileGrid(**json.loads(grid)) if grid else None
+        )
     path = next(iter(dicom_files(node, most=1)), file_of(node))
     return _read(path, os.path.getmtime(path)) if os.path.isfile(path) else Header()
 
@@ -50,6 +55,8 @@ def keep_header(node: Any, header: Header | Scan) -> None:
 
     node.SetAttribute(_TAGS, json.dumps(without_identity(header.tags)))
     node.SetAttribute(_PHANTOM, str(int(header.synthetic)))
+    if header.grid:
+        node.SetAttribute(_GRID, json.dumps(asdict(header.grid)))
 
 
 def remove_identities_on_loading(scene: Any) -> None:

@@ -12,7 +12,15 @@ from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.segments import Segment, SegmentChoice, holds_region, lacks_region, segment_named_for
 from brainrad.scene.dicom import scan_of, sequence_of_node
 from brainrad.scene.headers import header_of
-from brainrad.scene.segments import Segments, available_segments, find_segments, is_empty, mask_image, segment_names
+from brainrad.scene.segments import (
+    Segments,
+    available_segments,
+    find_segments,
+    is_empty,
+    label_map_of,
+    mask_image,
+    segment_names,
+)
 from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
 from brainrad.studies.study import Study
 
@@ -160,7 +168,7 @@ def check_volume(node: Any, sequence: str) -> None:
 
 
 def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:
-    reference = reference_volume(segments.node)
+    reference, (grid, labels) = reference_volume(segments.node), label_map_of(segments.node)
     return Mask(
         mask_image(segments),
         segments.node.GetName(),
@@ -168,6 +176,8 @@ def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:
         reference=next((sequence for sequence, node in volumes.items() if node is reference), None),
         tags=header_of(reference).tags if reference else {},
         absent=segments.absent,
+        grid=grid,
+        labels=labels,
     )
 
 

@@ -11,6 +11,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from brainrad.charts.colors import PALETTE
 from brainrad.core.errors import MaskError
+from brainrad.imaging.masks import whole_labels
 from brainrad.imaging.names import is_mask
 from brainrad.scene.grids import voxels
 from brainrad.scene.plots import rgb
@@ -31,7 +32,7 @@ def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
 
 def as_segmentation(source: Any) -> Any:
     """Add a segmentation beside `source`, with the segments that Slicer would read from its file."""
-    array = voxels(source.GetImageData())
+    array = whole_labels(voxels(source.GetImageData()))
     labels = np.unique(array[array != 0])
     if not 0 < len(labels) <= _MAX_LABELS or (labels != labels.astype(np.uint16)).any():
         raise MaskError(f"{source.GetName()} is no outline, which holds a few whole numbers above 0.")

@@ -1,18 +1,28 @@
 """The segments of a segmentation node, and the mask that they make."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import SimpleITK as sitk
 import slicer
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
+from brainrad.core.case import FileGrid
 from brainrad.core.errors import MaskError
+from brainrad.imaging.masks import whole_labels
+from brainrad.imaging.names import IMAGE_SUFFIX
+from brainrad.imaging.read import read_file
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
 from brainrad.scene.grids import to_world, voxels
+from brainrad.scene.headers import file_of, header_of
+from brainrad.scene.subjects import SOURCE
 
 LABELMAP = "Binary labelmap"
 
@@ -53,6 +63,7 @@ def available_segments(node: Any) -> list[Segment]:
 def find_segments(node: Any, choice: SegmentChoice, region: str) -> Segments:
     """Return the segments that `choice` names, by the rules that hold for mask files."""
     available = available_segments(node)
+    _check_not_truncated(node)
     chosen = choose_segments(available, choice, region, source=node.GetName())
     return Segments(node, tuple(segment.id for segment in chosen.segments), chosen.absent)
 
@@ -69,6 +80,7 @@ def is_empty(segments: Segments) -> bool:
 
 def mask_image(segments: Segments) -> sitk.Image:
     """Join the segments, on the lattice that they were drawn on, wherever they reach."""
+    _check_not_truncated(segments.node)
     if is_empty(segments):
         raise MaskError(f"Nothing is drawn in {', '.join(segments.names)} of {segments.node.GetName()}: it is empty.")
     node = _with_labelmaps(segments.node)
@@ -85,6 +97,32 @@ def mask_image(segments: Segments) -> sitk.Image:
     geometry.SetExtent(extent)
     node.GenerateMergedLabelmapForAllSegments(merged, segmentation.EXTENT_UNION_OF_SEGMENTS, geometry, ids)
     return to_world(merged, matrix, segments.node, labels=True)
+
+
+def label_map_of(node: Any) -> tuple[FileGrid | None, tuple[float, ...]]:
+    """Return the grid and the label values of the plain label map that a segmentation was made from, if any."""
+    source = node.GetNodeReference(SOURCE) or (node if _is_label_map(file_of(node)) else None)
+    numbers = [name.removeprefix("Segment_") for name in segment_names(node).values()]
+    return (header_of(source).grid, tuple(float(n) for n in numbers if n.isdecimal())) if source else (None, ())
+
+
+def _is_label_map(path: str) -> bool:
+    return bool(IMAGE_SUFFIX.search(path)) and ".seg." not in os.path.basename(path).lower() and os.path.isfile(path)
+
+
+def _check_not_truncated(node: Any) -> None:
+    """Slicer's reader cuts the fraction off a label, so a 2 that was stored as 1.99 joins label 1."""
+    if _is_label_map(path := file_of(node)) and _is_truncated(path, os.path.getmtime(path)):
+        raise MaskError(
+            f"The labels in the file of {node.GetName()} lie just under whole numbers, and Slicer rounds them down "
+            "when it loads a segmentation. Load the file as a volume, and choose that as the outline."
+        )
+
+
+@lru_cache(maxsize=64)
+def _is_truncated(path: str, modified: float) -> bool:
+    stored = sitk.GetArrayFromImage(read_file(Path(path), MaskError))
+    return stored.dtype.kind == "f" and bool((np.abs(whole_labels(stored) - np.trunc(stored)) > 0.75).any())
 
 
 def _labelmaps(segmentation: Any, ids: Sequence[str]) -> list[Any]:
