@@ -8,10 +8,12 @@ from dataclasses import replace
 from brainrad.cli.options import add_json, add_model, add_options, assignments, options_from
 from brainrad.cli.predict_output import as_json, patient_text, table_text
 from brainrad.cli.spelling import with_flags
-from brainrad.core.case import SEQUENCES
+from brainrad.cohort.cohort import CohortEntry
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Role
 from brainrad.core.errors import InputError
 from brainrad.core.files import check_output
 from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions, sequence_name
+from brainrad.imaging.names import series_key
 from brainrad.imaging.segments import region_file
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
@@ -21,12 +23,13 @@ from brainrad.studies.shipped import load_model
 _ONE_PATIENT = (
     *map(str.lower, SEQUENCES),
     *("tumor", "tumor_segment", "parenchyma", "parenchyma_segment", "drawn_on", "lesion", "set", "ranges"),
-    *("scan", "regions", "report", "patient"),
+    *("folder", "scan", "regions", "report", "patient"),
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
+    parser.add_argument("--folder", metavar="DIR", help="A patient's folder, in which to find the scans and the mask.")
     for sequence in SEQUENCES:
         parser.add_argument(f"--{sequence.lower()}", metavar="F", help=f"The {sequence} file or DICOM folder.")
     parser.add_argument("--scan", metavar="SEQUENCE=F", action="append", help="Any other sequence, such as SWI=F.")
@@ -74,6 +77,7 @@ def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
 
 
 def _patient(model: Model, args: argparse.Namespace) -> Prediction:
+    from brainrad.cohort.patient import find_patient, read_entry
     from brainrad.imaging.case import read_case
 
     recipe = recipe_of(model)
@@ -81,27 +85,32 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
     for name, path in assignments("--scan", args.scan or []).items():
         if volumes.setdefault(sequence_name(name), path) != path:
             raise InputError(f"{sequence_name(name)} is given twice.")
-    if not volumes or not args.tumor:
+    if not (args.folder or (volumes and args.tumor)):
         needed = model.needed_sequences or recipe.sequences
         options = ", ".join(f"--{name.lower()}" if name in SEQUENCES else f"--scan {name}=F" for name in needed)
-        raise InputError(f"Give the patient's volumes ({options}) and --tumor MASK, or give --table.")
-    tumor, parenchyma = _masks("--tumor", args.tumor, volumes), _masks("--parenchyma", args.parenchyma or [], volumes)
+        raise InputError(f"Give the patient's volumes ({options}) and --tumor MASK, or give --folder or --table.")
+    tumor = _masks("--tumor", args.tumor or [], [*volumes, *recipe.sequences])
+    parenchyma = _masks("--parenchyma", args.parenchyma or [], [*volumes, *recipe.sequences])
+    groups = {None: volumes, TUMOR: tumor, PARENCHYMA: parenchyma}
+    files = {Role(region, sequence): path for region, group in groups.items() for sequence, path in group.items()}
     region_options = options_from(args, RegionOptions)
+    entry = find_patient(model, args.folder, region_options, files) if args.folder else None
+    if entry:
+        print("\n".join(entry.choices()), file=sys.stderr)
+        _ask_to_choose(entry)
     if args.report:
         # A missing package or a taken name should not wait for the measurement.
         from brainrad.report.patient import check_report_name, write_patient_report
 
         check_report_name(args.report)
-        inputs = [args.model, *volumes.values(), *tumor.values(), *parenchyma.values()]
+        inputs = [args.model, *(entry.files if entry else files).values()]
         inputs += [region_file(choice)[0] for choice in (region_options.regions or {}).values()]
         check_output(args.report, overwrite=args.overwrite, inputs=inputs)
-    case = read_case(
-        volumes,
-        tumor,
-        parenchyma=parenchyma or None,
-        clinical=assignments("--set", args.set or []),
-        **region_options.given(),
-    )
+    clinical = assignments("--set", args.set or [])
+    if entry:
+        case = read_entry(entry, recipe, entry.region_options(region_options), clinical)
+    else:
+        case = read_case(volumes, tumor, parenchyma=parenchyma or None, clinical=clinical, **region_options.given())
     prediction = replace(
         predict(model, case, ranges=True if args.ranges or args.report else None), patient=args.patient
     )
@@ -109,6 +118,19 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
         write_patient_report(prediction, args.report, overwrite=args.overwrite)
         print(f"Wrote {args.report}", file=sys.stderr)
     return prediction
+
+
+def _ask_to_choose(entry: CohortEntry) -> None:
+    """Refuse a folder in which several series fit one role, with the flags that would choose."""
+    flags = []
+    for role, paths in entry.candidates.items():
+        if len(paths) > 1:
+            name = role.region or str(role.sequence)
+            flag = f"--{name.lower()} " if role.region or name in SEQUENCES else f"--scan {name}="
+            own = f"{role.sequence}=" if role.region and role.sequence else ""
+            flags.append(f'{flag}"{own}{series_key(paths[0]) or paths[0]}"')
+    if flags:
+        raise InputError(f"{' '.join(entry.problems)} For example, add {' '.join(flags)}.")
 
 
 def _masks(option: str, given: list[str], volumes: Collection[str]) -> dict[str | None, str]:

@@ -35,6 +35,8 @@ class CohortEntry:
     reader: str = ""
     # A role with several matches is ambiguous, and has no file.
     matches: tuple[FileMatch, ...] = ()
+    # Scans of sequences that are not measured. One is read only where the mask was drawn on it.
+    spare_scans: tuple[FileMatch, ...] = ()
     # Every image and mask of the patient, for choosing another.
     others: tuple[Path, ...] = ()
     # The label, site, split and clinical variables.
@@ -96,6 +98,22 @@ class CohortEntry:
             for role, path in [*rows, *(("not used", path) for path in self.unused)]
         ]
 
+    def with_file(self, role: Role, path: PathLike | None) -> "CohortEntry":
+        """Return the entry with one match corrected or cleared."""
+        matches, options, reasons = [m for m in self.matches if m.role != role], dict(self.options), dict(self.reasons)
+        if path:
+            path = Path(path).absolute()
+            # A series is shown by its full name, also where only its number was given.
+            named = (one for one in self.others if series_key(one) == path.name and path.parent in one.parents)
+            path = next(named, path)
+            matches.append(FileMatch(role, path))
+            reasons[str(path)] = "as stated"
+        # What the mask said about its scan holds neither for another mask nor for another scan.
+        is_replaced = role == Role(sequence=str(options.get("drawn_on"))) and self.files.get(role, path) != path
+        if role == Role(TUMOR) or is_replaced:
+            options.pop("drawn_on", None)
+        return replace(self, matches=tuple(matches), options=options, reasons=reasons, doubts=())
+
     def region_options(self, defaults: RegionOptions) -> RegionOptions:
         """Return the whole cohort's options, with this patient's own in their place."""
         keywords = {**defaults.part(RegionOptions).given(), **self.options}
@@ -123,20 +141,14 @@ class Cohort:
     @property
     def inputs(self) -> list[Path]:
         """Every file and DICOM folder of the cohort. No output may replace one."""
-        return [*self.sheets, *(match.path for entry in self.entries for match in entry.matches)]
+        return [*self.sheets, *(match.path for entry in self.entries for match in entry.matches + entry.spare_scans)]
 
     def with_file(self, row: int, role: Role, path: PathLike | None) -> "Cohort":
         """Return the cohort with one match corrected or cleared. All readings of a patient share their scans."""
         entries = list(self.entries)
         for position, entry in enumerate(entries):
             if position == row or (role.region is None and entry.patient == entries[row].patient):
-                matches = [match for match in entry.matches if match.role != role]
-                if path:
-                    matches.append(FileMatch(role, Path(path).absolute()))
-                options = dict(entry.options)
-                if role == Role(TUMOR):  # What the old mask's name said about its scan does not hold for the new one.
-                    options.pop("drawn_on", None)
-                entries[position] = replace(entry, matches=tuple(matches), options=options, doubts=())
+                entries[position] = entry.with_file(role, path)
         return replace(self, entries=tuple(entries))
 
 
@@ -169,6 +181,7 @@ def patient_entries(
                 patient=patient,
                 reader=UNNAMED + reader if is_unnamed else reader,
                 matches=tuple(FileMatch(role, path) for role, path in dict.fromkeys([*scans, *chosen])),
+                spare_scans=tuple(m for m in matches if not m.role.region and m.role.sequence and m.role not in needed),
                 others=others,
                 options={"drawn_on": drawn_on} if drawn_on else {},
             )

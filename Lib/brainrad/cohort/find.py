@@ -8,9 +8,10 @@ from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.folders import folder_entries
 from brainrad.cohort.further_regions import with_region_files
 from brainrad.cohort.labels import option_of, with_labels
+from brainrad.cohort.matching import wanted_roles
 from brainrad.cohort.paths import sheet_entries
 from brainrad.cohort.slips import with_slips
-from brainrad.core.case import PARENCHYMA, TUMOR, Role, Value
+from brainrad.core.case import Role, Value
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.files import PathLike
 from brainrad.core.options import ColumnOptions, ExtractOptions
@@ -29,10 +30,7 @@ def find_cohort(
 ) -> Cohort:
     """Match the files of a folder or a spreadsheet of paths. `labels` takes the place of the options' label sheet."""
     study, options = find_study(study), options or ExtractOptions()
-    # The scan that the masks were drawn on is needed to align the others, even where it is not measured.
-    sequences = dict.fromkeys(filter(None, [*(options.sequences or study.recipe.sequences), options.drawn_on]))
-    regions = (TUMOR, PARENCHYMA) if study.recipe.ratios else (TUMOR,)
-    wanted = (*(Role(sequence=sequence) for sequence in sequences), *map(Role, regions))
+    wanted = wanted_roles(study.recipe, options.sequences, options.drawn_on)
     # A spreadsheet may have a column of files for a further region too.
     titled = (*wanted, *map(Role, options.regions or ()))
     label_path = Path(options.labels).absolute() if options.labels and not labels else None

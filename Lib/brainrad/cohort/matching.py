@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from brainrad.cohort.cohort import CohortEntry, FileMatch, patient_entries
 from brainrad.cohort.public import superseded
-from brainrad.core.case import SEQUENCES, TUMOR, Role
+from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Role
 from brainrad.core.errors import BrainradError
+from brainrad.core.recipe import Recipe
 from brainrad.imaging import names, tags
 from brainrad.imaging.sequence_diffusion import bval_tags
 from brainrad.imaging.sequence_tags import Finding, identify, is_near_1000
@@ -40,6 +41,13 @@ class _Image:
 
     def tag(self, key: str) -> str:
         return self.series.frames[0].header.get(key, "") if self.series else ""
+
+
+def wanted_roles(recipe: Recipe, sequences: Sequence[str] | None, drawn_on: str | None) -> tuple[Role, ...]:
+    """Return the roles to look for. `sequences` take the place of the recipe's."""
+    # The scan that the masks were drawn on is needed to align the others, even where it is not measured.
+    scans = dict.fromkeys(filter(None, [*(sequences or recipe.sequences), drawn_on]))
+    return (*(Role(sequence=name) for name in scans), *map(Role, (TUMOR, PARENCHYMA) if recipe.ratios else (TUMOR,)))
 
 
 def match_patient(patient: str, folder: Path, paths: list[Path], wanted: tuple[Role, ...]) -> list[CohortEntry]:
@@ -71,7 +79,7 @@ def match_patient(patient: str, folder: Path, paths: list[Path], wanted: tuple[R
     matches = [match for match in matches if match.path not in dropped]
     entries = patient_entries(patient, matches, wanted, reasons)
     used = {match.path for entry in entries for match in entry.matches}
-    reasons |= {match.path: f"{match.role}, which is not needed" for match in matches if match.path not in used}
+    reasons |= {match.path: f"{match.role}, which is not measured" for match in matches if match.path not in used}
     return [replace(entry, reasons={str(path): reason for path, reason in reasons.items()}) for entry in entries]
 
 

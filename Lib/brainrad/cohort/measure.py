@@ -1,18 +1,17 @@
 """Read and measure one entry of a cohort. This is what runs in a worker."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from brainrad.cohort import cache
 from brainrad.cohort.cohort import CohortEntry
-from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Role
+from brainrad.cohort.patient import read_entry
+from brainrad.core.case import Case
 from brainrad.core.errors import BrainradError, MaskError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import Recipe
-from brainrad.imaging.case import read_case
-from brainrad.imaging.segments import NO_SEGMENT, region_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,34 +61,13 @@ def keep_result(task: MeasureTask, result: MeasuredEntry | str) -> None:
 
 
 def _read_entry(task: MeasureTask) -> Case:
-    files, needs_parenchyma = task.entry.files, task.recipe.ratios
-    scans, tumor, parenchyma = (
-        {role.sequence: path for role, path in files.items() if role.region == region}
-        for region in (None, TUMOR, PARENCHYMA)
-    )
-    options = task.options if needs_parenchyma else replace(task.options, parenchyma_segment=None)
-    volumes = {str(sequence): path for sequence, path in scans.items()}
-    keywords = asdict(options) | {"regions": _further_regions(task)}
-    case = read_case(volumes, tumor, parenchyma=parenchyma or None, **keywords)
-    if needs_parenchyma and case.parenchyma is None:
+    case = read_entry(task.entry, task.recipe, task.options)
+    if task.recipe.ratios and case.parenchyma is None:
         raise MaskError(
             "No parenchyma region was found. Name one segment Parenchyma, add a file such as parenchyma.nii.gz, "
             "or say which segment it is with `parenchyma_segment`."
         )
     return case
-
-
-def _further_regions(task: MeasureTask) -> dict[str, str]:
-    """Say where each further region is: in the patient's own file for it, or else among the tumor mask's segments."""
-    # Edema and the enhancing region are recognized by more than their exact names.
-    regions = {name: name for name in task.recipe.regions if name not in (EDEMA, ENHANCING)}
-    for name, given in (task.options.regions or {}).items():
-        pattern, segments = region_file(given)
-        if path := task.entry.files.get(Role(name)):
-            regions[name] = f"{path}:{segments}" if segments else str(path)
-        else:
-            regions[name] = NO_SEGMENT if pattern else given
-    return regions
 
 
 def _measure(case: Case, task: MeasureTask) -> MeasuredEntry:

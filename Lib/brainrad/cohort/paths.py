@@ -25,9 +25,11 @@ def write_cohort_sheet(cohort: Cohort, path: PathLike, *, overwrite: bool = Fals
     """Save the matching with its labels and options, as `find_cohort` and `brainrad extract` read it."""
     check_output(path, overwrite=overwrite, inputs=cohort.inputs)
     rows: list[dict[str, object]] = []
-    roles = cohort.roles
+    spare = [match.role for entry in cohort.entries for match in entry.spare_scans]
+    roles = dict.fromkeys([*cohort.roles, *spare])
     for entry in cohort.entries:
-        files = {str(role): _OR.join(map(str, entry.candidates.get(role, ()))) for role in roles}
+        found = replace(entry, matches=entry.matches + entry.spare_scans).candidates
+        files = {str(role): _OR.join(map(str, found.get(role, ()))) for role in roles}
         reader = {"reader": entry.reader} if entry.reader else {}
         left_out = {LEFT_OUT: entry.left_out} if entry.left_out else {}
         rows.append({"patient": entry.patient, **reader, **files, **entry.options, **left_out, **entry.values})

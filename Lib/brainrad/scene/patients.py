@@ -10,9 +10,11 @@ from brainrad.cohort.cohort import CohortEntry
 from brainrad.core.case import PARENCHYMA, TUMOR, Role, Scan
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.options import RegionOptions
-from brainrad.imaging.masks import read_segmentation
+from brainrad.imaging.masks import Segmentation, read_segmentation
+from brainrad.imaging.names import region_of
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.segments import holds_region
+from brainrad.imaging.volume import Volume
 from brainrad.samples.patients import phantom_patient
 from brainrad.scene.grids import from_image
 from brainrad.scene.headers import keep_header
@@ -34,11 +36,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     node.SetReferenceImageGeometryParameterFromVolumeNode(volumes.get("T1CE") or next(iter(volumes.values())))
     for name, region in case.regions.items():
         if region.shared:
-            voxels, matrix = from_image(region.shared.image)
-            labelmap = slicer.vtkOrientedImageData()
-            labelmap.ShallowCopy(voxels)
-            labelmap.SetImageToWorldMatrix(matrix)
-            node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, region.shared.name, rgb(region_color(name)))
+            _add_segment(node, region.shared.image, region.shared.name, name)
     node.CreateDefaultDisplayNodes()
     scene.GetSubjectHierarchyNode().CreateItem(examination, node)
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
@@ -49,10 +47,12 @@ def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOpti
     options = entry.region_options(defaults)
     _remove_opened(scene)
     scans, masks, problems = {}, {}, []
-    for role, path in entry.files.items():
+    segmentations = {}
+    for role, path in sorted(entry.files.items(), key=lambda file: bool(file[0].region)):
         try:
             if role.region:
-                read_segmentation(path)  # It refuses plainly, where Slicer's reader would fill the log.
+                # This refuses plainly, where Slicer's reader would fill the log.
+                segmentations[path] = read_segmentation(path, scans)
                 masks[role] = path
             else:
                 scans[str(role)] = read_scan(path, sequence=role.sequence)
@@ -60,7 +60,9 @@ def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOpti
             problems.append(str(error))
     examination = _add_subject(scene, entry.name)
     volumes = _add_volumes(scene, examination, scans, entry.patient)
-    nodes = {path: _add_segmentation(scene, examination, path, entry.patient) for path in dict.fromkeys(masks.values())}
+    nodes = {path: _add_segmentation(scene, path, read, entry.patient, volumes) for path, read in segmentations.items()}
+    for node in nodes.values():
+        scene.GetSubjectHierarchyNode().CreateItem(examination, node)
     for node in (*volumes.values(), *nodes.values()):
         node.SetAttribute(_OPENED, "1")
     choices, regions = {TUMOR: options.tumor_segment, PARENCHYMA: options.parenchyma_segment}, {}
@@ -96,14 +98,29 @@ def _add_volumes(scene: Any, examination: int, scans: Mapping[str, Scan], patien
     return volumes
 
 
-def _add_segmentation(scene: Any, examination: int, path: Any, patient: str) -> Any:
+def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, volumes: Mapping[str, Any]) -> Any:
     """Load a mask through Slicer's own reader, so that a corrected outline saves back to its file."""
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", f"{patient} {path.name.partition('.')[0]}")
     node.CreateDefaultDisplayNodes()
-    node.AddDefaultStorageNode(str(path))
-    node.GetStorageNode().ReadData(node)
-    scene.GetSubjectHierarchyNode().CreateItem(examination, node)
+    if not read.tags:
+        node.AddDefaultStorageNode(str(path))
+        node.GetStorageNode().ReadData(node)
+        return node
+    # Slicer reads DICOM masks only through its database, and RTSTRUCT only with an extension.
+    if read.reference:
+        node.SetReferenceImageGeometryParameterFromVolumeNode(volumes[read.reference])
+    for segment in read.segments:
+        inside = read.labels.array[..., segment.layer] == segment.value
+        _add_segment(node, Volume(inside, read.labels.affine).image(), segment.name, region_of(segment.name) or TUMOR)
     return node
+
+
+def _add_segment(node: Any, image: Any, name: str, region: str) -> None:
+    voxels, matrix = from_image(image)
+    labelmap = slicer.vtkOrientedImageData()
+    labelmap.ShallowCopy(voxels)
+    labelmap.SetImageToWorldMatrix(matrix)
+    node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, name, rgb(region_color(region)))
 
 
 def _remove_opened(scene: Any) -> None:
