@@ -13,6 +13,7 @@ from brainrad.core.options import (
     ExtractOptions,
     FeatureOptions,
     FitOptions,
+    RegionOptions,
     StudyOptions,
     TrainOptions,
     ValidateOptions,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from brainrad.imaging.read import Source as ImageSource
     from brainrad.models.model import Model
     from brainrad.models.prediction import Prediction
+    from brainrad.models.prior import Prior
     from brainrad.report.result import Result
     from brainrad.report.run_output import RunOutput
     from brainrad.studies.study import Study
@@ -117,7 +119,9 @@ def load_model(model: PathLike) -> Model:
     return shipped.load_model(model)
 
 
-def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) -> Prediction:
+def predict(
+    model: Model | PathLike, case: Case, *, ranges: bool | None = None, prior: Prior | None = None
+) -> Prediction:
     """Measure one patient as the model's training patients were measured, and apply the model.
 
     Parameters
@@ -129,6 +133,8 @@ def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) 
     ranges
         Also find how far each probability moves when the outlines change by about a millimeter. By default this
         is done where it is quick, which is for models on ratios.
+    prior
+        Each class's share of your patients, such as ``{"MB": 0.4}``. A share of 0 rules the class out.
 
     Returns
     -------
@@ -141,11 +147,13 @@ def predict(model: Model | PathLike, case: Case, *, ranges: bool | None = None) 
     """
     from brainrad.studies import patient
 
-    return patient.predict(model, case, ranges=ranges)
+    return patient.predict(model, case, ranges=ranges, prior=prior)
 
 
 @explain_missing_packages()
-def predict_table(model: Model | PathLike, table: TableSource) -> list[Prediction]:
+def predict_table(
+    model: Model | PathLike, table: TableSource, *, prior: Prior | None = None, accept: Sequence[str] = ()
+) -> list[Prediction]:
     """Apply a model to each patient of a feature table.
 
     Parameters
@@ -154,6 +162,10 @@ def predict_table(model: Model | PathLike, table: TableSource) -> list[Predictio
         A Model, or what `load_model` takes.
     table
         A path, a pandas DataFrame or a FeatureTable.
+    prior
+        Each class's share of your patients, such as ``{"MB": 0.4}``. A share of 0 rules the class out.
+    accept
+        Checks to overrule for every patient: location, age, normal or acquisition.
 
     Returns
     -------
@@ -165,7 +177,9 @@ def predict_table(model: Model | PathLike, table: TableSource) -> list[Predictio
     """
     from brainrad.tables import predict
 
-    return predict.predict_table(model, table)
+    return predict.predict_table(
+        model, table, prior=prior, accept=RegionOptions.from_keywords({"accept": accept}).accept
+    )
 
 
 @takes(ColumnOptions)

@@ -115,6 +115,8 @@ def child(data, name, site, rng, sequences=None):
         normal, voxels = arrays[sequence][deep_cerebellum(mm)].mean(), arrays[sequence]
         voxels = ndimage.map_coordinates(voxels, sources, order=1, mode="nearest")
         grain = normal * (1 + 0.05 * rng.standard_normal(voxels.shape))
-        voxels = np.select([distance <= radius, ventricles], [ratios[sequence] * grain, FLUID[sequence] * grain], voxels)
+        voxels = np.select(
+            [distance <= radius, ventricles], [ratios[sequence] * grain, FLUID[sequence] * grain], voxels
+        )
         scans[sequence] = Scan(image(voxels), sequence)
     return Case(scans=scans, regions={"tumor": Region(Mask(image(distance <= radius) >= 0.5, "tumor"))})

@@ -73,6 +73,8 @@ def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str]
     recipe = study.paper_recipe if options.paper else study.recipe
     recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(rings=options.rings)
     recipe = with_named_regions(study, recipe, regions)
+    if options.location:
+        recipe = replace(recipe, location=True)
     if recipe.radiomics is None and options.radiomics:
         recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
     return replace(with_engine_options(recipe, options), tumor_includes=options.tumor_includes or recipe.tumor_includes)

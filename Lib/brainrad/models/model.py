@@ -23,7 +23,7 @@ from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import GaussianDiscriminant, NearestNeighbors, PairwiseSVM
 from brainrad.models.published import PublishedScore
 from brainrad.models.reference import MIN_SHARE_PRESENT, OutOfRange, TrainingReference
-from brainrad.models.scope import Scope
+from brainrad.models.scope import Scope, facts_in
 from brainrad.models.shapes import require
 from brainrad.models.steps import Impute, Log, Standardize
 
@@ -151,12 +151,13 @@ class Model:
         probabilities = np.full((len(frame), len(self.classes)), np.nan)
         said: list[str] = []
         outside = []
-        for position, (label, values) in enumerate(zip(frame.index, self.rows_of(frame), strict=True)):
+        patients = zip(frame.index, self.rows_of(frame), facts_in(frame), strict=True)
+        for position, (label, values, diagnostics) in enumerate(patients):
             try:
                 model = self.for_patient(values)
                 row = model.encode(values)
                 said += model.check_gaps(row)
-                if model.out_of_range(row) or model.looks_normal(row):
+                if model.out_of_range(row) or model.looks_normal(row) or any(model.scope.objections(diagnostics)):
                     outside.append(str(label))
                 else:
                     probabilities[position] = model.row_probabilities(row)

@@ -4,16 +4,20 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from brainrad.core import facts
 from brainrad.core.case import Value
+from brainrad.core.errors import InputError
 from brainrad.core.plain import stored
+from brainrad.models.inputs import Input
 from brainrad.models.shapes import require
 
 Check = Literal["location", "age", "normal", "acquisition", "range"]
 # A voxel size or field strength is well outside the training scans' where it differs by more than this factor.
 TOLERANCE = {facts.PIXEL: 1.6, facts.SLICE: 1.6, facts.FIELD: 1.6}
+_OLDEST = 120
+_PREFIX = "diagnostics_"
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,13 @@ class Scope:
     def takes_age(self) -> bool:
         return self.adult_from is not None or bool(self.unknown_tumors)
 
-    def objections(self, diagnostics: Mapping[str, Value], age: float | None) -> Iterator[Objection]:
+    def objections(self, diagnostics: Mapping[str, Value]) -> Iterator[Objection]:
         """Give each reason why the model is not for a patient with these facts."""
         if self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
             found = facts.PLACES.get(str(diagnostics.get(facts.LOCATION)), "elsewhere")
             wanted = " or ".join(facts.COMPARTMENTS[name] for name in self.compartments)
             yield Objection("location", f"The lesion lies {found}, and this model is for tumors {wanted}.")
-        if age is not None and self.adult_from is not None and age >= self.adult_from:
+        if self.adult_from is not None and (age := age_in(diagnostics)) is not None and age >= self.adult_from:
             reason = f"The patient is {int(age)} years old, and this model is for children under {self.adult_from:g}."
             yield Objection("age", reason)
         for name, (low, high) in self.scans.items():
@@ -71,12 +75,12 @@ class Scope:
             return [f"Most of the lesion seems to lie {where}, where this model does not apply. Check where it arises."]
         return []
 
-    def unknown_at(self, age: float | None) -> str:
+    def unknown_at(self, diagnostics: Mapping[str, Value]) -> str:
         """Name the tumors that a patient of this age may have, and that the model cannot call."""
         return " ".join(
             f"Under {under:g} years, consider {name}, a tumor that this model does not know."
             for name, under in self.unknown_tumors.items()
-            if age is not None and age < under
+            if (age := age_in(diagnostics)) is not None and age < under
         )
 
     def check(self) -> None:
@@ -84,6 +88,23 @@ class Scope:
         require(set(self.compartments) <= facts.COMPARTMENTS.keys(), "it names an unknown part of the head")
         for name, (low, high) in self.scans.items():
             require(facts.scan_fact(name) and 0 <= low <= high < math.inf, "a span of its training scans is impossible")
+
+
+def facts_in(frame: Any) -> list[dict[str, Value]]:
+    """Give the diagnostics of each row of a DataFrame. A column of ages goes before the ages from DICOM tags."""
+    names = {name: name.removeprefix(_PREFIX) for name in map(str, frame) if name.startswith(_PREFIX)}
+    names |= {name: facts.AGE for name in map(str, frame) if name.casefold() == "age"}
+    cells = frame[list(names)].astype(object)
+    rows = cells.where(cells.notna(), None).to_numpy().tolist()
+    return [{name: cell for name, cell in zip(names.values(), row, strict=False) if cell is not None} for row in rows]
+
+
+def age_in(diagnostics: Mapping[str, Value]) -> float | None:
+    """Give the age in years, if it is known. Refuse one that is impossible."""
+    years = Input("age").code(diagnostics.get(facts.AGE))
+    if years < 0 or years > _OLDEST:
+        raise InputError(f"age is in years, from 0 to {_OLDEST}, and cannot be {years:g}.")
+    return None if math.isnan(years) else years
 
 
 def _unlike_training(name: str, value: float, low: float, high: float) -> str | None:

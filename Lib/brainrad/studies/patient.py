@@ -27,7 +27,6 @@ from brainrad.studies.shipped import load_model
 # The features under each small change of the outlines.
 PerturbedRows = Iterable[Mapping[str, float]]
 
-_OLDEST = 120
 _NORMAL = Objection(
     "normal",
     "The region's ratios are more like normal brain than like any tumor that this model knows. Check that the mask"
@@ -95,11 +94,13 @@ def predict_measured(
     clinical = clinical or {}
     taken = _clinical(model, clinical)
     _check_clinical_limits(model, clinical)
+    # An age that is given goes before that of the DICOM tags.
+    ages = [value for name, value in clinical.items() if name.casefold() == "age" and value not in (None, "")]
+    age = {facts.AGE: ages[0]} if ages else {}
     prediction = predict_values(
         model,
         {**measurement.features, **taken},
-        diagnostics=measurement.diagnostics,
-        age=next((value for name, value in clinical.items() if name.casefold() == "age"), None),
+        diagnostics={**measurement.diagnostics, **age},
         synthetic=measurement.synthetic,
     )
     names, notes = {name.casefold() for name in taken}, (*prediction.notes, *measurement.notes)
@@ -117,13 +118,12 @@ def predict_values(
     values: Mapping[str, Value],
     *,
     diagnostics: Mapping[str, Value] | None = None,
-    age: Value = None,
     accept: Collection[str] = (),
     synthetic: bool = False,
 ) -> Prediction:
     """Apply the model to one row of features and clinical values.
 
-    `diagnostics` and `age` tell whether the model is for this patient, and `accept` names checks to overrule.
+    `diagnostics` tell whether the model is for this patient, and `accept` names checks to overrule.
     """
     diagnostics = diagnostics or {}
     model = model.for_patient(values)
@@ -132,8 +132,7 @@ def predict_values(
     if model.synthetic and not synthetic:
         warnings = (SYNTHETIC_MODEL, *warnings)
     _check_clinical_limits(model, values)
-    years = _age(model, age, diagnostics)
-    found = [*model.scope.objections(diagnostics, years), *([_NORMAL] if model.looks_normal(row) else [])]
+    found = [*model.scope.objections(diagnostics), *([_NORMAL] if model.looks_normal(row) else [])]
     accepted = {*accept, *re.findall(r"\w+", str(diagnostics.get(facts.ACCEPTED, "")))}
     objections = tuple(one for one in found if one.check not in accepted)
     overruled = [
@@ -165,21 +164,10 @@ def predict_values(
     return known(
         probabilities=probabilities,
         call=call,
-        verdict=f"{diagnosis(model, probabilities, call)} {model.scope.unknown_at(years)}".strip(),
+        verdict=f"{diagnosis(model, probabilities, call)} {model.scope.unknown_at(diagnostics)}".strip(),
         plausible=_conformal_set(model, probabilities, call),
         warnings=warnings,
     )
-
-
-def _age(model: Model, given: Value, diagnostics: Mapping[str, Value]) -> float | None:
-    """Give the age in years, where it matters: the one that was given, or else that of the DICOM tags."""
-    if not model.scope.takes_age:
-        return None
-    ages = (Input("age").code(value) for value in (given, diagnostics.get(facts.AGE)))
-    years = next((age for age in ages if not np.isnan(age)), None)
-    if years is not None and not 0 <= years <= _OLDEST:
-        raise InputError(f"age is in years, from 0 to {_OLDEST}, and cannot be {years:g}.")
-    return years
 
 
 def with_ranges(prediction: Prediction, case: Case) -> Prediction:

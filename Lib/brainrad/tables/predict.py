@@ -1,5 +1,6 @@
 """Apply a model to each row of a feature table."""
 
+from collections.abc import Collection
 from dataclasses import asdict, replace
 
 import pandas as pd
@@ -12,6 +13,9 @@ from brainrad.core.text import listed
 from brainrad.models.inputs import SITE
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
+from brainrad.models.prior import Prior, with_prior
+from brainrad.models.scope import facts_in
+from brainrad.models.wording import prior_note
 from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
 from brainrad.tables.read import Source, read_table
@@ -19,18 +23,23 @@ from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
 
 
-def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
+def predict_table(
+    model: Model | PathLike, table: Source, *, prior: Prior | None = None, accept: Collection[str] = ()
+) -> list[Prediction]:
     """Predict each patient's first reading, in order. A row that cannot be scored says why, and the rest go on."""
-    model = load_model(model)
+    model = with_prior(load_model(model), prior)
     table = in_version_of(read_table(table), model.recipe)
     if table.frame.empty:
         raise TableError("The table has no patients.")
     warnings = check_table(model, table)
+    notes = tuple(filter(None, [prior_note(model), *table.notes]))
     predictions, failures = [], []
     frame = _first_reader(table)
-    for patient, values in zip(frame["patient"], model.rows_of(frame), strict=True):
+    for patient, values, diagnostics in zip(frame["patient"], model.rows_of(frame), facts_in(frame), strict=True):
         try:
-            prediction = predict_values(model, values, synthetic=table.synthetic)
+            prediction = predict_values(
+                model, values, diagnostics=diagnostics, accept=accept, synthetic=table.synthetic
+            )
         except BrainradError as error:
             failures.append(f"{patient}: {error}")
             verdict = f"Not scored. {error}"
@@ -44,7 +53,7 @@ def predict_table(model: Model | PathLike, table: Source) -> list[Prediction]:
                 synthetic=synthetic,
             )
         said = (*prediction.warnings, *warnings)
-        predictions.append(replace(prediction, patient=patient, warnings=said, notes=table.notes))
+        predictions.append(replace(prediction, patient=patient, warnings=said, notes=notes))
     if len(failures) == len(predictions):
         raise ModelError(f"No patient of the table can be scored. {failures[0]}")
     return predictions

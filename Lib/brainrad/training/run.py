@@ -14,6 +14,7 @@ from brainrad.training import summary
 from brainrad.training.classifiers import fitting, versions
 from brainrad.training.deploy import with_reference
 from brainrad.training.logistic_models import LogisticModel, nomogram_axes
+from brainrad.training.scope import with_scope
 from brainrad.training.search import SearchResult, run_search
 from brainrad.training.validation import DIGEST, cohort_digest
 
@@ -51,13 +52,15 @@ def _finished_model(search: SearchResult, extras: Mapping[str, PublishedScore]) 
         extras=extras,
     )
     model = with_reference(model, search.inputs(data), data.y, cross_validated.probabilities, data.groups)
+    rows = search.cohorts.frame.loc[data.patients]
+    model = with_scope(model, search.study.scope, rows, data.y, cross_validated.probabilities)
     settings = {
         "seed": str(search.settings.seed),
         "search": search.options.search,
         "repeats": str(search.settings.search.repeats),
         **vars(choice.candidate),
-        **recorded_segments(search.cohorts.frame.loc[data.patients]),
-        DIGEST: cohort_digest(model, search.cohorts.frame.loc[data.patients]),
+        **recorded_segments(rows),
+        DIGEST: cohort_digest(model, rows),
         **versions(tuple(candidate.classifier for candidate in search.candidates.compared)),
     }
     if search.settings.sensitivity:
