@@ -39,6 +39,6 @@ class GBMvsMETWidget(StudyWidget):
 
 class GBMvsMETTest(StudyTest):
     def test_the_shipped_model_answers_for_a_phantom(self):
-        result = self.apply_to_phantom()
+        result = self.apply_to_phantom("gbm-vs-met")
         self.assertAlmostEqual(sum(result.prediction.probabilities.values()), 1)
         self.assertEqual({outline.region for outline in result.measurement.outlines}, {"tumor", "edema", "enhancing"})

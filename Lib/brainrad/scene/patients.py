@@ -13,7 +13,7 @@ from brainrad.core.options import RegionOptions
 from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.names import region_of
 from brainrad.imaging.read import read_scan
-from brainrad.imaging.segments import holds_region
+from brainrad.imaging.segments import holds_region, lacks_region, region_file
 from brainrad.imaging.volume import Volume
 from brainrad.samples.patients import phantom_patient
 from brainrad.scene.grids import from_image
@@ -72,9 +72,15 @@ def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOpti
             for role, path in masks.items()
             if holds_region(available_segments(nodes[path]), choices[PARENCHYMA], PARENCHYMA)
         }
+    for name, given in (options.regions or {}).items():
+        file, choices[name] = region_file(given)
+        if file is None and Role(name) not in masks and Role(TUMOR) in masks:
+            masks[Role(name)] = masks[Role(TUMOR)]
+        if Role(name) in masks and lacks_region(available_segments(nodes[masks[Role(name)]]), choices[name]):
+            del masks[Role(name)]
     for role, path in masks.items():
         try:
-            regions[role] = find_segments(nodes[path], choices[str(role.region)], str(role.region))
+            regions[role] = find_segments(nodes[path], choices.get(str(role.region)), str(role.region))
         except MaskError as error:
             problems.append(str(error))
     return Inputs(volumes=volumes, regions=regions, clinical=entry.values, options=options), problems
