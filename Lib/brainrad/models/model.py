@@ -292,14 +292,17 @@ class Model:
             warning = self._subset(names).warning
             return (warning,) if warning else ()
         present = set(names)
+        optional = set(self.reference.optional_regions if self.reference else ())
+        measured = {region for column in given for region in column.further_regions}
+        if lacking := [region for region in self.needed_regions if region not in measured | optional]:
+            where = listed(self.needed_sequences)
+            raise ModelError(
+                f"This model needs the {lacking[0]} region on {where}, as all its training patients had it."
+            )
         self.require_inputs(sequences={column.sequence for column in given}, clinical=present)
         imaging = [column for column in self.used if not column.clinical and column.name != SITE]
         gaps = [column.name for column in imaging if column.name not in present]
-        optional = set(self.reference.optional_regions if self.reference else ())
         unforeseen = [c.name for c in imaging if c.name in gaps and optional.isdisjoint(c.further_regions)]
-        measured = {region for column in given for region in column.further_regions}
-        if lacking := [region for region in self.needed_regions if region not in measured | optional]:
-            raise ModelError(f"This model needs the {lacking[0]} region, which all of its training patients had.")
         fills = any(isinstance(step, Impute) for step in self.pipeline.steps)
         if len(unforeseen) > (_MAX_FILLED * len(imaging) if fills else 0):
             raise ModelError(f"This model needs a value for {listed(unforeseen)}.")
