@@ -87,7 +87,7 @@ def test_validation_leaves_out_the_training_cohort_where_it_recognizes_it(folder
     command = ["validate", str(folder / "out" / "model.brainrad"), str(folder / "table.csv")]
     assert main([*command, "--out", str(tmp_path)]) == 0
     metrics = json.loads((tmp_path / "metrics.json").read_text())
-    assert metrics["patients"] + metrics["no_diagnosis"] == 30
+    assert metrics["patients"] == 30
     reasons = pd.read_csv(tmp_path / "patients" / "left-out.csv", index_col="Patient")["Reason"]
     assert reasons["p0"] == "The model was trained on this patient."
     assert metrics["left_out"] == len(reasons)
@@ -118,9 +118,9 @@ def test_the_shipped_model_is_validated_on_fewer_classes_and_sequences():
     frame = source.frame.drop(columns="T1CE_Ratio").replace({"label": {"EP": "ATRT", "MB": "medulloblastoma"}})
     frame.loc[0, "ADC_Ratio"] = 50.0
     result = brainrad.validate("posterior-fossa", frame)
-    assert result.metrics["patients"] + result.metrics["no_diagnosis"] == 101
-    assert "range" in dict(charts(result)["left-out"].rows)["phantom-001"]
-    assert "gave no diagnosis" in result.opening[0]
+    assert result.metrics["patients"] == result.metrics["in_range"]["patients"] + result.metrics["no_diagnosis"] == 101
+    assert result.predictions.rows[0][-2] == "no" and "range" in result.predictions.rows[0][-1]
+    assert "would give no diagnosis" in result.opening[1]
     assert result.metrics["estimate"]["auc"] > 0.8
     assert "T1CE" not in result.opening[2]
 
@@ -156,7 +156,7 @@ def test_a_real_signal_holds_at_each_site_and_stands_beside_the_baselines():
     source = changed(SOURCE, site=["a", "b", "c"] * 30, diagnostics_tumor_volume_ml=volume)
     result = train(with_clinical(source, age=rng.uniform(1, 15, 90)))
     assert result.metrics["sites"]["leave_one_out_auc"] > 0.75
-    assert result.opening[2].startswith("At a site that was left out")
+    assert "at a site that was left out" in result.opening[1]
     assert result.metrics["baselines"]["volume"]["auc"] == pytest.approx(
         roc_auc_score(labels(SOURCE), volume), abs=0.04
     )
@@ -192,8 +192,9 @@ def test_held_out_patients_leave_no_trace_in_the_model_or_its_nomogram(tmp_path)
     other.loc[held_out, "label"] = ["0", "1"] * 15
     for name, frame in (("near", source.frame), ("far", other)):
         result = train(replace(source, frame=frame), "csf-dissemination", combat=True)
-        # The limits quote the held-out AUC.
-        save_model(replace(result.model, limits=()), tmp_path / name)
+        # The model's words tell of the held-out AUC.
+        validation = replace(result.model.validation, summary="")
+        save_model(replace(result.model, limits=(), validation=validation), tmp_path / name)
     assert result.model.nomogram
     assert (tmp_path / "near").read_bytes() == (tmp_path / "far").read_bytes()
     assert any("30 of the 30 external patients lie outside the model's range" in one for one in result.warnings)
@@ -231,5 +232,5 @@ def test_two_parts_of_a_report_cannot_give_the_same_metric():
 
 def test_the_methods_say_whether_clinical_variables_could_enter_the_model():
     source = with_clinical(SOURCE, age=np.linspace(1, 15, 90))
-    assert "(age) served only for comparison" in train(source).methods[0]
-    assert "(age) were candidate predictors" in train(source, study(name="csf-dissemination")).methods[0]
+    assert "(age) served only for comparison" in train(source, classifier="lasso").methods[0]
+    assert "(age) were candidate predictors" in train(source).methods[0]

@@ -109,10 +109,13 @@ def test_a_table_without_clinical_columns_gives_the_radiomic_model_and_says_so()
     assert "models-delong" not in charts(result)
 
 
-def test_a_combined_model_that_no_clinical_variable_entered_says_so():
-    result = train(children(50, clinical=False).assign(sex=["female"] * 25 + ["male"] * 25))
+def test_a_combined_model_that_no_clinical_variable_entered_says_so_and_no_constant_is_tested():
+    result = train(children(50, clinical=False).assign(sex=["female"] * 25 + ["male"] * 25), paper=True)
     assert "No clinical variable passed the screening" in " ".join(result.warnings)
+    assert [term["term"] for term in result.metrics["logistic"]["clinical"]] == ["intercept", "sex = male"]
+    # In the paper's order the clinical model is screened too.
     assert "gives everybody the same risk" in words(result)
+    assert [pair["b"] for pair in result.metrics["paper"]["models"]["train"]["comparisons"]] == ["radiomic"]
 
 
 def test_a_level_without_events_gives_no_interval_and_says_why():
