@@ -1,6 +1,7 @@
 """The folded options of the Cohort tab, generated from the options classes."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -80,6 +81,9 @@ class OptionsForm:
         if bool in setting.types:
             return bool(field.checked)
         text = field.text.strip()
+        if float in setting.types:
+            with suppress(ValueError):
+                return float(text.replace(",", "."))
         return int(text) if int in setting.types and text.isdecimal() else text or setting.default
 
 

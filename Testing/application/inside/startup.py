@@ -31,7 +31,7 @@ def edit_and_reload():
     assert source.is_relative_to(Path.home())
     source.write_text(source.read_text(encoding="utf-8").replace('_("Apply")', '_("Edited")'), encoding="utf-8")
     slicer.util.getModuleWidget(MODULES[1]).onReloadAndTest()
-    assert [slicer.util.getModuleWidget(module).panel.patient.apply.text for module in MODULES] == ["Edited"] * 3
+    assert [slicer.util.getModuleWidget(module).panel.patient.apply.text for module in MODULES] == ["Edited"] * 4
     assert slicer.util.getModuleWidget(MODULES[1]).panel.patient.result
 
 
