@@ -155,7 +155,7 @@ def test_log_odds_of_two_classes_are_shown_for_the_positive_one(texture):
 
 def test_a_texture_model_gives_no_call_well_outside_its_training_scans(texture):
     model, rows, y = texture
-    slices = np.r_[1.23, 7.77, np.resize([3.9, 4.0, 4.4], 58)]
+    slices = np.r_[1.23, 7.77, np.resize([3.9, 4.0, 4.0, 4.4], 58)]
     frame = pd.DataFrame({"diagnostics_T2_slice_mm": slices, "diagnostics_T2_skull": 1, "diagnostics_T2_field_t": 1.5})
     model = with_scope(model, Scope(), frame, y, np.eye(2)[y])
     assert model.scope.scans == {"T2_slice_mm": (3.5, 4.5), "T2_field_t": (1.5, 1.5), "T2_skull": (1, 1)}

@@ -12,11 +12,12 @@ from brainrad.cohort.cohort import CohortEntry
 from brainrad.core.case import PARENCHYMA, SEQUENCES, TUMOR, Role
 from brainrad.core.errors import InputError
 from brainrad.core.files import check_output
-from brainrad.core.options import ColumnOptions, OutputOptions, RegionOptions, sequence_name
+from brainrad.core.options import ColumnOptions, OutputOptions, PredictOptions, RegionOptions, sequence_name
 from brainrad.imaging.names import series_key
 from brainrad.imaging.segments import region_file
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
+from brainrad.models.prior import with_prior
 from brainrad.studies.patient import predict, recipe_of
 from brainrad.studies.shipped import load_model
 
@@ -45,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--report", metavar="FILE", help="Write a one-page HTML report.")
     parser.add_argument("--patient", metavar="ID", help="What the report and the JSON call the patient.")
+    add_options(parser, PredictOptions)
     add_options(parser, OutputOptions, out=None)
     parser.add_argument("--table", metavar="TABLE", help="Predict each row of a feature table, in place of images.")
     add_options(parser, ColumnOptions, label_column=None)
@@ -52,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    model = load_model(args.model)
+    model = with_prior(load_model(args.model), "; ".join(args.prior or []))
     if args.table:
         predictions = _table(model, args)
         print(as_json([p.to_dict() for p in predictions]) if args.json else with_flags(table_text(predictions)))
@@ -70,7 +72,7 @@ def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
         flag = "region" if extra[0] == "regions" else extra[0].replace("_", "-")
         raise InputError(f"--{flag} is for one patient's images, and cannot go with --table.")
     table = read_table(args.table, id_column=args.id_column)
-    predictions = predict_table(model, table)
+    predictions = predict_table(model, table, accept=options_from(args, RegionOptions).accept)
     for patient, reason in table.left_out.items():
         print(with_flags(f"Left out {patient}: {reason}"), file=sys.stderr)
     return predictions

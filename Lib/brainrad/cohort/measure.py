@@ -8,7 +8,7 @@ from brainrad.cohort import cache
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.cohort.patient import read_entry
 from brainrad.core.case import Case
-from brainrad.core.errors import BrainradError, MaskError, MissingPackageError, explain_lack_of_memory
+from brainrad.core.errors import BrainradError, MissingPackageError, explain_lack_of_memory
 from brainrad.core.measurement import Measurement
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import Recipe
@@ -41,7 +41,7 @@ def run_measure_task(task: MeasureTask) -> MeasuredEntry | str:
     """Measure an entry or find it in the cache, or else return why that is not possible."""
     try:
         with explain_lack_of_memory():
-            case = _read_entry(task)
+            case = read_entry(task.entry, task.recipe, task.options)
             if not task.cache:
                 return _measure(case, task)
             key = cache.cache_key(case, task.recipe, task.stability, task.outlines)
@@ -58,16 +58,6 @@ def keep_result(task: MeasureTask, result: MeasuredEntry | str) -> None:
     """Cache a new result. The parent process does this, so that a cluster's disks hold no patients' data."""
     if task.cache and isinstance(result, MeasuredEntry) and result.cache_key:
         cache.store(task.cache, result.cache_key, replace(result, cache_key=None))
-
-
-def _read_entry(task: MeasureTask) -> Case:
-    case = read_entry(task.entry, task.recipe, task.options)
-    if task.recipe.ratios and case.parenchyma is None:
-        raise MaskError(
-            "No parenchyma region was found. Name one segment Parenchyma, add a file such as parenchyma.nii.gz, "
-            "or say which segment it is with `parenchyma_segment`."
-        )
-    return case
 
 
 def _measure(case: Case, task: MeasureTask) -> MeasuredEntry:

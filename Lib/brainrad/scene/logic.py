@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from brainrad.core.case import Case, Value
     from brainrad.models.model import Model
     from brainrad.models.prediction import Prediction
+    from brainrad.models.prior import Prior
     from brainrad.scene.inputs import SegmentsBySequence
     from brainrad.scene.worker import RunFolder
     from brainrad.studies.study import Study
@@ -110,6 +111,7 @@ class StudyLogic:
         clinical: Mapping[str, Value] | None = None,
         model: Model | PathLike | None = None,
         ranges: bool | None = None,
+        prior: Prior | None = None,
         **options: Any,
     ) -> Prediction:
         """Measure one patient as a model's training patients were measured, and apply the model.
@@ -129,6 +131,8 @@ class StudyLogic:
             A model or its file. By default, the model that ships with this module.
         ranges
             Whether to try small changes of the outlines too. By default, only where that is quick.
+        prior
+            Each class's share of your patients, such as ``{"MB": 0.4}``. A share of 0 rules the class out.
         **options
 
         Returns
@@ -149,7 +153,7 @@ class StudyLogic:
         case, warnings = self._case(
             volumes=volumes, segmentation=segmentation, tumor=tumor, parenchyma=parenchyma, clinical=clinical, **options
         )
-        prediction = predict(model, case, ranges=ranges)
+        prediction = predict(model, case, ranges=ranges, prior=prior)
         return replace(prediction, warnings=(*prediction.warnings, *warnings))
 
     def check_model(self, model: Model) -> None:
