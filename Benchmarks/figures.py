@@ -7,7 +7,7 @@ import numpy as np
 from Benchmarks.timing import Row, best_of
 from brainrad.charts.chart import Panels, Plot, Series
 from brainrad.charts.colors import PALETTE
-from brainrad.charts.draw import svg_and_png
+from brainrad.charts.draw import figure_files
 
 
 def plot(rng, style, classes, points):
@@ -23,4 +23,4 @@ def rows():
     plots = tuple(plot(rng, "points", 4, 28) for _ in range(36))
     matrix = Panels(key="", title="Title", plots=plots, columns=6, scatter_matrix=True)
     for name, chart in (("three curves", plot(rng, "line", 3, 90)), ("a 6 x 6 scatter matrix", matrix)):
-        yield Row(f"Draw {name}", best_of(partial(svg_and_png, chart), repeats=3))
+        yield Row(f"Draw {name}", best_of(partial(figure_files, chart), repeats=3))

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.integrate import trapezoid
+from scipy.special import ndtr, ndtri
 
 from brainrad.charts import performance
 from brainrad.charts.baseline import baseline_table
@@ -57,7 +58,7 @@ def test_the_baseline_table_gives_the_p_values_that_zheng_et_al_print_for_sex():
 def test_the_baseline_table_counts_missing_values_apart():
     variables = {"age": [2, 4, np.nan, 6, 8, 10], "sex": ["F", np.nan, "M", "F", "F", "F"]}
     rows = [[cell.strip() for cell in row[:3]] for row in shown_rows(baseline_table(variables, list("aaabbb")))]
-    assert rows[1:3] == [["age", "3.0 ± 1.4", "8.0 ± 2.0"], ["missing", "1 (33%)", "0 (0%)"]]
+    assert rows[1:3] == [["Age", "3.0 ± 1.4", "8.0 ± 2.0"], ["missing", "1 (33%)", "0 (0%)"]]
     assert rows[4:] == [["F", "1 (50%)", "3 (100%)"], ["M", "1 (50%)", "0 (0%)"], ["missing", "1 (33%)", "0 (0%)"]]
 
 
@@ -67,6 +68,35 @@ def test_the_baseline_table_counts_a_column_of_two_codes():
         ["0", "1 (50%)", "0 (0%)"],
         ["1", "1 (50%)", "2 (100%)"],
     ]
+
+
+def test_skewed_values_get_quartiles_and_a_rank_test_as_in_r():
+    a, b = [1, 2, 2.5, 3, 4, 40], [3.5, 5, 6, 8, 9, 90]
+    table = baseline_table({"volume": a + b}, list("aaaaaabbbbbb"), classes={"a": "alive", "b": "dead"})
+    assert table.columns == ("Characteristic", "alive", "dead", "p", "SMD", "Test")
+    name, first, second, p, smd, test = table.rows[1]
+    assert (name, first, second, test) == ("Volume", "2.75 (2.12–3.75)", "7 (5.25–8.75)", "Mann-Whitney")
+    assert (p, smd) == (
+        pytest.approx(0.0649350649),
+        "0.43",
+    )  # wilcox.test(a, b), and the means' distance over the mean SD
+
+
+def test_a_confusion_matrix_counts_whole_patients_and_keeps_each_class_size():
+    chart = performance.confusion_chart(
+        np.array([[29.33, 20.67, 0], [0.5, 0.5, 3], [1 / 3, 1 / 3, 1 / 3]]), list("abc")
+    )
+    assert chart.values[0].tolist() == [29, 21, 0]
+    assert chart.values.sum(axis=1).tolist() == [50, 4, 1]
+
+
+def test_the_roc_band_holds_the_true_curve_about_95_times_in_100():
+    rng, y, held = np.random.default_rng(0), np.repeat([0, 1], 40), []
+    for _ in range(200):
+        curve = performance.roc_chart({"": Predictions.from_scores(y, rng.normal(1.2 * y))}).series[0]
+        low, high = (np.interp(0.31, curve.x, limit) for limit in curve.y_interval)
+        held.append(low <= ndtr(1.2 + ndtri(0.31)) <= high)
+    assert 0.92 <= np.mean(held) <= 0.995
 
 
 def test_numbers_are_rounded_for_display_and_small_ones_never_read_as_zero():

@@ -189,7 +189,7 @@ def test_charts_are_built_and_stored_without_matplotlib_and_drawn_without_pyplot
         "import sys, brainrad.charts.store, brainrad.charts.cells;"
         "assert not {'matplotlib', 'scipy', 'pandas'} & set(sys.modules);"
         "from brainrad.charts import chart, draw;"
-        "draw.svg_and_png(chart.Table(key='', title='a', columns=('a',), rows=()));"
+        "draw.figure_files(chart.Table(key='', title='a', columns=('a',), rows=()));"
         "assert 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,9 @@ import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import docx
 import numpy as np
+import pypdf
 import pytest
 
 from brainrad.charts.cells import shown_rows
@@ -52,7 +54,7 @@ def result():
         trained=True,
         opening=("The result.", SCRIPT),
         sections=(
-            Section(title=SCRIPT, charts=(patients, curve, many)),
+            Section(title=SCRIPT, charts=(patients, curve, many), main=("../Ids", "roc")),
             Section(title="Again", charts=(curve, left_out)),
         ),
         methods=("Seed 0.",),
@@ -77,15 +79,43 @@ def rows(path):
 def test_each_chart_has_one_safe_file_name(run):
     assert {path.relative_to(run).as_posix() for path in run.rglob("*.*")} == {
         *("model.brainrad", "metrics.json", "report.html", "predictions.csv", "charts.json"),
+        *("supplement.html", "tables.docx", "figures/roc.pdf"),
         *("figures/roc.svg", "figures/roc.png", "tables/ids.csv", "tables/ids-2.csv", "patients/left-out.csv"),
     }
 
 
 def test_the_report_holds_its_pictures_and_links_only_to_its_own_folder(run):
     page = Page(run / "report.html")
-    assert page.tags.count("img") == 2
+    assert page.tags.count("img") == 1
     assert all(address.startswith(("data:", "#")) or (run / address).is_file() for address in page.addresses)
     assert page.text.index("The result.") < page.text.index("Seed 0.") < page.text.rindex(RESEARCH_ONLY)
+
+
+def test_the_main_text_and_the_supplement_number_their_own_exhibits(run):
+    main, supplement = (Page(run / name).text for name in ("report.html", "supplement.html"))
+    assert re.findall(r"(?:Table|Figure) S?\d+\.", main) == ["Table 1.", "Figure 1."]
+    assert "Table S1. Many" in supplement
+    assert "TRIPOD" in supplement
+    assert "TRIPOD" not in main
+
+
+def test_word_opens_the_tables_with_users_text_as_text(run):
+    document = docx.Document(run / "tables.docx")
+    (table,) = document.tables
+    assert [[cell.text for cell in row.cells] for row in table.rows] == [
+        [FORMULA, "risk"],
+        [SCRIPT, "-0.333"],
+        [FORMULA, "–"],
+    ]
+    assert document.paragraphs[0].text == f"Table 1. {SCRIPT}"
+    assert SYNTHETIC in document.paragraphs[1].text
+
+
+def test_the_pdf_of_a_figure_has_no_title_and_keeps_the_phantoms_mark(run):
+    text = " ".join(pypdf.PdfReader(run / "figures/roc.pdf").pages[0].extract_text().split())
+    assert "Sensitivity" in text
+    assert "Synthetic" in text
+    assert "ROC curves" not in text
 
 
 def test_users_text_stays_text(run):
@@ -110,7 +140,7 @@ def test_the_command_has_the_settings_and_none_of_the_users_places():
     options = TrainOptions(out=MARKER, scheduler=MARKER, jobs=2, overwrite=True, positive="-ve", combat=True, repeats=2)
     words = reproducing_command(options, study="gbm-vs-met", tables=2)
     assert " ".join(words) == (
-        "brainrad train gbm-vs-met TABLE1 TABLE2 --repeats 2 --seed 0 --combat --positive=-ve --out FOLDER"
+        "brainrad train gbm-vs-met TABLE1 TABLE2 --repeats 2 --combat --seed 0 --positive=-ve --out FOLDER"
     )
     words = reproducing_command(ValidateOptions(out=MARKER, id_column="case"))
     assert " ".join(words) == "brainrad validate model.brainrad TABLE --id case --out FOLDER"
@@ -136,7 +166,8 @@ def test_metrics_are_strict_json(run):
 
 def test_a_large_table_is_whole_in_its_csv_and_only_linked_in_the_report(run):
     assert len(rows(run / "tables/ids-2.csv")) == 5001
-    assert "4999" not in Page(run / "report.html").text
+    assert "4999" not in Page(run / "supplement.html").text
+    assert "tables/ids-2.csv" in Page(run / "supplement.html").addresses
 
 
 def test_columns_of_one_cohort_share_a_heading():

@@ -1,8 +1,7 @@
 """The baseline table: each variable compared between outcomes, and between cohorts."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping
 from numbers import Real
 
 import numpy as np
@@ -11,7 +10,14 @@ from numpy.typing import ArrayLike
 from brainrad.charts.cells import UNDEFINED
 from brainrad.charts.chart import Cell, Heading, Table
 from brainrad.core.arrays import Array, Floats
-from brainrad.stats.compare import GroupTest, compare_counts, compare_means
+from brainrad.stats.compare import (
+    GroupTest,
+    compare_counts,
+    compare_means,
+    compare_ranks,
+    is_skewed,
+    standardized_difference,
+)
 
 # A column that is free text would otherwise list, and so identify, every patient.
 _MAX_LEVELS = 12
@@ -24,6 +30,13 @@ def _mean_and_sd(values: Floats) -> str:
     mean, sd = values.mean(), values.std(ddof=1)
     decimals = max(1 - math.floor(math.log10((sd if np.ptp(values) else abs(mean)) or 1)), 0)
     return f"{mean:.{decimals}f} ± {sd:.{decimals}f}" if decimals < 7 else f"{mean:.2e} ± {sd:.1e}"
+
+
+def _median_and_quartiles(values: Floats) -> str:
+    if not len(values):
+        return UNDEFINED
+    low, median, high = (f"{float(f'{value:.3g}'):g}" for value in np.percentile(values, [25, 50, 75]))
+    return f"{median} ({low}–{high})"
 
 
 def _count(has: Array) -> str:
@@ -40,30 +53,41 @@ def _typed(column: ArrayLike) -> tuple[Array, Array]:
     return np.where(known, cells, np.nan).astype(float), known
 
 
+def _has_smd(blocks: list[list[Array]]) -> bool:
+    """A standardized difference needs two classes, and there is room for it beside one cohort only."""
+    return len(blocks) == 1 and len(blocks[0]) == 2
+
+
 def _variable_rows(
     name: str, column: ArrayLike, blocks: list[list[Array]], cohorts: list[Array]
 ) -> Iterator[list[Cell]]:
     """The rows of one variable. `blocks` holds, for each cohort, which patients have each outcome."""
     values, known = _typed(column)
     numeric = values.dtype.kind == "f"
+    skewed = numeric and is_skewed(values[known])
+    summary = _median_and_quartiles if skewed else _mean_and_sd
     levels = [] if numeric else np.unique(values[known]).tolist()
     if len(levels) > _MAX_LEVELS:
         name, levels = f"{name} ({len(levels)} categories, not compared)", []
 
     def compare(groups: list[Array]) -> GroupTest | None:
         if numeric:
-            return compare_means([values[group] for group in groups])
+            return (compare_ranks if skewed else compare_means)([values[group] for group in groups])
         return compare_counts([[np.sum(values[g] == level) for g in groups] for level in levels]) if levels else None
 
     tests = [compare(groups) for groups in blocks]
     if len(cohorts) > 1:
         tests.append(compare(cohorts))
-    head: list[Cell] = [name]
+    head: list[Cell] = [name[:1].upper() + name[1:]]
+    has_smd = _has_smd(blocks)
     for groups, test in zip(blocks, tests, strict=False):
-        head += [*(_mean_and_sd(values[g & known]) if numeric else "" for g in groups), test.p if test else None]
+        head += [*(summary(values[g & known]) if numeric else "" for g in groups), test.p if test else None]
+        if has_smd:
+            numbers = values if numeric else values == (levels or [""])[0]
+            difference = standardized_difference(*(numbers[group & known] for group in groups))
+            head.append(f"{difference:.2f}" if difference is not None and len(levels) <= 2 else None)
     head += [test.p if test else None for test in tests[len(blocks) :]]
-    runs = [(used, len(list(run))) for used, run in groupby(test.test for test in tests if test)]
-    yield [*head, ", ".join(f"{used} ×{times}" if times > 1 and len(runs) > 1 else used for used, times in runs)]
+    yield [*head, " or ".join(sorted({test.test for test in tests if test}))]
 
     details = [(level, values == level, known) for level in levels]
     if not known.all():
@@ -77,24 +101,28 @@ def baseline_table(
     variables: Mapping[str, ArrayLike],
     labels: ArrayLike,
     *,
-    classes: Sequence[str] | None = None,
+    classes: Mapping[str, str] | None = None,
     cohorts: ArrayLike | None = None,
     key: str = "baseline",
     title: str = "Baseline characteristics",
 ) -> Table:
-    """Numbers as mean ± SD and categories as counts, for each class in each cohort."""
+    """Summarize each variable for each class in each cohort. `classes` gives the name of each label."""
     outcome = np.asarray(labels, dtype=str)
     cohort = np.full(len(outcome), "") if cohorts is None else np.asarray(cohorts, dtype=str)
     names = sorted(set(cohort.tolist()), key=lambda name: (_COHORT_ORDER.get(name, len(_COHORT_ORDER)), name))
-    classes = classes or np.unique(outcome).tolist()
+    classes = classes or {label: label for label in np.unique(outcome).tolist()}
     members = [cohort == name for name in names]
     blocks = [[member & (outcome == label) for label in classes] for member in members]
 
     columns, sizes = ["Characteristic"], list[Cell](["Patients"])
     for name, groups in zip(names, blocks, strict=True):
         group = name.capitalize() if len(names) > 1 else ""
-        columns += [*(Heading(label, group=group) for label in classes), Heading("p", "p-value", group)]
+        columns += [*(Heading(name, group=group) for name in classes.values()), Heading("p", "p-value", group)]
         sizes += [*(int(rows.sum()) for rows in groups), ""]
+    caption = "Mean ± SD, median (quartiles) if skewed, or patients (% of those with a value). P is unadjusted."
+    if _has_smd(blocks):
+        columns.append("SMD")
+        caption += " SMD is the standardized mean difference."
     if len(names) > 1:
         columns.append(Heading("p", "p-value", "Between cohorts"))
     columns.append("Test")
@@ -104,7 +132,7 @@ def baseline_table(
     return Table(
         key=key,
         title=title,
-        caption="Mean ± SD, or patients (% of those with a value). P-values are unadjusted; tests are in their order.",
+        caption=caption,
         columns=tuple(columns),
         rows=tuple(map(tuple, rows)),
     )

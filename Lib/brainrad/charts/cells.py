@@ -39,10 +39,13 @@ def _percentage(fraction: Cell) -> str:
 
 
 def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
-    """Write a proportion or an AUC, with its interval in parentheses."""
+    """Write a figure to two decimals, with its interval in parentheses."""
     if value is None:
         return UNDEFINED
-    return f"{value:.2f}" if interval is None else f"{value:.2f} ({interval[0]:.2f}–{interval[1]:.2f})"
+    text = f"{value:z.2f}"
+    if interval:  # A dash beside a minus sign would not read.
+        text += f" ({interval[0]:z.2f}{' to ' if interval[0] < 0 else '–'}{interval[1]:z.2f})"
+    return text.replace("-", "−")
 
 
 def shown_rows(table: Table) -> list[list[str]]:

@@ -125,6 +125,15 @@ class Slices(BaseChart):
     columns: int = 6
 
 
+@stored("Flow")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Flow(BaseChart):
+    """Steps from the top. Each has an aside, which says who leaves the flow there and may be empty."""
+
+    steps: tuple[str, ...]
+    asides: tuple[str, ...]
+
+
 @stored("Heading")
 @dataclass(frozen=True, eq=False, repr=False)
 class Heading(str):
@@ -160,4 +169,4 @@ class Table(BaseChart):
         return tuple(column if isinstance(column, Heading) else Heading(column) for column in self.columns)
 
 
-Chart = Plot | Bars | Heatmap | Panels | Nomogram | Slices | Table
+Chart = Plot | Bars | Heatmap | Panels | Nomogram | Slices | Flow | Table

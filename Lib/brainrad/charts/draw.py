@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from brainrad.charts.chart import Bars, Chart, Heatmap, Nomogram, Panels, Plot, Slices, Table
-from brainrad.charts.drawing import grids, nomogram, plots
+from brainrad.charts.chart import Bars, Chart, Flow, Heatmap, Nomogram, Panels, Plot, Slices, Table
+from brainrad.charts.drawing import flow, grids, nomogram, plots
 from brainrad.charts.drawing.canvas import DARK, LIGHT, Canvas
 from brainrad.charts.drawing.text import LARGE, NORMAL, SMALL, font_families, text_height, wrap
 from brainrad.core.notices import SYNTHETIC
@@ -35,6 +35,7 @@ _DRAW: dict[type, Callable[[Canvas, Any], None]] = {
     Table: grids.draw_table,
     Slices: grids.draw_slices,
     Nomogram: nomogram.draw_nomogram,
+    Flow: flow.draw_flow,
 }
 _STYLE: Any = {
     # DejaVu Sans comes with matplotlib. A viewer without it falls back on a narrower font, so nothing collides.
@@ -61,31 +62,7 @@ def _own_settings() -> Iterator[None]:
 
 
 def draw(chart: Chart, ax: Axes | None = None, *, dark: bool = False, title: bool = True) -> Figure:
-    """Draw a chart on ordinary matplotlib Axes, which you can restyle and save.
-
-    Parameters
-    ----------
-    chart
-        One of a result's charts, or of those that `load_charts` reads.
-    ax
-        The Axes to draw on. By default the chart gets a new Figure, at its printed size.
-    dark
-        Whether to draw light on dark.
-    title
-        Whether to show the title. A chart made from phantoms says so in either case.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        The figure that holds the chart. A new one is unknown to pyplot, so it need not be closed. The plots of a grid
-        are in `figure.axes[0].child_axes`.
-
-    Examples
-    --------
-    >>> figure = brainrad.draw(chart, title=False)
-    >>> figure.axes[0].grid(False)
-    >>> figure.savefig("roc.tiff", dpi=600, bbox_inches="tight")
-    """
+    """Draw a chart on the Axes, or on a new Figure. `brainrad.draw` describes the arguments."""
     theme, resizable = DARK if dark else LIGHT, ax is None
     with _own_settings():
         all_text = json.dumps(to_plain(chart, lambda _: None), ensure_ascii=False)
@@ -129,7 +106,7 @@ def _grow_to_fit(canvas: Canvas) -> None:
     figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)
 
 
-def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI) -> bytes:
+def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI, **more: Any) -> bytes:
     width, height = figure.get_size_inches()
     dpi = min(dpi, math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))
     # Without a date, the same chart gives the same bytes.
@@ -140,7 +117,7 @@ def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI) -> bytes:
     }
     file = io.BytesIO()
     with _own_settings():
-        figure.savefig(file, format=file_format, dpi=dpi, **options[file_format])
+        figure.savefig(file, format=file_format, dpi=dpi, **options[file_format], **more)
     return file.getvalue()
 
 
@@ -159,7 +136,11 @@ def pdf(chart: Chart, *, dark: bool = False, title: bool = True) -> bytes:
     return _saved(draw(chart, dark=dark, title=title), "pdf")
 
 
-def svg_and_png(chart: Chart) -> tuple[str, bytes]:
-    """Return both files, for print, from one layout."""
+def figure_files(chart: Chart) -> dict[str, bytes]:
+    """Return a run's files of a figure from one layout, by suffix. The PDF is for a journal, so it has no title."""
     figure = draw(chart)
-    return _saved(figure, "svg").decode(), _saved(figure, "png")
+    files = {suffix: _saved(figure, suffix) for suffix in ("svg", "png")}
+    figure.axes[0].set_title("", loc="left")
+    with _own_settings():
+        cropped = figure.get_tightbbox().padded(_MARGIN_INCHES)
+    return files | {"pdf": _saved(figure, "pdf", bbox_inches=cropped)}

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from brainrad.charts.chart import Bars, Chart, Heatmap, Nomogram, Panels, Plot, Slices, Table
+from brainrad.charts.chart import Bars, Chart, Flow, Heatmap, Nomogram, Panels, Plot, Slices, Table
 from brainrad.core.arrays import Array
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike, new_file
@@ -86,6 +86,8 @@ def _is_sound(chart: Chart) -> bool:
             return len(chart.labels) == len(chart.outlines) and all(
                 one.gray.ndim == 2 and one.gray.size and one.gray.shape == one.mask.shape for one in chart.outlines
             )
+        case Flow():
+            return len(chart.steps) == len(chart.asides)
         case Table():
             return all(len(row) == len(chart.columns) for row in chart.rows)
 

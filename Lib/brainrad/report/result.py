@@ -19,6 +19,9 @@ class Section:
     title: str
     paragraphs: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()
+    # The keys of the charts that go into the main text with the paragraphs. The other charts go into the supplement,
+    # and without this the whole section does.
+    main: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -13,7 +13,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
 
 from brainrad.charts.cells import number, shown_rows
-from brainrad.charts.chart import Bars, Chart, Heatmap, Nomogram, Plot, Series, Table
+from brainrad.charts.chart import Bars, Chart, Flow, Heatmap, Nomogram, Plot, Series, Table
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Floats
 from brainrad.core.text import as_cell
@@ -39,6 +39,8 @@ def as_table(chart: Chart) -> Table | None:
         columns = (f"{chart.row_title} \\ {chart.column_title}", *chart.columns)
         cells = [[f"{v:.{chart.decimals}f}" if v == v else None for v in row] for row in chart.values]
         rows = [(name, *row) for name, row in zip(chart.rows, cells, strict=True)]
+    elif isinstance(chart, Flow):
+        columns, rows = ("Step", "Set aside"), list(zip(chart.steps, chart.asides, strict=True))
     elif isinstance(chart, Nomogram):
         columns = ("Scale", "From", "To", "This patient")
         rows = [(r.name, r.labels[0], r.labels[-1], r.mark_label or None) for r in chart.rulers if r.labels]

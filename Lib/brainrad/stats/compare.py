@@ -22,10 +22,15 @@ class GroupTest:
     p: float
 
 
+def _known(groups: Iterable[ArrayLike]) -> list[Floats]:
+    """The finite values of each group that has any."""
+    arrays = (np.asarray(group, dtype=float) for group in groups)
+    return [known for array in arrays if len(known := array[np.isfinite(array)])]
+
+
 def compare_means(groups: Iterable[ArrayLike]) -> GroupTest | None:
     """Welch's t-test for two groups and one-way ANOVA for more. NaN is skipped. It is None without spread."""
-    arrays = (np.asarray(group, dtype=float) for group in groups)
-    samples = [known for array in arrays if len(known := array[np.isfinite(array)])]
+    samples = _known(groups)
     if len(samples) < 2 or not any(np.ptp(sample) for sample in samples):
         return None
     if len(samples) > 2:
@@ -34,6 +39,29 @@ def compare_means(groups: Iterable[ArrayLike]) -> GroupTest | None:
         return None
     summaries = [figure for sample in samples for figure in (sample.mean(), sample.std(ddof=1), len(sample))]
     return GroupTest("Welch t", float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue))
+
+
+def is_skewed(values: Floats) -> bool:
+    """Whether a mean and SD would describe the values badly."""
+    return len(values) > 2 and bool(np.ptp(values)) and abs(stats.skew(values)) > 1
+
+
+def compare_ranks(groups: Iterable[ArrayLike]) -> GroupTest | None:
+    """The Mann-Whitney test for two groups and Kruskal-Wallis for more. NaN is skipped. It is None without spread."""
+    samples = _known(groups)
+    if len(samples) < 2 or not np.ptp(np.concatenate(samples)):
+        return None
+    if len(samples) > 2:
+        return GroupTest("Kruskal-Wallis", float(stats.kruskal(*samples).pvalue))
+    return GroupTest("Mann-Whitney", float(stats.mannwhitneyu(*samples).pvalue))
+
+
+def standardized_difference(a: Array, b: Array) -> float | None:
+    """The distance between two groups' means, in units of their average SD. Booleans are taken as proportions."""
+    if min(len(a), len(b)) < 2:
+        return None
+    variance = (a.var(ddof=int(a.dtype != bool)) + b.var(ddof=int(b.dtype != bool))) / 2
+    return float(abs(a.mean() - b.mean()) / np.sqrt(variance)) if variance else None
 
 
 def compare_counts(table: ArrayLike) -> GroupTest | None:

@@ -28,7 +28,7 @@ class Estimate:
         return self.low, self.high
 
     def __str__(self) -> str:
-        return f"{self.value:z.2f} (95% CI {self.low:z.2f} to {self.high:z.2f})"
+        return f"{self.value:z.2f} (95% CI {self.low:z.2f} to {self.high:z.2f})".replace("-", "−")
 
 
 class Auc(Estimate):

@@ -204,6 +204,17 @@ class Predictions:
         """1 - specificity and sensitivity along the curve whose area is `auc`. It needs two classes."""
         return roc.mean_curve([roc.roc_curve(y, p[:, 1]) for y, p, _ in self.by_fold() if np.ptp(y)])
 
+    def roc_band(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The lowest and highest sensitivity at each point of the ROC curve.
+
+        Wilson's 95% limits along each axis give one distance each, and the two add as independent errors do.
+        """
+        negatives, positives = np.bincount(self.y) / self._design_effect
+        left, right = np.transpose([wilson(share, negatives) for share in x.clip(0, 1)])
+        low, high = np.transpose([wilson(share, positives) for share in y.clip(0, 1)])
+        below, above = np.hypot(y - low, y - np.interp(left, x, y)), np.hypot(high - y, np.interp(right, x, y) - y)
+        return (y - below).clip(0, 1), (y + above).clip(0, 1)
+
     @property
     def _inflation(self) -> float:
         return 1.0 if self.folds is None else TRAINING_VARIANCE

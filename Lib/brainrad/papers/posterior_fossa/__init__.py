@@ -81,4 +81,4 @@ def analyze(run: TrainingRun, *, progress: Progress) -> Findings:
     tasks = run_tasks(run, features, [name for name in wanted if name not in absent], progress)
     overlaps = density_overlaps(run.data, features)
     found += describe_features(run.data, features, overlaps) + _describe_tasks(run, features, tasks, absent)
-    return found + describe_importance(tuple(features), tasks, overlaps)
+    return found + describe_importance(run.data, features, tasks, overlaps)

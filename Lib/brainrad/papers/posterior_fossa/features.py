@@ -38,7 +38,8 @@ def density_overlaps(data: Dataset, features: pd.DataFrame) -> Floats:
     return np.array([[overlap(one[data.y == a], one[data.y == b]) for a, b in pairs] for one in features.to_numpy().T])
 
 
-def _density(data: Dataset, name: str, values: Floats) -> Plot:
+def density_plot(data: Dataset, name: str, values: Floats) -> Plot:
+    """The density of one feature in each class."""
     samples = [values[data.y == number] for number in range(len(data.classes))]
     grid = density_grid(samples, _GRID_POINTS)
     if np.nanmin(values) > 0:
@@ -119,7 +120,7 @@ def correlation_charts(features: pd.DataFrame) -> tuple[Heatmap, Table]:
 def describe_features(data: Dataset, features: pd.DataFrame, overlaps: Floats) -> Findings:
     """The section on the features. `overlaps` is from `density_overlaps`."""
     pairs = tuple(map("-".join, combinations(data.classes, 2)))
-    densities = {name: _density(data, name, features[name].to_numpy()) for name in features}
+    densities = {name: density_plot(data, name, features[name].to_numpy()) for name in features}
     charts: list[Chart] = [
         Panels(
             key="densities",

@@ -1,6 +1,8 @@
 """Which features the models lean on, and the paper's thesis: those whose densities overlap least."""
 
+from dataclasses import replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,16 @@ from brainrad.charts.chart import Cell, Chart, Heatmap, Panels, Plot, Series, Ta
 from brainrad.charts.colors import PALETTE
 from brainrad.core.arrays import Floats
 from brainrad.core.text import listed
+from brainrad.papers.posterior_fossa.features import density_plot
 from brainrad.papers.posterior_fossa.tasks import EXPLAINED, SPLITS, Task
 from brainrad.report.describe.search import classifier_title
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.studies.search import CLASSIFIERS
+from brainrad.training.dataset import Dataset
 
 _KINDS = {"random-forest": "decrease in impurity", "xgboost": "gain"}
+_MAX_NAMED = 6
 
 
 def _spearman(a: Floats, b: Floats) -> float:
@@ -112,8 +117,40 @@ def _thesis(tasks: list[Task], overlaps: Floats, means: dict[str, Floats]) -> tu
     return rho, [panels, table] if panels.plots else []
 
 
-def describe_importance(names: tuple[str, ...], tasks: list[Task], overlaps: Floats) -> Findings:
+def _importance_beside_densities(data: Dataset, features: pd.DataFrame, tasks: list[Task], classifier: str) -> Panels:
+    """The paper's Figure 6, for the hardest pair, the easiest pair and all types."""
+    pairs = sorted(
+        (task for task in tasks if len(task.classes) == 2), key=lambda task: task.scores[classifier][:, -1].mean()
+    )
+    plots = []
+    for task in {task.name: task for task in (*pairs[:1], *pairs[-1:], tasks[-1])}.values():
+        means = task.importances(classifier).mean(axis=0)
+        order = np.argsort(means)
+        ranked = [str(name) for name in features.columns[order]]
+        top = order[-_MAX_NAMED:]
+        points = Series(
+            name="", x=means[top], y=np.arange(len(top), 0.0, -1), style="points", labels=tuple(ranked[-_MAX_NAMED:])
+        )
+        limits: Any = {"x_range": (0.0, 1.6 * float(means.max())), "y_range": (len(top) + 0.5, 0.3)}
+        plots.append(
+            Plot(key=task.name, title=task.name, x_title="Importance", y_title="Rank", series=(points,), **limits)
+        )
+        shown = {data.classes[label] for label in task.classes}
+        for title, name in (("Most important", ranked[-1]), ("Least important", ranked[0])):
+            plot = density_plot(data, name, features[name].to_numpy())
+            plots.append(replace(plot, title=title, series=tuple(one for one in plot.series if one.name in shown)))
+    return Panels(
+        key="importance-densities",
+        title=f"{classifier_title(classifier)} importance, and the densities of the best and worst feature",
+        caption="From the top: the hardest pair of tumor types, the easiest pair, and all types together.",
+        plots=tuple(plots),
+        columns=3,
+    )
+
+
+def describe_importance(data: Dataset, features: pd.DataFrame, tasks: list[Task], overlaps: Floats) -> Findings:
     """The section on importance. `overlaps` holds the overlap of each feature's densities for each pair of classes."""
+    names = tuple(features)
     own = [name for name in EXPLAINED if name in tasks[0].fits]
     means = {name: np.column_stack([task.importances(name).mean(axis=0) for task in tasks]) for name in own}
     rho, thesis = _thesis(tasks, overlaps, means)
@@ -125,6 +162,7 @@ def describe_importance(names: tuple[str, ...], tasks: list[Task], overlaps: Flo
     )
     charts = (
         *(_importance_chart(names, tasks, name, means[name]) for name in own),
+        _importance_beside_densities(data, features, tasks, own[0]),
         _importance_table(names, tasks, own),
         _permutation_chart(names, tasks[-1]),
         *thesis,

@@ -238,7 +238,9 @@ def describe_comparison(comparison: LogisticComparison) -> Findings:
         )
     return Findings(
         sections=(
-            Section(title=title, paragraphs=(" ".join([*sentences, *added]),), charts=comparison_charts(comparison)),
+            Section(
+                title=title, paragraphs=(" ".join([*sentences, *added]),), charts=comparison_charts(comparison), main=()
+            ),
         ),
         metrics={"models": comparison_metrics(comparison)},
         methods=tuple(methods.values()),

@@ -174,4 +174,4 @@ def describe_nomogram(run: TrainingRun, comparison: LogisticComparison) -> Findi
         axes = nomogram_axes(fit, run.fitter, run.study)
         model = replace(run.model, pipeline=run.fitter.pipeline(fit), nomogram=axes, reference=None)
     charts = (nomogram_chart(model),) if model else ()
-    return Findings(sections=(Section(title="Nomogram", paragraphs=(words,), charts=charts),))
+    return Findings(sections=(Section(title="Nomogram", paragraphs=(words,), charts=charts, main=("nomogram",)),))

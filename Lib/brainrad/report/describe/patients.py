@@ -26,15 +26,15 @@ def patient_list(key: str, title: str, column: str, values: Mapping[str, str]) -
     return Table(key=key, title=title, columns=("Patient", column), rows=tuple(values.items()), names_patients=True)
 
 
-def _flow(taking_part: int, left_out: Mapping[str, str], unit: str) -> str:
-    if not left_out:
-        return "Nobody was left out."
+def left_out_words(left_out: Mapping[str, str]) -> str:
+    """Count those who were left out by reason, or return nothing where nobody was."""
     # Other reasons can name a file or a patient.
     reasons = Counter(left_out.values())
     known = {NO_FEATURES: "without features", NO_LABEL: "without a label", TRAINED_ON: "that the model was trained on"}
-    kinds = listed(f"{reasons[reason]} {words}" for reason, words in known.items() if reasons[reason])
-    counts = f"Left out: {len(left_out)} of {taking_part + len(left_out)} {unit}"
-    return f"{counts}, including {kinds}." if kinds else f"{counts}."
+    kinds = [f"{reasons.pop(reason)} {words}" for reason, words in known.items() if reason in reasons]
+    if reasons:
+        kinds.append(f"{reasons.total()} whose label or values the model cannot take")
+    return f"Left out: {listed(kinds)}" if kinds else ""
 
 
 def _tables(
@@ -49,7 +49,7 @@ def _tables(
     }
     if variables:
         cohorts = frame["split"].to_numpy() if "split" in frame and frame["split"].nunique() > 1 else None
-        present = [key for key in classes if (frame["label"] == key).any()]
+        present = {key: name for key, name in classes.items() if (frame["label"] == key).any()}
         tables.append(baseline_table(variables, frame["label"].to_numpy(), classes=present, cohorts=cohorts))
     return tables
 
@@ -61,9 +61,11 @@ def describe_patients(
     classes: Mapping[str, str],
     left_out: Mapping[str, str],
     notes: tuple[str, ...],
+    diagram: Chart | None = None,
 ) -> Findings:
     """Say who took part and who did not. `frame` has one row per patient who took part."""
-    flow = _flow(len(frame), left_out, "lesions" if GROUP in frame else "patients")
+    total = f"{len(frame) + len(left_out)} {'lesions' if GROUP in frame else 'patients'}"
+    flow = f"The table has {total}. {left_out_words(left_out)}." if left_out else "Nobody was left out."
     cohorts = {"Tested": frame}
     if "split" in frame:
         cohorts = {title: frame[frame["split"] == split] for split, title in COHORT_NAMES.items()}
@@ -81,10 +83,15 @@ def describe_patients(
     evidence = {"participants": counts, "exclusions": flow, "outcome": outcome}
     if "site" in frame and frame["site"].count():
         evidence["sites"] = ", ".join(f"{site}: {n} patients" for site, n in frame["site"].value_counts().items()) + "."
+    charts = _tables(frame, table, classes, left_out)
+    if diagram:
+        charts.insert(0, diagram)
+        evidence["diagram"] = "Patients has a diagram of the patients and the steps."
     section = Section(
         title="Patients",
-        paragraphs=(f"{flow} {counts} {outcome}", table.summary, *notes),
-        charts=tuple(_tables(frame, table, classes, left_out)),
+        paragraphs=(f"{flow} {counts} {outcome}", " ".join([table.summary, *notes])),
+        charts=tuple(charts),
+        main=("flow", "baseline"),
     )
     warnings = (f"{flow} patients/left-out.csv names them and gives each reason.",) if left_out else ()
     return Findings(sections=(section,), metrics={"left_out": len(left_out)}, evidence=evidence, warnings=warnings)

@@ -10,6 +10,7 @@ from brainrad.charts.cells import with_interval
 from brainrad.charts.chart import Cell, Chart, Table
 from brainrad.charts.colors import class_colors
 from brainrad.charts.performance import calibration_chart, confusion_chart, decision_chart, roc_chart
+from brainrad.core.text import listed
 from brainrad.stats.predictions import Predictions
 
 COHORT_TITLES = {
@@ -21,6 +22,8 @@ COHORT_TITLES = {
     "after": "Recalibrated",
     "before": "Before",
 }
+# The charts of performance that the main text shows.
+MAIN_CHARTS = ("performance", "roc", "calibration", "decision", "confusion")
 _MEASURE_TITLES = {"ppv": "PPV", "npv": "NPV", "macro_f1": "Macro F1", "brier": "Brier score"}
 
 
@@ -41,6 +44,7 @@ def _performance_table(cohorts: Mapping[str, Predictions]) -> Table:
     rows = [
         (titles.get(name, name[0].upper() + name[1:].replace("_", " ")), *(column[name] for column in cells))
         for name in cells[0]
+        if len(main.classes) > 2 or not name.startswith("macro_")
     ]
     return Table(
         key="performance",
@@ -57,7 +61,9 @@ def _class_curves(cohort: Predictions, title: str, suffix: str) -> Iterator[Char
     if len(present) > 1:
         curves = {cohort.classes[number]: cohort.against_rest(number) for number in present}
         colors = [class_colors(cohort.classes)[label] for label in curves]
-        yield roc_chart(curves, colors=colors, key=f"roc{suffix}", title=f"ROC curves of each class, {title}")
+        yield roc_chart(
+            curves, colors=colors, key=f"roc{suffix}", title=f"ROC curves of each class, {title}", calls=True
+        )
         yield calibration_chart(
             curves, colors=colors, key=f"calibration{suffix}", title=f"Calibration of each class, {title}"
         )
@@ -68,7 +74,7 @@ def performance_charts(cohorts: Mapping[str, Predictions]) -> tuple[Chart, ...]:
     main, curves, matrices = next(iter(cohorts)), list[Chart](), []
     if len(cohorts[main].classes) == 2:
         titled = {COHORT_TITLES[key]: cohort for key, cohort in cohorts.items()}
-        curves += [roc_chart(titled), calibration_chart(titled), decision_chart(titled)]
+        curves += [roc_chart(titled, calls=True), calibration_chart(titled), decision_chart(titled)]
     for key, cohort in cohorts.items():
         title, suffix, repeats = COHORT_TITLES[key].lower(), "" if key == main else f"-{key}", len(cohort.calls)
         if len(cohort.classes) > 2:
@@ -76,9 +82,26 @@ def performance_charts(cohorts: Mapping[str, Predictions]) -> tuple[Chart, ...]:
         matrix = confusion_chart(
             cohort.confusion_matrix(), cohort.classes, key=f"confusion{suffix}", title=f"Confusion matrix, {title}"
         )
-        caption = f"Numbers of patients, averaged over {repeats} repeats." if repeats > 1 else "Numbers of patients."
+        caption = (
+            f"Numbers of patients, averaged over {repeats} repeats and rounded."
+            if repeats > 1
+            else "Numbers of patients."
+        )
         matrices.append(replace(matrix, caption=caption))
     return (_performance_table(cohorts), *curves, *matrices)
+
+
+def with_missed_classes(headline: str, predictions: Predictions, names: Mapping[str, str]) -> str:
+    """Add each class to a report's headline of which the model finds under half, which a good AUC can hide."""
+    matrix = predictions.confusion_matrix()
+    missed = [
+        f"{round(row[number])} of {round(row.sum())} with {names[label]}"
+        if names[label] != label
+        else f"{round(row[number])} of {round(row.sum())} labelled {label}"
+        for number, (label, row) in enumerate(zip(predictions.classes, matrix, strict=True))
+        if row[number] < row.sum() / 2
+    ]
+    return f"{headline} The model found only {listed(missed)}." if missed else headline
 
 
 def performance_evidence(main: Predictions, headline: str) -> dict[str, str]:

@@ -3,7 +3,12 @@
 from brainrad.report.describe.formulas import formula
 from brainrad.report.describe.methods import recipe_sentences, software
 from brainrad.report.describe.patients import describe_patients
-from brainrad.report.describe.performance import performance_charts, performance_evidence, predictions_table
+from brainrad.report.describe.performance import (
+    MAIN_CHARTS,
+    performance_charts,
+    performance_evidence,
+    predictions_table,
+)
 from brainrad.report.describe.shift import describe_shift
 from brainrad.report.findings import Findings
 from brainrad.report.result import Result, Section
@@ -56,7 +61,10 @@ def _performance(run: RecalibrationRun) -> Section:
     if len(run.model.classes) == 2:
         words += " It changes nobody's rank, so the two AUCs differ only because the first is a mean over folds."
     return Section(
-        title="Performance", paragraphs=(words,), charts=performance_charts({"after": run.after, "before": run.before})
+        title="Performance",
+        paragraphs=(words,),
+        charts=performance_charts({"after": run.after, "before": run.before}),
+        main=MAIN_CHARTS,
     )
 
 
@@ -80,7 +88,7 @@ def describe_recalibration(run: RecalibrationRun) -> Result:
     left_out = {**first.left_out, **turned_away, **dict.fromkeys(first.training_ids, SAME_ID)}
     found += describe_patients(frame, first.table, classes=model.classes, left_out=left_out, notes=first.table.notes)
     found += Findings(
-        sections=(_performance(run), Section(title="What changed", paragraphs=(change,))),
+        sections=(_performance(run), Section(title="What changed", paragraphs=(change,), main=())),
         methods=(" ".join([*measured.values(), model.provenance, method, AUC_INTERVAL]), software()),
         metrics={"patients": run.after.patient_count, "estimate": figures, "before": before, "recalibration": fitted},
         evidence={

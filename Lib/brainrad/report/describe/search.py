@@ -50,7 +50,9 @@ def describe_baselines(run: TrainingRun) -> Findings:
         ),
     )
     return Findings(
-        sections=(Section(title="Simpler models", paragraphs=(words.strip(),), charts=(table,) if found else ()),),
+        sections=(
+            Section(title="Simpler models", paragraphs=(words.strip(),), charts=(table,) if found else (), main=()),
+        ),
         metrics={"baselines": {name: auc_metrics(auc) for name, auc in found.items()}},
         evidence={"baselines": words.strip()} if found else {},
     )
@@ -113,7 +115,7 @@ def describe_search(run: TrainingRun) -> Findings:
         metrics["selection"] = {"folds": len(sizes), "median_features": np.median(sizes), "fewer_than_two": too_few}
     charts = (_candidates_table(run, areas),) if len(areas) > 1 else ()
     return Findings(
-        sections=(Section(title="The model", paragraphs=tuple(paragraphs), charts=charts),),
+        sections=(Section(title="The model", paragraphs=tuple(paragraphs), charts=charts, main=()),),
         metrics=metrics,
         evidence={"final_model": " ".join(paragraphs)},
         warnings=run.candidates.notes,
@@ -147,7 +149,7 @@ def describe_sites(run: TrainingRun, sites: SiteCheck) -> Findings:
     figures = {"site_alone_auc": sites.alone, "site_p": sites.p, "leave_one_out_auc": sites.left_out, "each": each}
     within = {f"within_site_{key}": value for key, value in auc_metrics(sites.within).items()}
     return Findings(
-        sections=(Section(title="Sites", paragraphs=(words,), charts=(table,)),),
+        sections=(Section(title="Sites", paragraphs=(words,), charts=(table,), main=()),),
         metrics={"sites": figures | within},
         evidence={"heterogeneity": words},
     )

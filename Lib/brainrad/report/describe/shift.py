@@ -77,7 +77,9 @@ def describe_shift(run: ValidationRun) -> Findings:
         " the probabilities and the calls while the AUC holds."
     )
     return Findings(
-        sections=(Section(title="How the inputs shifted", paragraphs=(words,), charts=(bars, table)),),
+        sections=(
+            Section(title="How the inputs shifted", paragraphs=(words,), charts=(bars, table), main=(bars.key,)),
+        ),
         metrics={"shift": found},
         warnings=(warning,) if large > len(found) / 10 else (),
     )

@@ -5,13 +5,21 @@ import numpy as np
 from brainrad.core.text import listed
 from brainrad.models.inputs import SITE
 from brainrad.report.describe.comparison import describe_comparison
+from brainrad.report.describe.design import describe_sample_size, flow_diagram
 from brainrad.report.describe.equation import describe_equation, with_scores
 from brainrad.report.describe.formulas import describe_formulas, describe_nomogram
 from brainrad.report.describe.learning import describe_learning
 from brainrad.report.describe.methods import describe_methods, software
 from brainrad.report.describe.patients import describe_patients, patient_list
-from brainrad.report.describe.performance import performance_charts, performance_evidence, predictions_table
+from brainrad.report.describe.performance import (
+    MAIN_CHARTS,
+    performance_charts,
+    performance_evidence,
+    predictions_table,
+    with_missed_classes,
+)
 from brainrad.report.describe.search import describe_baselines, describe_search, describe_sites
+from brainrad.report.describe.subgroups import describe_subgroups
 from brainrad.report.findings import Findings
 from brainrad.report.result import Result, Section
 from brainrad.training.run import TrainingRun
@@ -52,7 +60,7 @@ def _performance(run: TrainingRun) -> Findings:
     if out_of_range:
         charts += (patient_list("out-of-range", "Held-out patients outside the model's range", "Split", out_of_range),)
     words = "Each patient was scored by a pipeline that was chosen, fitted and calibrated without them."
-    section = Section(title="Performance", paragraphs=(words,), charts=charts)
+    section = Section(title="Performance", paragraphs=(words,), charts=charts, main=MAIN_CHARTS)
     return Findings(sections=(section,), metrics=metrics, evidence=evidence, warnings=tuple(warnings))
 
 
@@ -64,10 +72,16 @@ def describe_training(run: TrainingRun, paper: Findings | None = None) -> Result
         metrics={"patients": len(run.data.y), "classes": counts, "seed": run.settings.seed}, warnings=cohorts.warnings
     )
     found += describe_patients(
-        cohorts.frame, cohorts.table, classes=model.classes, left_out=cohorts.left_out, notes=cohorts.notes
+        cohorts.frame,
+        cohorts.table,
+        classes=model.classes,
+        left_out=cohorts.left_out,
+        notes=cohorts.notes,
+        diagram=flow_diagram(run),
     )
-    found += _performance(run) + describe_search(run) + describe_baselines(run) + describe_methods(run)
-    found += describe_equation(run) + describe_learning(run)
+    found += _performance(run) + describe_subgroups(run.predictions["train"], cohorts.frame) + describe_search(run)
+    found += describe_baselines(run) + describe_methods(run)
+    found += describe_equation(run) + describe_sample_size(run) + describe_learning(run)
     if run.sites:
         found += describe_sites(run, run.sites)
     if run.logistic:
@@ -76,6 +90,7 @@ def describe_training(run: TrainingRun, paper: Findings | None = None) -> Result
     if paper:
         found += paper
     found += Findings(methods=(software(tuple(candidate.classifier for candidate in run.candidates.compared)),))
-    opening = (model.provenance, model.validation.summary, model.limits[0])
+    headline = with_missed_classes(model.validation.summary, run.predictions["train"], model.classes)
+    opening = (model.provenance, headline, model.limits[0])
     predictions = with_scores(predictions_table(run.predictions), run)
     return found.result(model, opening, predictions, trained=True, synthetic=model.synthetic)

@@ -8,9 +8,16 @@ from brainrad.charts.chart import Table
 from brainrad.report.describe.equation import with_columns
 from brainrad.report.describe.methods import recipe_sentences, software
 from brainrad.report.describe.patients import describe_patients, patient_list
-from brainrad.report.describe.performance import performance_charts, performance_evidence, predictions_table
+from brainrad.report.describe.performance import (
+    MAIN_CHARTS,
+    performance_charts,
+    performance_evidence,
+    predictions_table,
+    with_missed_classes,
+)
 from brainrad.report.describe.search import capitalized
 from brainrad.report.describe.shift import describe_shift
+from brainrad.report.describe.subgroups import describe_subgroups
 from brainrad.report.findings import Findings
 from brainrad.report.result import Result, Section
 from brainrad.stats.predictions import AUC_INTERVAL, Predictions
@@ -75,7 +82,7 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
     but = f"; {len(run.unscored)} more could not be scored" if run.unscored else ""
     opening = (
         f"The model was applied unchanged to {head_count(list(run.frame['label']), model.classes, patients)}{but}.",
-        headline,
+        with_missed_classes(headline, run.predictions, model.classes),
         # A model's own figures can depend on the sequences that it is given.
         overlap or f"For comparison, its own validation: {run.patients[0].model.validation.summary}",
     )
@@ -93,7 +100,7 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
     )
     inside = cohorts.get("in-range")
     found += Findings(
-        sections=(Section(title="Performance", charts=charts),),
+        sections=(Section(title="Performance", charts=charts, main=MAIN_CHARTS),),
         methods=(" ".join([*measured.values(), method]),),
         metrics={
             "patients": patients,
@@ -109,6 +116,7 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
             "final_model": model.provenance,
         },
     )
-    found += describe_shift(run) + (paper or Findings()) + Findings(methods=(software(),))
+    found += describe_subgroups(run.predictions, run.frame) + describe_shift(run)
+    found += (paper or Findings()) + Findings(methods=(software(),))
     synthetic = model.synthetic or run.table.synthetic
     return found.result(model, opening, _predictions(run), trained=False, synthetic=synthetic)
