@@ -85,7 +85,9 @@ def table_from_sheets(sources: Sequence[tuple[Stamp, Sheet]], options: ColumnOpt
         # Rows without ids never match those of another table.
         row_name = "row" if len(sheets) == 1 else f"table {number} row"
         tables.append(_one_table(sheet, stamp, replace(options, **lacking), row_name))
-    table = with_groups(_with_all_roles(merge(by_lesion(tables))), infer=not options.group)
+    table = _with_all_roles(merge(by_lesion(tables)))
+    is_given = GROUP in table.roles.reserved and table.frame[GROUP].notna().all()
+    table = with_groups(table, infer=not is_given)
     return _without_unmeasured(_with_sources(table, tables, as_site=len(excluded) == len(options.exclude)))
 
 
