@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, PredictOptions)
     add_options(parser, OutputOptions, out=None)
     parser.add_argument("--table", metavar="TABLE", help="Predict each row of a feature table, in place of images.")
-    add_options(parser, ColumnOptions, label_column=None)
+    add_options(parser, ColumnOptions, label_column=None, split_column=None, clinical=None)
     add_json(parser)
 
 
@@ -71,7 +71,8 @@ def _table(model: Model, args: argparse.Namespace) -> list[Prediction]:
     if extra := [name for name in _ONE_PATIENT if getattr(args, name)]:
         flag = "region" if extra[0] == "regions" else extra[0].replace("_", "-")
         raise InputError(f"--{flag} is for one patient's images, and cannot go with --table.")
-    table = read_table(args.table, id_column=args.id_column)
+    table = read_table(args.table, **options_from(args, ColumnOptions).given())
+    print(replace(table, roles=table.roles.with_predictors(one.name for one in model.needed)).summary, file=sys.stderr)
     predictions = predict_table(model, table, accept=options_from(args, RegionOptions).accept)
     for patient, reason in table.left_out.items():
         print(with_flags(f"Left out {patient}: {reason}"), file=sys.stderr)

@@ -7,7 +7,7 @@ from pathlib import Path
 from brainrad.cohort.cohort import Cohort, CohortEntry
 from brainrad.cohort.folders import folder_entries
 from brainrad.cohort.further_regions import with_region_files
-from brainrad.cohort.labels import option_of, with_labels
+from brainrad.cohort.labels import option_of, same_label, with_labels
 from brainrad.cohort.matching import wanted_roles
 from brainrad.cohort.paths import sheet_entries
 from brainrad.cohort.slips import with_slips
@@ -76,6 +76,8 @@ def _values_for_all(options: ExtractOptions) -> dict[str, Value]:
 
 
 def _with_defaults(entry: CohortEntry, common: dict[str, Value]) -> CohortEntry:
+    if not same_label(own := entry.values.get("label"), given := common.get("label")):
+        raise TableError(f"Patient {entry.patient} is labeled {own}, but `values` gives {given} for all. Correct one.")
     gaps = {name: value for name, value in common.items() if entry.values.get(name) is None}
     return replace(entry, values={**entry.values, **gaps})
 

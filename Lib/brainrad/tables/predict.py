@@ -18,7 +18,9 @@ from brainrad.models.scope import facts_in
 from brainrad.models.wording import prior_note
 from brainrad.studies.patient import predict_values
 from brainrad.studies.shipped import load_model
+from brainrad.tables.columns import SOURCE_TABLE
 from brainrad.tables.read import Source, read_table
+from brainrad.tables.segments import check_segments
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
 
@@ -35,6 +37,8 @@ def predict_table(
     notes = tuple(filter(None, [prior_note(model), *table.notes]))
     predictions, failures = [], []
     frame = _first_reader(table)
+    if table.roles.reserved.get(SITE) == SOURCE_TABLE:  # This "table 1" is not the one that the model knows.
+        frame = frame.drop(columns=SITE)
     for patient, values, diagnostics in zip(frame["patient"], model.rows_of(frame), facts_in(frame), strict=True):
         try:
             prediction = predict_values(
@@ -71,7 +75,12 @@ def _first_reader(table: FeatureTable) -> pd.DataFrame:
 
 def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:
     """Refuse a table that lacks the model's columns or was measured otherwise; warn of what cannot be checked."""
+    table.roles.require(one.name for one in model.needed)
     model.columns_in(table.frame)
+    return (*_check_recipe(model, table), *check_segments(model.settings, table.frame))
+
+
+def _check_recipe(model: Model, table: FeatureTable) -> tuple[str, ...]:
     ours, theirs = model.recipe, table.recipe
     if ours is None or theirs is None:
         unknown = "this table's" if theirs is None else "the model's training"
