@@ -7,7 +7,6 @@ from typing import Literal
 
 from brainrad.core.checks import CHECKS
 from brainrad.core.errors import InputError
-from brainrad.core.parameters import FILTERS
 from brainrad.core.settings import Options, Setting, option, settings_of
 
 Align = Literal["auto", "never"]
@@ -83,7 +82,7 @@ class EngineOptions(Options):
     engine: Engine | None = option(None, "Engine", "What computes the PyRadiomics features.")
     params: str | None = option(None, "Parameter file", "A PyRadiomics parameter file.", metavar="FILE")
     filters: tuple[str, ...] = option(
-        (), "Image filters", f"Also measure these filtered images: {', '.join(FILTERS)}.", metavar="NAMES"
+        (), "Image filters", "Also measure filtered images, such as wavelet,log.", metavar="NAMES"
     )
 
 
