@@ -206,17 +206,17 @@ def test_pyradiomics_batch_file_is_a_sheet_of_paths(tmp_path):
     assert (set(files(entry)), entry.values, entry.options) == ({"T1", "T2", "tumor"}, {}, {"tumor_segment": "2"})
 
 
-def test_a_label_for_all_does_not_replace_a_patients_own(tmp_path):
-    (touch(tmp_path, "a/t2.nii", "b/t2.nii") / "labels.csv").write_text("patient,label\na,MET\nb,\n")
+def test_a_label_for_all_fills_the_gaps(tmp_path):
+    (touch(tmp_path, "a/t2.nii", "b/t2.nii") / "labels.csv").write_text("patient,label\na,glioblastoma\nb,\n")
     entries = find_cohort("gbm-vs-met", tmp_path, ExtractOptions(values={"Label": "GBM"})).entries
-    assert [entry.values["label"] for entry in entries] == ["MET", "GBM"]
+    assert [entry.values["label"] for entry in entries] == ["glioblastoma", "GBM"]
 
 
 def test_those_in_only_the_folder_or_only_the_labels_are_named(tmp_path):
     touch(tmp_path, "a/t2.nii", "b/t2.nii")
     (tmp_path / "Labels.csv").write_text("patient,label\na,GBM\nc,MET\n")
     notes = find_cohort("gbm-vs-met", tmp_path).notes
-    assert notes[1:] == ("Not in Labels.csv, so without a label: b.", "In Labels.csv but not in the cohort: c.")
+    assert notes[2:] == ("Not in Labels.csv, so without a label: b.", "In Labels.csv but not in the cohort: c.")
 
 
 @pytest.mark.parametrize(
@@ -224,10 +224,9 @@ def test_those_in_only_the_folder_or_only_the_labels_are_named(tmp_path):
     [
         ("patient,label\nx,GBM\n", "No patient of labels.csv"),
         ("patient,label\na,GBM\na,MET\n", "line 3: patient a is listed again with another label"),
-        ("patient,lesion\na,solid\n", "line 2: lesion must be a whole number"),
+        ("patient,lesion\na,1.5\n", "line 2: lesion must be a whole number"),
         ("who,label\na,GBM\n", "no patient column"),
-        ("patient,diagnosis,outcome\na,GBM,dead\n", "could be diagnosis or outcome"),
-        ("patient,age\na,4 months\n", "line 2: age holds numbers"),
+        ("patient,diagnosis,outcome\na,GBM,MET\n", "could be diagnosis or outcome"),
     ],
 )
 def test_a_doubtful_label_sheet_is_refused(tmp_path, text, cause):

@@ -24,7 +24,7 @@ def test_a_table_opens_whole_and_its_model_gives_the_same_probabilities(study, t
     wanted, model = expected(study)["table"], model_of(study)
     table = brainrad.read_table(unpacked(f"{study}/table.csv", tmp_path))
     assert list(table.frame.shape) == wanted["shape"]
-    assert (len(table.imaging), list(table.clinical)) == (wanted["imaging"], wanted["clinical"])
+    assert (len(table.imaging), list(table.roles.unused)) == (wanted["imaging"], wanted["clinical"])
     assert table.synthetic
     assert table.recipe == model.recipe
     first_readings = {}

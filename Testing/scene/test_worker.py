@@ -82,7 +82,7 @@ def test_the_librarys_keywords_and_a_clinical_column_named_adc_reach_the_worker(
     keywords = {"cache": False, "values": {"label": "localized"}, "id_column": "who", "jobs": 1}
     table = read_table(logic.extract(cohort, out=tmp_path / "out.csv", **keywords))
     assert table.frame[["label", "ADC"]].to_numpy().tolist() == [["localized", 0.71]]
-    assert "ADC" in table.clinical
+    assert "ADC" in table.roles.variables
     assert sorted(os.listdir(tmp_path)) == ["cohort", "out.csv"]
 
 

@@ -87,7 +87,7 @@ def test_a_missing_label_or_score_leaves_that_row_out_and_says_so(frame):
     ("columns", "cause"),
     [
         ({"Outcome": 1}, "found 1"),
-        ({"patient": ["007", *map(str, range(89)), "007"]}, "duplicate rows for 007"),
+        ({"patient": ["007", *map(str, range(89)), "007"]}, "patient 007 is a duplicate"),
         ({"model": ["high", *[0.5] * 90]}, "line 2"),
         ({"model": [float("inf"), *[0.5] * 90]}, "infinite"),
         ({"model": None}, "model"),
