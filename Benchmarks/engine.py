@@ -1,4 +1,4 @@
-"""The feature engine beside PyRadiomics, flash-radiomics and pictologics, on one thread.
+"""The feature engine beside PyRadiomics, flash-radiomics, pictologics and MIRP, in CPU time on one thread.
 
 PyRadiomics needs Python 3.11 and pictologics 3.12, so each peer runs in the first Python that has it: this one,
 or one of those listed in BRAINRAD_PEER_PYTHONS as in PATH.
@@ -19,7 +19,7 @@ from brainrad.imaging.volume import Patch, Volume
 from brainrad.studies.csf_dissemination import CSF_DISSEMINATION
 from Testing.real_data import DATA, ROOT
 
-PEERS = {"PyRadiomics": "radiomics", "flash-radiomics": "flash_radiomics", "pictologics": "pictologics"}
+PEERS = {"PyRadiomics": "radiomics", "flash-radiomics": "flash_radiomics", "pictologics": "pictologics", "MIRP": "mirp"}
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
@@ -61,11 +61,11 @@ def rows():
         return
     ours = _times(sys.executable, "brainrad")
     peers = {peer: (python := _python_with(module)) and _times(python, module) for peer, module in PEERS.items()}
-    for case, seconds in ours.items():
-        job = f"107 features, {case}"
-        rows = [Row(job, seconds, peer, times[case]) for peer, times in peers.items() if times]
-        # PyRadiomics, and the fastest peer.
+    missing = [peer for peer, times in peers.items() if not times]
+    for job, seconds in ours.items():
+        rows = [Row(job, seconds, peer, times[job]) for peer, times in peers.items() if times and job in times]
+        # PyRadiomics and MIRP, and the fastest peer.
         fastest = min(rows, key=lambda row: row.peer_seconds, default=None)
-        yield from (row for row in rows if row.peer == "PyRadiomics" or row is fastest)
-        if missing := [peer for peer, times in peers.items() if not times]:
+        yield from (row for row in rows if row.peer in ("PyRadiomics", "MIRP") or row is fastest)
+        if missing:
             yield Row(job, seconds, note=f"Not installed: {', '.join(missing)}")

@@ -1,95 +1,199 @@
-"""Times one feature extractor on every case, and prints the seconds as JSON: `python -m Benchmarks.extractors NAME`.
+"""Times one feature extractor, and prints its CPU seconds as JSON: `python -m Benchmarks.extractors NAME [WORD ...]`.
 
 Each runs in a process of its own, since the peers need different Pythons. Images are in memory and in the
-extractor's own type before the clock starts.
+extractor's own type before the clock starts, but for MIRP, which reads uncompressed files. Words choose jobs by name.
 """
 
 import json
 import logging
 import sys
 import tempfile
+import time
+import warnings
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from Benchmarks.timing import best_of
 from Testing.real_data import DATA
 
-BIN_WIDTH = 64
-SETTINGS = {"binWidth": BIN_WIDTH, "resampledPixelSpacing": [1, 1, 1], "additionalInfo": False}
+SMALL, THICK = "485 voxels of glioma-1", "glioma-1 in 3 mm slices"
 # The region is every label of the mask.
 CASES = {
     "brain1": ("brain1/image.nrrd", "brain1/label.nrrd"),
     "clinical-geometry": ("clinical-geometry/t1ce.nii.gz", "clinical-geometry/seg.nii.gz"),
     "diffusion": ("diffusion/dwi.nii.gz", "diffusion/seg.nii.gz"),
-    "glioma-1": ("glioma-1/t1ce.nii.gz", "glioma-1/seg.nii.gz"),
+    **dict.fromkeys(("glioma-1", SMALL, THICK), ("glioma-1/t1ce.nii.gz", "glioma-1/seg.nii.gz")),
     "glioma-2": ("glioma-2/t1ce.nii.gz", "glioma-2/seg.nii.gz"),
     "metastasis": ("metastasis/t1ce.nii.gz", "metastasis/seg.nii.gz"),
     # The scan is skull-stripped, so it is its own mask.
     "glioma-1's whole brain (10 times its tumor)": ("glioma-1/t1ce.nii.gz", "glioma-1/t1ce.nii.gz"),
 }
+_GLCM = """Autocorrelation JointAverage ClusterProminence ClusterShade ClusterTendency Contrast Correlation
+    DifferenceAverage DifferenceEntropy DifferenceVariance JointEnergy JointEntropy Imc1 Imc2 Idm Idmn Id Idn
+    InverseVariance MaximumProbability SumEntropy SumSquares"""
+_MR = {"normalize": True, "normalizeScale": 100, "binWidth": 5, "voxelArrayShift": 300}
 
 
-def _brainrad(image, mask):
+def _example(sigma, **setting):
+    classes = dict.fromkeys(("shape", "firstorder", "glcm", "glrlm", "glszm", "gldm")) | {"glcm": _GLCM.split()}
+    images = {"Original": {}, "LoG": {"sigma": sigma}, "Wavelet": {}}
+    return {"imageType": images, "featureClass": classes, "setting": setting}
+
+
+DEFAULT = "107 features"
+# The others have the settings of the example files of these names in PyRadiomics.
+SETTINGS = {
+    DEFAULT: {"setting": {"binWidth": 64, "resampledPixelSpacing": [1, 1, 1]}},
+    "exampleMR_3mm": _example([2.0, 3.0, 4.0, 5.0], resampledPixelSpacing=[2, 2, 2], **_MR),
+    "exampleMR_5mm": _example([3.0, 5.0], resampledPixelSpacing=[3, 3, 3], **_MR),
+    "exampleMR_NoResampling": _example([1.0, 3.0, 5.0], preCrop=True, force2D=True, **_MR),
+    "exampleCT": _example(
+        [1.0, 2.0, 3.0, 4.0, 5.0], resampledPixelSpacing=[1, 1, 1], padDistance=10, binWidth=25, voxelArrayShift=1000
+    ),
+}
+JOBS = [*product([DEFAULT], CASES), *product(list(SETTINGS)[1:], (SMALL, "brain1", "metastasis", "glioma-1"))]
+_BANDS = ["".join(letters) for letters in product("LH", repeat=3)]
+
+
+def _brainrad(image, mask, params, folder):
     from brainrad import extract_features
 
-    return lambda: extract_features(image, mask, bin_width=BIN_WIDTH, spacing=1)
+    (path := folder / "params.json").write_text(json.dumps(params))
+    return lambda: extract_features(image, mask, params=path)
 
 
-def _pyradiomics(image, mask):
+def _pyradiomics(image, mask, params, folder):
     from radiomics.featureextractor import RadiomicsFeatureExtractor
 
-    extractor = RadiomicsFeatureExtractor(**SETTINGS)
+    extractor = RadiomicsFeatureExtractor(params, additionalInfo=False)
     return lambda: extractor.execute(image, mask)
 
 
-def _flash(image, mask):
+def _flash(image, mask, params, folder):
     from flash_radiomics import RadiomicsFeatureExtractor
-
-    folder = tempfile.TemporaryDirectory()
 
     def run():
         # A new extractor each time, because one remembers the images that it has resampled. It always writes HDF5.
-        extractor = RadiomicsFeatureExtractor(backend="cpu", num_threads=1, **SETTINGS)
-        return extractor.execute(image, mask, output_hdf5_path=f"{folder.name}/features.h5")
+        extractor = RadiomicsFeatureExtractor(backend="cpu", num_threads=1, additionalInfo=False, **params["setting"])
+        return extractor.execute(image, mask, output_hdf5_path=f"{folder}/features.h5")
 
-    return run
+    return None if "imageType" in params else run
 
 
-def _pictologics(image, mask):
+def _new_spacing(image, setting):
+    spacing = setting.get("resampledPixelSpacing")
+    return tuple(map(float, spacing)) if spacing and tuple(spacing) != image.GetSpacing() else None
+
+
+def _pictologics(image, mask, params, folder):
+    """Its textures are always 3D."""
     from pictologics import Image, RadiomicsPipeline
 
-    families = ["intensity", "morphology", "glcm", "glrlm", "glszm", "ngtdm", "ngldm"]
-    steps = [
-        {"step": "resample", "params": {"new_spacing": (1, 1, 1), "interpolation": "cubic"}},
-        {"step": "discretise", "params": {"method": "FBS", "bin_width": BIN_WIDTH, "min_val": 0}},
-        {"step": "extract_features", "params": {"families": families}},
-    ]
-    pipeline = RadiomicsPipeline().add_config("ours", steps[1:] if image.GetSpacing() == (1, 1, 1) else steps)
+    setting, pipeline = params["setting"], RadiomicsPipeline()
+    steps = [("normalise", {"method": "zscore", "region": "image"})] if setting.get("normalize") else []
+    if spacing := _new_spacing(image, setting):
+        steps.append(("resample", {"new_spacing": spacing, "interpolation": "cubic"}))
+    bins = {"method": "FBS", "bin_width": setting["binWidth"] / setting.get("normalizeScale", 1)}
+    families, filters = ["intensity", "glcm", "glrlm", "glszm", "ngldm"], []
+    if "imageType" in params:
+        filters += [{"type": "log", "sigma_mm": sigma} for sigma in params["imageType"]["LoG"]["sigma"]]
+        filters += [{"type": "wavelet", "wavelet": "coif1", "level": 1, "decomposition": band} for band in _BANDS]
+    else:
+        families.append("ngtdm")
+    configs = {"original": ([], [*families, "morphology"])}
+    configs |= {f"filter {n}": ([("filter", each)], families) for n, each in enumerate(filters)}
+    for name, (own, wanted) in configs.items():
+        every = [*steps, *own, ("discretise", bins), ("extract_features", {"families": wanted})]
+        pipeline.add_config(name, [{"step": step, "params": values} for step, values in every])
     image, mask = (
         Image(np.ascontiguousarray(sitk.GetArrayFromImage(each).T, dtype), image.GetSpacing(), (0, 0, 0))
         for each, dtype in ((image, np.float64), (mask, np.uint8))
     )
-    return lambda: pipeline.run(image, mask, config_names=["ours"])["ours"].dropna()
+    return lambda: [n for row in pipeline.run(image, mask, config_names=list(configs)).values() for n in row.dropna()]
 
 
-# By import name.
-EXTRACTORS = {"brainrad": _brainrad, "radiomics": _pyradiomics, "flash_radiomics": _flash, "pictologics": _pictologics}
+def _mirp(image, mask, params, folder):
+    from mirp import extract_features
+
+    setting, files = params["setting"], {"image": str(folder / "image.nrrd"), "mask": str(folder / "mask.nrrd")}
+    sitk.WriteImage(image, files["image"])
+    sitk.WriteImage(mask, files["mask"])
+    families = ["statistical", "glcm", "glrlm", "glszm", "ngldm", *([] if "imageType" in params else ["ngtdm"])]
+    options = {
+        "by_slice": setting.get("force2D", False),
+        "new_spacing": (_new_spacing(image, setting) or [None])[0],
+        "base_feature_families": ["morphology", *families],
+        "base_discretisation_method": "fixed_bin_size_pyradiomics",
+        "base_discretisation_bin_width": float(setting["binWidth"]),
+    }
+    if setting.get("normalize"):
+        options |= {
+            "intensity_normalisation": "standardisation",
+            "intensity_scaling": 100.0,
+            "tissue_mask_type": "none",
+        }
+    if "imageType" in params:
+        options |= {
+            "filter_kernels": ["laplacian_of_gaussian", "separable_wavelet"],
+            "laplacian_of_gaussian_sigma": params["imageType"]["LoG"]["sigma"],
+            "separable_wavelet_families": "coif1",
+            "separable_wavelet_set": sorted({band[: 2 if options["by_slice"] else 3].lower() for band in _BANDS}),
+            "separable_wavelet_rotation_invariance": False,
+            "response_map_feature_families": families,
+            "response_map_discretisation_n_bins": 32,
+        }
+    return lambda: extract_features(**files, **options, write_features=False, export_features=True)[0].columns
+
+
+# By import name. Each returns a function that computes the features, or None for a job that it cannot do.
+EXTRACTORS = {
+    "brainrad": _brainrad,
+    "radiomics": _pyradiomics,
+    "flash_radiomics": _flash,
+    "pictologics": _pictologics,
+    "mirp": _mirp,
+}
+
+
+def _case(name):
+    image, labels = (sitk.ReadImage(str(DATA / "mri" / file)) for file in CASES[name])
+    mask = labels > 0
+    if name == SMALL:
+        inside = sitk.GetArrayFromImage(mask)
+        center, indices = np.argwhere(inside).mean(axis=0).round(), np.indices(inside.shape, sparse=True)
+        ball = sum((index - middle) ** 2 for index, middle in zip(indices, center, strict=True)) <= 24
+        mask = sitk.GetImageFromArray(ball.astype(np.uint8))
+        mask.CopyInformation(image)
+    return (image[:, :, ::3], mask[:, :, ::3]) if name == THICK else (image, mask)
 
 
 def _seconds(run):
-    found = []
-    first = best_of(lambda: found.extend(run().keys()), repeats=1)
+    """Take the least CPU time of up to 15 runs, stopping after the one that passes three seconds in all."""
+    times = []
+    while len(times) < 15 and sum(times) < 3:
+        start = time.process_time()
+        found = run()
+        times.append(time.process_time() - start)
     if len(found) < 107:
         raise RuntimeError(f"only {len(found)} features were computed")
-    return first if first > 10 else best_of(run, repeats=3 if first > 0.5 else 15)
+    return min(times)
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
-    times = {}
-    for case, files in CASES.items():
-        image, labels = (sitk.ReadImage(str(DATA / "mri" / name)) for name in files)
-        times[case] = _seconds(EXTRACTORS[sys.argv[1]](image, labels > 0))
+    extractor, words, times = sys.argv[1], sys.argv[2:], {}
+    for settings, case in JOBS:
+        job = f"{settings}, {case}"
+        # MIRP takes minutes on the large regions.
+        if (words and not any(word in job for word in words)) or (
+            extractor == "mirp" and case not in (SMALL, "brain1")
+        ):
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            if run := EXTRACTORS[extractor](*_case(case), SETTINGS[settings], Path(folder)):
+                times[job] = _seconds(run)
     print(json.dumps(times))

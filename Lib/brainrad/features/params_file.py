@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -138,6 +139,7 @@ def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     return found
 
 
+@lru_cache(maxsize=1)
 def _load(text: str) -> Any:
     with suppress(json.JSONDecodeError):
         return json.loads(text, object_pairs_hook=_unique)

@@ -75,7 +75,7 @@ def extract(voxels: ROIVoxels, parameters: Parameters, shape: ShapeFunction = sh
 
 
 def _resegmented(voxels: ROIVoxels, parameters: Parameters) -> ROIVoxels:
-    values, limits = voxels.values, sorted(parameters.resegment_range or ())
+    values, limits = voxels.values, sorted(map(float, parameters.resegment_range or ()))
     if parameters.resegment_mode == "relative":
         limits = [values.max() * limit for limit in limits]
     elif parameters.resegment_mode == "sigma":

@@ -21,7 +21,8 @@ def _percentiles(ordered: Floats, percents: tuple[int, ...]) -> Floats:
 
 def first_order_features(values: Array, level_counts: Array, voxel_volume: float, shift: float = 0) -> dict[str, float]:
     """Compute them all. `shift` is added to the intensities in the energies and their root."""
-    x = np.sort(values).astype(np.float64, copy=False)
+    # For small integers, the stable sort is by radix.
+    x = np.sort(values, kind="stable" if values.itemsize <= 2 else None).astype(np.float64, copy=False)
     p = level_counts / len(x)
     p10, p25, median, p75, p90 = _percentiles(x, (10, 25, 50, 75, 90))
     # Two voxels have none between their 10th and 90th percentiles.

@@ -17,7 +17,10 @@ def ratio(top: Floats, bottom: Floats, *, otherwise: float) -> Floats:
 
 
 class Glcm:
-    """The terms of the formulas, from counts by direction, level x and level y. No direction may be empty."""
+    """The terms of the formulas, from counts by direction, level y and level x. No direction may be empty.
+
+    With `symmetric`, each pair also counts the other way round.
+    """
 
     def __init__(self, pairs: Array, *, symmetric: bool = True, lone_level: bool = False) -> None:
         self.pairs, self.symmetric = pairs, symmetric
@@ -25,22 +28,26 @@ class Glcm:
         self.lone_level = lone_level
         count, self.ng = pairs.shape[:2]
         # With many levels most cells are empty, so only the others are visited.
-        cells = np.flatnonzero(pairs != 0)
+        cells = (pairs != 0).ravel().nonzero()[0]
         counts = pairs.take(cells).astype(np.float64)
         self._starts = np.searchsorted(cells, np.arange(count) * self.ng**2)
         self._total = np.add.reduceat(counts, self._starts)[:, None]
         rows = cells // self.ng
         direction = rows // self.ng
-        x, y = rows - direction * self.ng, cells - rows * self.ng
+        first = direction * self.ng
+        y, x = rows - first, cells - rows * self.ng
 
-        def distribution(values: Array, size: int) -> Floats:
-            return np.bincount(direction * size + values, counts, count * size).reshape(count, size) / self._total
+        def distribution(places: Array, size: int) -> Floats:
+            return np.bincount(places, counts, count * size).reshape(count, size) / self._total
 
         # The distributions of a level i, of a difference k = |x - y| and of a sum s = x + y.
-        self.i, self.px = np.arange(1.0, self.ng + 1), distribution(x, self.ng)
-        self.py = self.px if symmetric else distribution(y, self.ng)
-        self.k, self.pk = self.i - 1, distribution(np.abs(x - y), self.ng)
-        self.s, self.ps = np.arange(2.0, 2 * self.ng + 1), distribution(x + y, 2 * self.ng - 1)
+        columns = first + x
+        self.i = np.arange(1.0, self.ng + 1)
+        self.px, self.py = distribution(columns, self.ng), distribution(rows, self.ng)
+        if symmetric:
+            self.px = self.py = (self.px + self.py) / 2
+        self.k, self.pk = self.i - 1, distribution(first + np.abs(x - y), self.ng)
+        self.s, self.ps = np.arange(2.0, 2 * self.ng + 2), distribution(rows + columns, 2 * self.ng)
         self.mean, self.mean_y = self.px @ self.i, self.py @ self.i
         # Deviations from the mean.
         self.dk = self.k - (self.pk @ self.k)[:, None]
@@ -49,26 +56,32 @@ class Glcm:
         variance_y = row_dots(self.py, (self.i - self.mean_y[:, None]) ** 2)
         self.spread = np.sqrt(self.variance * variance_y)
         self.covariance = (row_dots(self.ps, self.ds**2) - self.variance - variance_y) / 2
-        self.shares = counts / self._total.take(direction)
-        self.hx, self.hy = entropy(self.px), entropy(self.py)
-        self.hxy = -self.by_direction(np.add, self.shares * np.log2(self.shares + EPSILON))
+        # The probability of each visited cell, and the share of the pairs that it stands for.
+        total = self._total.take(direction)
+        self.shares = counts / total
+        self.cells = (counts + pairs.take(columns * self.ng + y)) / (2 * total) if symmetric else self.shares
+        self.hx = entropy(self.px)
+        self.hy = self.hx if symmetric else entropy(self.py)
+        self.hxy = -self.by_direction(np.add, self.shares * np.log2(self.cells + EPSILON))
         # Mutual information. With one level in a direction, all three entropies are 0 but for EPSILON.
         self.information = np.where(self.spread > 0, self.hx + self.hy - self.hxy, 0).clip(0)
 
     def by_direction(self, combine: np.ufunc, values: Floats) -> Floats:
-        """Combine values that stand for the cells of `shares`."""
+        """Combine values that stand for the visited cells."""
         return combine.reduceat(values, self._starts)
 
     @cached_property
     def p(self) -> Floats:
-        return self.pairs / self._total[:, :, None]
+        """The probabilities by direction, level x and level y."""
+        by_x = self.pairs.transpose(0, 2, 1)
+        return ((by_x + self.pairs) / 2 if self.symmetric else by_x) / self._total[:, :, None]
 
     def second_eigenvalue(self) -> Floats:
         """Return the root of the second eigenvalue of Haralick's Q, which is the second singular value of `scaled`."""
         used = np.flatnonzero((self.px + self.py).any(axis=0))
         if len(used) < 2:
             return np.full(len(self.px), float(self.lone_level))
-        p, px, py = self.p[:, used[:, None], used], self.px[:, used], self.py[:, used]
+        p, px, py = self.p.take(used, axis=1).take(used, axis=2), self.px[:, used], self.py[:, used]
         scaled = p / np.sqrt(px[:, :, None] * py[:, None, :] + EPSILON)
         if len(used) > _MOST_DENSE_LEVELS:
             return np.array([_second_singular_value(*each) for each in zip(scaled, np.sqrt(py), strict=True)])
@@ -115,10 +128,10 @@ GLCM: dict[str, Callable[[Glcm], Floats]] = {
     "Imc2": lambda m: np.sqrt(1 - np.exp(-2 * m.information)),
     "InverseVariance": lambda m: m.pk[:, 1:] @ (1 / m.k[1:] ** 2),
     "JointAverage": lambda m: m.mean,
-    "JointEnergy": lambda m: m.by_direction(np.add, m.shares**2),
+    "JointEnergy": lambda m: m.by_direction(np.add, m.shares * m.cells),
     "JointEntropy": lambda m: m.hxy,
     "MCC": lambda m: m.second_eigenvalue(),
-    "MaximumProbability": lambda m: m.by_direction(np.maximum, m.shares),
+    "MaximumProbability": lambda m: m.by_direction(np.maximum, m.cells),
     "SumAverage": lambda m: m.ps @ m.s,
     "SumEntropy": lambda m: entropy(m.ps),
     "SumSquares": lambda m: m.variance,

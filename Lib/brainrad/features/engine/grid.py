@@ -48,9 +48,11 @@ class GrayLevelGrid:
         # Voxels by level, from level 1.
         self.counts = np.bincount(levels)[1:]
         self.top = len(self.counts)
-        self.flat = np.zeros(len(self.inside), np.min_scalar_type(self.top))
-        self.flat[self.voxels] = levels.astype(self.flat.dtype)
-        self._matches: dict[int, Array] = {}
+        self.flat = np.zeros(len(self.inside), np.min_scalar_type(self.top + 1))
+        self.flat[self.inside] = levels.astype(self.flat.dtype)
+        # With the highest number outside the region, no place there equals any in `flat`.
+        self._marked = self.flat | (self.inside.astype(self.flat.dtype) - 1)
+        self._matches: dict[Direction, Array] = {}
 
     def with_levels(self, levels: Array) -> Self:
         """Return the same region on another image."""
@@ -67,12 +69,17 @@ class GrayLevelGrid:
 
     def same(self, direction: Direction) -> Array:
         """Tell whether each place is in the region and has the level of its neighbor in `direction`."""
-        step, size = self.offset(direction), len(self.flat)
-        gap = abs(step)
-        if gap not in self._matches:
-            # Opposite directions read the same matches, one step apart.
-            self._matches[gap] = np.zeros(gap + size, bool)
+        if direction not in self._matches:
+            step, size = self.offset(direction), len(self.flat)
+            gap = abs(step)
+            matches = np.empty(gap + size, bool)
+            matches[:gap] = matches[size:] = False
             if self.allows(direction):
-                matches = np.equal(self.flat[:-gap], self.flat[gap:], out=self._matches[gap][gap:size])
-                matches &= self.inside[:-gap]
-        return self._matches[gap][gap:] if step > 0 else self._matches[gap][:size]
+                np.equal(self._marked[:-gap], self.flat[gap:], out=matches[gap:size])
+            else:
+                matches[:] = False
+            # Opposite directions read the same matches, one step apart.
+            z, y, x = direction
+            ahead, behind = (direction, (-z, -y, -x)) if step > 0 else ((-z, -y, -x), direction)
+            self._matches[ahead], self._matches[behind] = matches[gap:], matches[:size]
+        return self._matches[direction]

@@ -11,10 +11,11 @@ from itertools import pairwise, product
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.features.engine.source import Intensities, filled
 from brainrad.features.engine.spline import HORIZON, POLE, mirrored
 
 # A difference falls below the last bit within 28 voxels, and then survives each further voxel one time in four.
-MARGIN = 42
+MARGIN = 40
 _CHUNK = 8192
 
 
@@ -35,10 +36,18 @@ def _first_coefficient(lines: Floats) -> Floats:
     return total / (1 - power * power)
 
 
+def _turned(array: Array, convert: Callable[[Array], Array]) -> Floats:
+    """Bring the last axis to the front, and apply the filter's gain. A plane at a time stays in the cache."""
+    slices, rows, columns = array.shape
+    result, gain = np.empty((columns, slices, rows)), (1 - POLE) * (1 - 1 / POLE) if columns > 1 else 1
+    for index, plane in enumerate(array):
+        np.multiply(convert(np.ascontiguousarray(plane.T)), gain, out=result[:, index], dtype=np.float64)
+    return result
+
+
 def _coefficients(lines: Floats, knots: Array) -> Floats:
     """Filter along the first axis, in place, and return the planes at `knots`."""
     if len(lines) > 1:
-        lines *= (1 - POLE) * (1 - 1 / POLE)
         lines[0] = _first_coefficient(lines)
         planes, scratch = list(lines), np.empty_like(lines[0])
         for before, plane in pairwise(planes):
@@ -59,21 +68,17 @@ def _weights(places: Floats) -> tuple[Array, Floats]:
     return second - 1, np.array([first, 1 - first - third - last, third, last])
 
 
-def interpolate_as_itk(
-    shape: Sequence[int], read: Callable[[tuple[slice, ...]], Array], places: Sequence[Floats], wanted: Array
-) -> Floats:
-    """Return the values at the indices `wanted`, in 3 rows, of the grid that lies at `places` in an image.
-
-    `read` gives the samples in a box of that image, which has `shape`.
-    """
+def interpolate_as_itk(image: Intensities, places: Sequence[Floats], wanted: Array) -> Floats:
+    """Return the values at the indices `wanted`, in 3 rows, of the grid that lies at `places` in the image."""
     firsts, weights = zip(*map(_weights, places), strict=True)
     used = [first[indices.min() : indices.max() + 1] for first, indices in zip(firsts, wanted, strict=True)]
-    knots = [mirrored(np.arange(at[0], at[-1] + 4), size) for at, size in zip(used, shape, strict=True)]
+    knots = [mirrored(np.arange(at[0], at[-1] + 4), size) for at, size in zip(used, image.shape, strict=True)]
     window = tuple(slice(max(along.min() - MARGIN, 0), along.max() + MARGIN + 1) for along in knots)
-    array = read(window)
+    array = filled(image.stored[window])
     for axis in (2, 1, 0):
         # Three turns bring each axis to the front, and then all back to their places.
-        array = _coefficients(array.transpose(2, 0, 1).astype(np.float64, order="C"), knots[axis] - window[axis].start)
+        lines = _turned(array, image.of if axis == 2 else np.asarray)
+        array = _coefficients(lines, knots[axis] - window[axis].start)
     _, rows, columns = array.shape
     flat, values = array.ravel(), np.zeros(wanted.shape[1])
     for start in range(0, len(values), _CHUNK):

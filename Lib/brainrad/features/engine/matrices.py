@@ -1,6 +1,7 @@
 """The counting behind the texture features. Matrices are indexed by direction, then by gray level from 1."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,11 +9,16 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.features.engine.grid import Direction, GrayLevelGrid, directions
 
 EPSILON = np.spacing(1)
+# Visiting chosen places is faster than a pass over all, once they are fewer than one in this many.
+_SPARSE = 40
+# A step of this many places is long enough for NumPy to take one step at a time.
+_LONG_STEP = 1500
 
 
 def entropy(p: Floats) -> Floats:
     """Compute the entropy in bits, for each direction."""
-    return -(p * np.log2(p + EPSILON)).reshape(len(p), -1).sum(axis=1)
+    p = p.reshape(len(p), -1)
+    return -(p * np.log2(p + EPSILON)).sum(axis=1)
 
 
 def row_dots(a: Floats, b: Floats) -> Floats:
@@ -27,32 +33,51 @@ def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _what_follows(grid: GrayLevelGrid, direction: Direction, dtype: np.dtype) -> Array:
-    """Give each voxel the next one's level if it differs, or else the top level plus the rest of its run's length."""
-    step, same = grid.offset(direction), grid.same(direction).view(np.uint8)
-    rest = same.astype(dtype)
+def _rest_of_runs(same: Array, step: int, dtype: np.dtype) -> Array:
+    """Count, for each place, how many more voxels its run has."""
+    rest, known, unfinished = same.astype(dtype), 1, same[:-step]
+    if step >= _LONG_STEP and np.count_nonzero(same) * _SPARSE > len(same):
+        # What is left over lies in the last, empty, slice.
+        rows = list(rest[: len(rest) // step * step].reshape(-1, step))
+        for after, row in pairwise(reversed(rows)):
+            row += row * after
+        return rest
     # `rest` is counted up to `known`. Adding the count from that far ahead doubles what is known.
-    known = 1
-    while (unfinished := rest[: -known * step] == known).any():
+    while np.count_nonzero(unfinished) * _SPARSE > len(rest):
         rest[: -known * step] += unfinished.view(np.uint8) * rest[known * step :]
         known *= 2
-    rest += same * dtype.type(grid.top)
-    return np.maximum(rest[:-step], grid.flat[step:], out=rest[:-step]).take(grid.voxels)
+        unfinished = rest[: -known * step] == known
+    places = unfinished.nonzero()[0]
+    while len(places):
+        ahead = rest[known * step :].take(places)
+        rest[places] = ahead + dtype.type(known)
+        places = places[ahead == known]
+        known *= 2
+    return rest
 
 
-def pairs_and_runs(grid: GrayLevelGrid, steps: Sequence[Direction], *, both_ways: bool = True) -> tuple[Array, Array]:
-    """Count neighboring pairs by their two levels, and runs by level and length, in one pass."""
+def pairs_and_runs(grid: GrayLevelGrid, steps: Sequence[Direction]) -> tuple[Array, Array]:
+    """Count pairs by the neighbor's level and the voxel's own, and runs by level and length, in one pass."""
     top, longest = grid.top, max(grid.shape) - 2
-    width = top + longest + 1
-    rows = ((grid.levels - 1) * width).astype(np.min_scalar_type(top * width))
-    cells = (rows + _what_follows(grid, direction, np.min_scalar_type(width)) for direction in steps)
-    counts = np.array([np.bincount(each, minlength=top * width) for each in cells]).reshape(-1, top, width)
-    pairs, continuing = counts[:, :, 1 : top + 1], counts[:, :, top + 1 :]
-    alike = continuing.sum(axis=2)
-    pairs[:, range(top), range(top)] = alike
+    height = top + longest + 1
+    small, large = np.min_scalar_type(height), np.min_scalar_type(top * height)
+    columns = (grid.levels - 1).astype(large)
+    pairs, continuing = np.empty((len(steps), top, top), np.int32), np.empty((len(steps), longest, top), np.int32)
+    for index, direction in enumerate(steps):
+        step, same = grid.offset(direction), grid.same(direction)
+        # A voxel's row is the next one's level if it differs, or else the top level plus the rest of its run.
+        rows = _rest_of_runs(same, step, small)[:-step]
+        rows += same[:-step].view(np.uint8) * small.type(top)
+        cells = np.multiply(np.maximum(rows, grid.flat[step:], out=rows).take(grid.voxels), top, dtype=large)
+        cells += columns
+        counts = np.bincount(cells, minlength=height * top).reshape(height, top)
+        pairs[index], continuing[index] = counts[1 : top + 1], counts[top + 1 :]
+    continuing = continuing[:, : np.count_nonzero(continuing.any(axis=(0, 2))) + 1]
+    alike = continuing.sum(axis=1)
+    pairs.reshape(len(steps), -1)[:, :: top + 1] = alike
     # A run longer than j has exactly one voxel with j more to go.
-    longer = np.dstack([grid.counts - alike, continuing[:, :, : np.count_nonzero(continuing.any(axis=(0, 1))) + 1]])
-    return pairs + pairs.transpose(0, 2, 1) if both_ways else pairs, -np.diff(longer)
+    longer = np.concatenate([(grid.counts - alike)[:, None], continuing], axis=1)
+    return pairs, (longer[:, :-1] - longer[:, 1:]).transpose(0, 2, 1)
 
 
 def dependences(grid: GrayLevelGrid, distances: tuple[int, ...] = (1,), tolerance: int = 0) -> Array:

@@ -97,7 +97,7 @@ class NewGrid:
                 flat = doubtful if everywhere else np.flatnonzero(roi.inside).take(doubtful)
                 exact = [at[side] for at, side in zip(exact, box, strict=True)]
                 indices = positions(flat, tuple(map(len, exact)))
-                values.ravel()[doubtful] = interpolate_as_itk(image.shape, image.read, exact, indices)
+                values.ravel()[doubtful] = interpolate_as_itk(image, exact, indices)
             if everywhere:
                 last = self._itk_places(self.headers.image) if np.abs(beyond).min() < 1e-6 else None
                 for axis in range(3):
@@ -141,7 +141,7 @@ def _rounds_as_itk() -> bool:
     grid = NewGrid.around((slice(1, 3), slice(1, 4), slice(2, 18)), headers, image.shape, np.ones(3), 0)
     expected = grid._by_itk(with_header(image.stored, headers.image), sitk.sitkBSpline)
     places, indices = grid._itk_places(headers.image) or [], np.indices(expected.shape).reshape(3, -1)
-    return np.array_equal(interpolate_as_itk(image.shape, image.read, places, indices), expected.ravel())
+    return np.array_equal(interpolate_as_itk(image, places, indices), expected.ravel())
 
 
 def _doubtful(values: Floats, samples: Array, places: list[Floats], inside: Array | None) -> Array:

@@ -5,18 +5,29 @@ from collections.abc import Callable
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.matrices import entropy, row_dots
+from brainrad.features.engine.matrices import EPSILON, row_dots
 
 
 class Sizes:
-    """The terms of the formulas: `n` things, of which the share `p` has level `i` and size `j`."""
+    """The terms of the formulas: `n` things, of which the share `pi` has level `i`, and `pj` size `j`."""
 
     def __init__(self, counts: Array, sizes: Array | None = None) -> None:
         self.i = np.arange(1.0, counts.shape[1] + 1)
         self.j = np.arange(1.0, counts.shape[2] + 1) if sizes is None else sizes.astype(float)
-        self.n = counts.sum(axis=(1, 2))
-        self.p = counts / self.n[:, None, None]
-        self.pi, self.pj = self.p.sum(axis=2), self.p.sum(axis=1)
+        self.counts = np.ascontiguousarray(counts, np.float64)
+        by_level, by_size = np.einsum("dij->di", self.counts), np.einsum("dij->dj", self.counts)
+        self.n = by_size.sum(axis=1)
+        self.pi, self.pj = by_level / self.n[:, None], by_size / self.n[:, None]
+
+    def mean(self, of_level: Floats, of_size: Floats) -> Floats:
+        """Average the product of a function of the level and one of the size."""
+        return of_level @ self.counts @ of_size / self.n
+
+    def entropy(self) -> Floats:
+        cells = (self.counts != 0).ravel().nonzero()[0]
+        direction = cells // self.counts[0].size
+        p = self.counts.take(cells) / self.n.take(direction)
+        return -np.bincount(direction, p * np.log2(p + EPSILON))
 
 
 def _variance(p: Floats, x: Floats) -> Floats:
@@ -31,17 +42,17 @@ GLRLM: Formulas = {
     "GrayLevelVariance": lambda m: _variance(m.pi, m.i),
     "HighGrayLevelRunEmphasis": lambda m: m.pi @ m.i**2,
     "LongRunEmphasis": lambda m: m.pj @ m.j**2,
-    "LongRunHighGrayLevelEmphasis": lambda m: m.i**2 @ m.p @ m.j**2,
-    "LongRunLowGrayLevelEmphasis": lambda m: m.i**-2 @ m.p @ m.j**2,
+    "LongRunHighGrayLevelEmphasis": lambda m: m.mean(m.i**2, m.j**2),
+    "LongRunLowGrayLevelEmphasis": lambda m: m.mean(m.i**-2, m.j**2),
     "LowGrayLevelRunEmphasis": lambda m: m.pi @ m.i**-2,
-    "RunEntropy": lambda m: entropy(m.p),
+    "RunEntropy": lambda m: m.entropy(),
     "RunLengthNonUniformity": lambda m: m.n * row_dots(m.pj, m.pj),
     "RunLengthNonUniformityNormalized": lambda m: row_dots(m.pj, m.pj),
     "RunPercentage": lambda m: 1 / (m.pj @ m.j),
     "RunVariance": lambda m: _variance(m.pj, m.j),
     "ShortRunEmphasis": lambda m: m.pj @ m.j**-2,
-    "ShortRunHighGrayLevelEmphasis": lambda m: m.i**2 @ m.p @ m.j**-2,
-    "ShortRunLowGrayLevelEmphasis": lambda m: m.i**-2 @ m.p @ m.j**-2,
+    "ShortRunHighGrayLevelEmphasis": lambda m: m.mean(m.i**2, m.j**-2),
+    "ShortRunLowGrayLevelEmphasis": lambda m: m.mean(m.i**-2, m.j**-2),
 }
 
 # The other two families are the same formulas under other names.

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import ImageError
+from brainrad.features.engine.matrices import row_dots
 from brainrad.imaging.volume import Box
 
 # (offset, scale): a voxel v becomes (v - offset) * scale, in float64.
@@ -102,14 +103,15 @@ def normalized(voxels: Array, normalization: Normalization) -> Floats:
 
 def standardized(voxels: Array, scale: float, outliers: float | None) -> Intensities:
     """Normalize as PyRadiomics does: by the whole image's mean and standard deviation, air included."""
-    count, sums, squares = 0, [], []
+    count, sums, squares, ones = 0, [], [], np.ones(voxels.shape[1:])
     for plane in voxels:
-        values = plane.astype(np.float64).ravel()
-        if not math.isfinite(square := np.einsum("i,i", values, values)):
-            values = values[np.isfinite(values)]
-            square = np.einsum("i,i", values, values)
-        count += len(values)
-        sums.append(values.sum() if square else 0)
+        values = plane.astype(np.float64)
+        count += values.size
+        if not math.isfinite(square := row_dots(values, values).sum()):
+            count -= np.count_nonzero(undefined := ~np.isfinite(values))
+            values[undefined] = 0
+            square = row_dots(values, values).sum()
+        sums.append(row_dots(values, ones).sum())
         squares.append(square)
     total = math.fsum(sums)
     variance = (math.fsum(squares) - total * total / count) / max(count - 1, 1)

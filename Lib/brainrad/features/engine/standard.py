@@ -74,15 +74,12 @@ class _Matrices:
 
     @cached_property
     def _pairs_and_runs(self) -> tuple[Array, Array]:
-        return pairs_and_runs(self.grid, self.steps, both_ways=self.image.symmetrical_glcm)
+        return pairs_and_runs(self.grid, self.steps)
 
     def _glcm(self) -> Glcm:
         grid, image = self.grid, self.image
         steps = directions(image.distances, image.axes)
-        if steps == self.steps:
-            pairs = self._pairs_and_runs[0]
-        else:
-            pairs = pairs_and_runs(grid, steps, both_ways=image.symmetrical_glcm)[0]
+        pairs, _ = self._pairs_and_runs if steps == self.steps else pairs_and_runs(grid, steps)
         paired = self._paired(steps)
         if not paired.any():
             apart = "touch" if steps == self.steps else "are as far apart as the parameter file's distances"
@@ -126,7 +123,8 @@ def _averaged(
     formulas: Mapping[str, Callable[[Terms], Floats]], names: Sequence[str], terms: Terms
 ) -> dict[str, float]:
     """Average each formula over the directions."""
-    return dict(zip(names, np.mean([formulas[name](terms) for name in names], axis=1).tolist(), strict=True))
+    values = np.array([formulas[name](terms) for name in names])
+    return dict(zip(names, (values.sum(axis=1) / values.shape[1]).tolist(), strict=True))
 
 
 def _share_a_line(inside: Array, direction: Direction) -> bool:

@@ -1,6 +1,6 @@
 """Zones: 26-connected groups of voxels of one gray level, found by joining runs along x."""
 
-from functools import reduce
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -17,15 +17,24 @@ _PARALLEL: dict[Direction, list[tuple[Direction, Direction]]] = {
 }
 
 
+@cache
+def _corners(direction: Direction) -> list[Direction]:
+    """List the other corners of the square or cube that a diagonal step crosses."""
+    corners = product(*({0, step} for step in direction))
+    return [corner for corner in corners if any(corner) and corner != direction]
+
+
 def _links(grid: GrayLevelGrid, direction: Direction) -> Array:
     """Find the places that join their neighbor in `direction`, unless an earlier or shorter way joins them."""
     if direction in _PARALLEL:
-        detours = [grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction]]
+        first, *others = (grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction])
     else:
-        corners = product(*({0, step} for step in direction))
-        detours = [grid.same(corner) for corner in corners if any(corner) and corner != direction]
+        first, *others = map(grid.same, _corners(direction))
     # On booleans, a > b is "a and not b".
-    return np.flatnonzero(reduce(np.greater, detours, grid.same(direction)))
+    links = grid.same(direction) > first
+    for detour in others:
+        np.greater(links, detour, out=links)
+    return links.nonzero()[0]
 
 
 def _components(count: int, a: Array, b: Array) -> Array:
@@ -34,20 +43,23 @@ def _components(count: int, a: Array, b: Array) -> Array:
     On real tumors scipy.sparse.csgraph takes twice as long, and importing it doubles a prediction's start-up.
     """
     root = np.arange(count)
-    while len(a):
-        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
-        while not np.array_equal(root, higher := root.take(root)):
+    # Nodes are numbered in storage order and links go forward, so at first each `a` is below its `b`.
+    np.minimum.at(root, b, a)
+    while True:
+        while ((higher := root.take(root)) != root).any():
             root = higher
         a, b = root.take(a), root.take(b)
-        apart = np.flatnonzero(a != b)
+        apart = (a != b).nonzero()[0]
+        if not len(apart):
+            return root
         a, b = a.take(apart), b.take(apart)
-    return root
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
 
 
 def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
     """Return the numbers of the two runs that each link joins."""
     run_at = np.empty(len(grid.flat), np.int32)
-    run_at[grid.voxels] = np.cumsum(is_first, dtype=np.int32) - 1
+    run_at[grid.inside] = np.cumsum(is_first, dtype=np.int32) - 1
     a, b = [], []
     for direction in directions(axes=grid.axes):
         if direction != _X:
@@ -64,5 +76,9 @@ def zone_sizes(grid: GrayLevelGrid) -> tuple[Array, Array]:
     lengths = np.diff(firsts, append=len(is_first))
     size_by_root = np.bincount(_components(len(firsts), *_linked_runs(grid, is_first)), lengths).astype(np.intp)
     roots = np.flatnonzero(size_by_root > 0)
-    sizes, columns = np.unique(size_by_root[roots], return_inverse=True)
+    found = size_by_root.take(roots)
+    sizes = np.flatnonzero(np.bincount(found) > 0)
+    column_of = np.empty(sizes[-1] + 1, np.intp)
+    column_of[sizes] = np.arange(len(sizes))
+    columns = column_of.take(found)
     return tally(grid.levels[firsts[roots]], columns, (grid.top + 1, len(sizes)))[None, 1:], sizes
