@@ -1,6 +1,6 @@
-"""Extract a cohort of four-sequence BraTS-size patients, as whole processes, beside PyRadiomics.
+"""Extract a cohort of four-sequence BraTS patients' whole tumors, as whole processes, beside PyRadiomics.
 
-Both read the same .nii.gz files on the same cores, with no cache and no alignment.
+Both read the same .nii.gz files on the same cores, with no cache. Ours also checks and aligns the scans.
 Run `python -m Benchmarks.cohort [PATIENTS]` with a Python that has PyRadiomics, or name one in
 BRAINRAD_PEER_PYTHONS.
 """
@@ -22,8 +22,7 @@ from Testing.real_data import DATA, ROOT
 
 SIZE = (240, 240, 155)
 SEQUENCES = ("t1", "t1ce", "t2", "flair")
-# The label values of each case's tumor core.
-CORES = {"glioma-1": (1, 4), "glioma-2": (1, 4), "metastasis": (2,)}
+CASES = (*(f"glioma-{number}" for number in range(1, 9)), "metastasis")
 # Our options, and PyRadiomics' settings for the same job.
 RECIPES = {
     "paper's settings": (["--paper"], {"binWidth": 64}),
@@ -34,16 +33,16 @@ JOBS = os.cpu_count()
 
 def _write_cohort(folder, patients):
     for number in range(patients):
-        case, core = list(CORES.items())[number % len(CORES)]
+        case = CASES[number % len(CASES)]
         target = folder / f"{number:03d}"
-        if number >= len(CORES):
-            shutil.copytree(folder / f"{number % len(CORES):03d}", target)
+        if number >= len(CASES):
+            shutil.copytree(folder / f"{number % len(CASES):03d}", target)
             continue
         target.mkdir(parents=True)
         for name in (*SEQUENCES, "seg"):
             image = sitk.ReadImage(DATA / "mri" / case / f"{name}.nii.gz")
             if name == "seg":
-                image = sitk.NaryMaximum([image == value for value in core])
+                image = image > 0
             padding = [max(wanted - size, 0) for wanted, size in zip(SIZE, image.GetSize(), strict=True)]
             sitk.WriteImage(sitk.ConstantPad(image, (0, 0, 0), padding), target / f"{name}.nii.gz")
 
@@ -84,7 +83,7 @@ def rows(patients=100):
         cohort, table = Path(scratch, "cohort"), Path(scratch, "table.csv")
         _write_cohort(cohort, patients)
         for recipe, (options, _) in RECIPES.items():
-            fixed = ["--out", table, "--overwrite", "--no-cache", "--align", "never", "--jobs", JOBS]
+            fixed = ["--out", table, "--overwrite", "--no-cache", "--jobs", JOBS]
             seconds, memory = _run(sys.executable, "-m", "brainrad", "extract", "gbm-vs-met", cohort, *fixed, *options)
             job, note = (
                 f"Extract {patients} BraTS patients, {recipe}",

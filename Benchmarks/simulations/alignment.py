@@ -81,7 +81,7 @@ def _refuses(case, sequence, stranger):
     return False
 
 
-def main(motions=10, strangers=6):
+def main(motions=10, strangers=4):
     rng, names = np.random.default_rng(0), list(PATIENTS)
     trials, refusals = [], []
     for number, (patient, core) in enumerate(PATIENTS.items()):
