@@ -111,6 +111,13 @@ def test_a_region_that_was_not_given_or_looks_mistyped_is_refused():
         measure(patient(tumor_segment="1,2,4"), RECIPE)
 
 
+def test_swapped_tumor_and_edema_are_refused_unless_overruled():
+    swapped = {"tumor_segment": 2, "regions": {"edema": "1,4", "enhancing": "none"}}
+    with pytest.raises(MaskError, match="seem to be swapped"):
+        measure(patient(**swapped), RECIPE)
+    assert "edema check was overruled" in measure(patient(**swapped, accept="edema"), RECIPE).warnings[0]
+
+
 def test_edema_that_is_painted_over_the_tumor_is_kept_out_of_it():
     assert measure(patient(regions={"edema": "1,2,4"}), RECIPE).features == measure(patient(), RECIPE).features
 

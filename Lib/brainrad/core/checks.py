@@ -9,6 +9,7 @@ CHECKS = {
     "acquisition": "The model holds for scans with this voxel size, field strength and skull.",
     "age": "The model holds for a patient of this age.",
     "anatomy": "The sequences are of one patient, although their edges do not match.",
+    "edema": "The tumor and the edema are the right way round, although the tumor surrounds it.",
     "enhancement": "T1 was taken before contrast and T1CE after it.",
     "fluid": "Each scan is the sequence that it is given as, however its fluid looks.",
     "labels": "Label 4 of the mask is tumor, and not the resection cavity of BraTS.",

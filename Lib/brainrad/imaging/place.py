@@ -14,6 +14,7 @@ from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
 from brainrad.imaging.appearance import Appearance
 from brainrad.imaging.brats import check_label_4
+from brainrad.imaging.edema import check_surrounds, outside_tumor
 from brainrad.imaging.grids import checked_mask
 from brainrad.imaging.head import Head, find_head
 from brainrad.imaging.identity import check_same_examination
@@ -211,11 +212,8 @@ class _RegionPlacer:
             return Patch(patch.inside & tumor.within(patch.box), patch.start).tight()
         if self.name != EDEMA:
             return patch
-        outside = Patch(patch.inside & ~tumor.within(patch.box), patch.start).tight()
-        if outside.count < patch.count / 20:
-            raise MaskError(
-                "The edema lies within the tumor. Choose the tumor core alone, without edema, with `tumor_segment`."
-            )
+        outside = outside_tumor(patch, tumor)
+        self.remarks.warnings += check_surrounds(outside, tumor, self.case.options.accept)
         if outside.count < patch.count:
             self.remarks.notes.append("The part of the edema region that lies in the tumor was left out of it.")
         return outside

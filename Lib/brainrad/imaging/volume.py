@@ -77,6 +77,9 @@ class Patch:
             filled[tuple(map(slice, first - low, last - low))] = part
         return filled
 
+    def without(self, other: Patch) -> Patch:
+        return Patch(self.inside & ~other.within(self.box), self.start).tight()
+
     def clipped(self, shape: tuple[int, ...]) -> Patch:
         """Return the part that lies in a volume of this shape."""
         low, high = np.clip(self.start, 0, shape), np.clip(self.start + self.inside.shape, 0, shape)
