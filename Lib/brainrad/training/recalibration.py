@@ -16,6 +16,7 @@ from brainrad.training.calibration import choose_threshold, fit_calibration
 from brainrad.training.dataset import calls
 from brainrad.training.deploy import conformal_cutoffs, with_reference
 from brainrad.training.folds import FOLDS, assign_folds
+from brainrad.training.scope import with_scope
 from brainrad.training.summary import head_count, patient_count
 from brainrad.training.validation import COHORTS, ValidationRun, fitted_cohorts
 
@@ -23,6 +24,7 @@ REPEATS = 10
 SAME_ID = "The model was fitted on a patient with the same id. Give different people different ids."
 # Where the range turns away more than this share, the local scans are of another kind, and it is learned from them.
 _MAX_TURNED_AWAY = 0.1
+_OF_THE_SCANS = ("range", "acquisition")
 _MIN_PATIENTS_FOR_A_RANGE = 30
 
 
@@ -77,11 +79,10 @@ def _followed_by(model: Model, new: Calibration) -> Pipeline:
 
 def _rows(run: ValidationRun) -> tuple[Array, bool]:
     """The unseen rows that the new model will give a diagnosis, and whether it takes its range from them."""
-    unusual = np.array([{objection.check for objection in one.objections} == {"range"} for one in run.patients])
     new = ~run.frame.index.isin(run.training_ids)
-    rows = (run.in_range | unusual) & new
+    rows = new & [all(objection.check in _OF_THE_SCANS for objection in one.objections) for one in run.patients]
     learns_range = (
-        unusual[rows].sum() > _MAX_TURNED_AWAY * rows.sum()
+        np.sum(rows & ~run.in_range) > _MAX_TURNED_AWAY * rows.sum()
         and run.predictions.subset(rows).patient_count >= _MIN_PATIENTS_FOR_A_RANGE
         # A range needs every input, and each subset of inputs has a limit of its own.
         and np.isfinite(run.inputs[rows][:, [not one.levels for one in run.model.pipeline.inputs]]).any(axis=0).all()
@@ -147,8 +148,11 @@ def recalibrate_model(run: ValidationRun, options: FitOptions) -> RecalibrationR
         settings=settings | ({"sensitivity": str(sensitivity)} if sensitivity else {}),
         synthetic=old.synthetic or run.table.synthetic,
     )
+    local = with_scope(model, old.scope, run.frame[rows], y, after.probabilities)
+    model = replace(model, max_shown=local.max_shown)
     if learns_range:
         model = with_reference(model, run.inputs[rows], y, after.probabilities, groups)
+        model = replace(model, scope=replace(old.scope, scans=local.scope.scans))
     if model.reference and old.reference:
         cutoffs = conformal_cutoffs(after.probabilities, y, groups)
         model = replace(model, reference=replace(model.reference, used=old.reference.used, cutoffs=cutoffs))
