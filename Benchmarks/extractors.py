@@ -122,6 +122,7 @@ def _mirp(image, mask, params, folder):
     sitk.WriteImage(mask, files["mask"])
     families = ["statistical", "glcm", "glrlm", "glszm", "ngldm", *([] if "imageType" in params else ["ngtdm"])]
     options = {
+        "ibsi_compliant": False,
         "by_slice": setting.get("force2D", False),
         "new_spacing": (_new_spacing(image, setting) or [None])[0],
         "base_feature_families": ["morphology", *families],
