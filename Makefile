@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST_ARGS ?= -n auto --dist loadfile
-PEERS := pictologics flash-radiomics h5py SimpleITK pykwalify scikit-image scikit-learn trimesh
+PEERS := pictologics mirp flash-radiomics h5py SimpleITK pykwalify scikit-image scikit-learn trimesh
 
 .PHONY: demo test lint package bench pyradiomics
 

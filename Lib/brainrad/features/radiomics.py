@@ -1,6 +1,6 @@
 """The PyRadiomics features of a study's regions on one sequence."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,18 +36,21 @@ class SequenceRadiomics:
     # The head's, where the recipe normalizes and has no parameter file.
     normalization: Normalization | None = None
 
-    def features(self, roi: Patch) -> dict[str, float]:
-        """Measure one region, or refuse it as too small or thin. Its values do not depend on the other regions."""
+    def features(self, roi: Patch, only: Collection[str] | None = None) -> dict[str, float]:
+        """Measure one region, or refuse it as too small or thin. Its values do not depend on the other regions.
+
+        `only` names the filtered images to measure, such as wavelet-LLH, where a model does not use them all.
+        """
         recipe, volume = self.recipe, self.volume
         if recipe.parameters:
             voxels = prepared(self._intensities, roi, self._headers, recipe.parameters)
             _check_size(voxels, planar=recipe.parameters.force_2d)
-            return extract(voxels, recipe.parameters, shared_shape_features)
+            return extract(voxels, recipe.parameters, shared_shape_features, only)
         if recipe.params is not None:
             settings, planar = parse_params(recipe.params)
             _check_size(roi_voxels(volume, roi, settings), planar=planar)
             return pyradiomics_features(volume, roi, self._headers, settings, recipe.params)
-        return self._original(roi) | self._filtered(roi)
+        return self._original(roi) | self._filtered(roi, only)
 
     @cached_property
     def _headers(self) -> Headers:
@@ -72,13 +75,13 @@ class SequenceRadiomics:
             return pyradiomics_roi_features(voxels, self._settings)
         return pyradiomics_features(self.volume, roi, self._headers, self._settings, None)
 
-    def _filtered(self, roi: Patch) -> dict[str, float]:
-        if not self.recipe.filters:
+    def _filtered(self, roi: Patch, only: Collection[str] | None) -> dict[str, float]:
+        if not self.recipe.filters or (only is not None and not only):
             return {}
         parameters = replace(parameters_of(self._settings, self.recipe.filters), pre_crop=True)
         voxels = prepared(self._intensities, roi, self._headers, parameters, itk_rounding=False, margin=_FILTER_MARGIN)
         region, features = IntensityFeatures(voxels.inside, voxels.spacing, DEFAULT_CLASSES), {}
-        for image, name, values in _steady_images(voxels, parameters):
+        for image, name, values in _steady_images(voxels, parameters, only):
             if self.recipe.engine == "builtin":
                 features |= region.of(values, image, name)
             else:
@@ -87,10 +90,12 @@ class SequenceRadiomics:
         return features
 
 
-def _steady_images(voxels: ROIVoxels, parameters: Parameters) -> Iterator[tuple[ImageType, str, Array]]:
+def _steady_images(
+    voxels: ROIVoxels, parameters: Parameters, only: Collection[str] | None
+) -> Iterator[tuple[ImageType, str, Array]]:
     """Yield the filtered images, with values whose gray levels do not hang on rounding."""
     for image in parameters.images:
-        for name, values in filtered_images(voxels, image):
+        for name, values in filtered_images(voxels, image, only):
             check_filtered_levels(values, image, name)
             flat = is_flat(float(values.min()), float(values.max()))
             yield image, name, values if flat else snap_off_bin_edges(values.astype(np.float64, copy=False), image)

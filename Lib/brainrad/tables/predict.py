@@ -100,7 +100,8 @@ def _check_recipe(model: Model, table: FeatureTable) -> tuple[str, ...]:
 
 def _check_settings(ours: Recipe, theirs: Recipe) -> None:
     again = "Extract the cohort again with the model's settings."
-    if ours.params != theirs.params:
+    # Files that differ only in their comments or layout are the same.
+    if ours.params != theirs.params and not (ours.parameters and ours.parameters == theirs.parameters):
         raise ModelError(f"The table and the model were not made with the same PyRadiomics parameter file. {again}")
     for wanted, found in ((ours.radiomics, theirs.radiomics), (ours.directional, theirs.directional)):
         if wanted and found and wanted != found:

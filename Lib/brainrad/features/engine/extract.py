@@ -1,6 +1,6 @@
 """From a prepared region to its features, in the steps and the order of PyRadiomics' extractor."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,8 +50,13 @@ def _check_region(voxels: ROIVoxels, parameters: Parameters) -> None:
         )
 
 
-def extract(voxels: ROIVoxels, parameters: Parameters, shape: ShapeFunction = shape_features) -> dict[str, float]:
-    """Compute every feature that the parameters ask for."""
+def extract(
+    voxels: ROIVoxels,
+    parameters: Parameters,
+    shape: ShapeFunction = shape_features,
+    only: Collection[str] | None = None,
+) -> dict[str, float]:
+    """Compute the features that the parameters ask for. `only` names the filtered images, if not all are wanted."""
     _check_region(voxels, parameters)
     outline = voxels.inside
     if parameters.resegment_range:
@@ -68,7 +73,7 @@ def extract(voxels: ROIVoxels, parameters: Parameters, shape: ShapeFunction = sh
             check_levels(voxels.values, image)
             features |= region.of(voxels.values, image, "original")
             continue
-        for name, values in filtered_images(voxels, image):
+        for name, values in filtered_images(voxels, image, only):
             check_filtered_levels(values, image, name)
             features |= region.of(values, image, name)
     return features

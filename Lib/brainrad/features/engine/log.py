@@ -25,6 +25,10 @@ _SECOND_DERIVATIVE = np.array([-1.3563 - 5.2318j, 0.3446 + 2.2355j])
 _REACH, _TAIL = 20, 32
 
 
+def log_name(sigma: float) -> str:
+    return f"log-sigma-{str(sigma).replace('.', '-')}-mm-3D"
+
+
 def log_images(
     image: Intensities, roi: Patch, spacing: Floats, sigmas: tuple[float, ...]
 ) -> Iterator[tuple[str, Array]]:
@@ -51,7 +55,7 @@ def log_images(
                     array = along_axis(smoothing[other], array, other)
             term = array.take(voxels).astype(np.float32).astype(np.float64)
             total = (total + term * (1 / spacing[axis] ** 2)).astype(np.float32)
-        yield f"log-sigma-{str(sigma).replace('.', '-')}-mm-3D", total
+        yield log_name(sigma), total
 
 
 def _matrices(sigma: float, rows: Array, size: int) -> tuple[Floats, Floats]:
