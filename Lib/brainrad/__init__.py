@@ -1,6 +1,7 @@
 """From a segmented brain tumor to a prediction. Research software, not a medical device.
 
-One patient: `read_case`, `load_model`, `predict`, and `extract_features` or `extract_all_segments` for one image.
+One patient: `read_case` or `read_patient`, `load_model`, `predict`, and `extract_features` or `extract_all_segments`
+for one image.
 A cohort: `custom_study`, `extract`, `read_table`, `train`, `validate`, `recalibrate`, `predict_table`, `evaluate`
 and `rank_table`.
 Charts: `draw`.
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
         train,
         validate,
     )
+    from brainrad.cohort.patient import read_patient
     from brainrad.core.case import Case
     from brainrad.core.errors import BrainradError
     from brainrad.imaging.case import read_case
@@ -47,6 +49,7 @@ else:
         "Prediction": "models.prediction",
         "Result": "report.result",
         "read_case": "imaging.case",
+        "read_patient": "cohort.patient",
     }
 
     def __getattr__(name: str) -> object:
@@ -76,6 +79,7 @@ __all__ = [
     "predict_table",
     "rank_table",
     "read_case",
+    "read_patient",
     "read_table",
     "recalibrate",
     "train",

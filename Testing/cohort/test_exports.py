@@ -69,6 +69,17 @@ def test_a_mixed_folder_is_sorted_by_its_tags_and_says_why(export):
     assert all((voxels(case.scans[name].image) == voxels(head(name, GRID))).all() for name in numbers)
 
 
+@pytest.mark.parametrize("files_per_folder", [None, 20])
+def test_a_folder_for_each_series_or_for_each_few_files_gives_the_same_scans(export, tmp_path, files_per_folder):
+    for position, path in enumerate(sorted(export.iterdir())):
+        folder = tmp_path / (f"d{position // files_per_folder}" if files_per_folder else f"s{path.name[0]}")
+        folder.mkdir(exist_ok=True)
+        shutil.copy(path, folder)
+    scans = read_patient("posterior-fossa", tmp_path).scans
+    assert len(scans) == 6
+    assert all((voxels(scan.image) == voxels(head(name, GRID))).all() for name, scan in scans.items())
+
+
 def test_two_series_for_one_role_are_asked_about_and_can_be_chosen_between(export, tmp_path, capsys):
     folder = shutil.copytree(export, tmp_path / "cohort" / "007")
     add_series(folder, 9, "T2", T2 | {"SeriesDescription": "COR T2/FS"})
@@ -95,6 +106,11 @@ def test_the_series_that_a_dicom_mask_was_drawn_on_needs_no_choosing(export, tmp
     add_series(folder, 9, "T1", T1)
     entry = find_patient(load_model("posterior-fossa"), folder, RegionOptions())
     assert (entry.problems, entry.files[Role(sequence="T1")].name) == ((), "#2 head")
+
+
+def test_a_dicom_mask_beside_another_mask_is_asked_about(export, tmp_path):
+    write(mask(on=GRID), shutil.copytree(export, tmp_path / "007") / "seg.nii")
+    assert only(tmp_path).problems == ("tumor could be seg.nii or Z1. Choose one.",)
 
 
 def test_a_scan_that_is_not_measured_is_fetched_where_the_mask_lies_on_it(tmp_path):

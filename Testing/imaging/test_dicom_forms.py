@@ -172,7 +172,7 @@ def test_a_4d_file_gives_the_volume_nearest_to_b1000_or_the_trace_of_its_directi
 def test_a_sidecar_shows_the_wrong_sequence(tmp_path):
     path = write(head("FLAIR", GRID), tmp_path / "scan.nii.gz")
     fields = {"RepetitionTime": 9, "EchoTime": 0.09, "InversionTime": 2.5, "MagneticFieldStrength": 3}
-    (tmp_path / "scan.json").write_text(json.dumps(fields))
+    (tmp_path / "scan.json").write_text(json.dumps(fields | {"ImageType": ["ORIGINAL", "MOSAIC"]}))
     assert tags.field_strength(read_scan(path).tags) == 3
     with pytest.raises(ImageError, match="given as T2 is FLAIR: TR 9000, TE 90, TI 2500 ms"):
         check_tags({"T2": read_scan(path).tags})

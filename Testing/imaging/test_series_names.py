@@ -82,6 +82,7 @@ def timed(technique, tr, te, ti="", kind="ORIGINAL\\PRIMARY\\M"):
         (timed("GR", 800, 20), "AX T2", None),
         (timed("GR\\IR", 2300, 3, 900), "series 5", "T1"),
         (timed("GR", 8, 3), "3-plane localizer", None),
+        (timed("GR", 8, 3, kind="DERIVED\\PRIMARY\\DIXON\\IN_PHASE"), "t1_vibe_dixon_in", "T1"),
         (timed("GR", 8, 3), "series 5", None),
         (timed("SE", 500, 10) | {tags.CONTRAST_AGENT: "Dotarem"}, "t1_se_tra", "T1CE"),
         (timed("SE", 500, 10) | {tags.CONTRAST_AGENT: "Dotarem", tags.DESCRIPTION: "T1 pre"}, "5", "T1"),

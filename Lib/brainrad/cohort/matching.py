@@ -77,7 +77,7 @@ def match_patient(patient: str, folder: Path, paths: list[Path], wanted: tuple[R
         matches = [match for match in matches if match.path not in dropped]
     reasons |= (dropped := superseded(match.path for match in matches))
     matches = [match for match in matches if match.path not in dropped]
-    entries = patient_entries(patient, matches, wanted, reasons)
+    entries = patient_entries(patient, _as_rivals(matches, images), wanted, reasons)
     used = {match.path for entry in entries for match in entry.matches}
     reasons |= {match.path: f"{match.role}, which is not measured" for match in matches if match.path not in used}
     return [replace(entry, reasons={str(path): reason for path, reason in reasons.items()}) for entry in entries]
@@ -159,6 +159,15 @@ def _source_of(mask: _Image, images: Iterable[_Image]) -> _Image | None:
 def _mask_reason(mask: _Image, role: Role) -> str:
     kind = f"DICOM {mask.tag(tags.MODALITY)}" if mask.series else "by its name"
     return f"{kind}, drawn on {role.sequence}" if role.sequence else kind
+
+
+def _as_rivals(matches: list[FileMatch], images: list[_Image]) -> list[FileMatch]:
+    """Every DICOM mask names a series, but one beside another mask is its rival, and not that sequence's own."""
+    dicom = {image.path for image in images if image.series}
+    masks = [match for match in matches if match.role.region == TUMOR]
+    if len({(mask.role, mask.reader) for mask in masks if mask.path in dicom and mask.role.sequence}) == len(masks):
+        return matches
+    return [replace(m, role=Role(TUMOR)) if m in masks and m.path in dicom else m for m in matches]
 
 
 def _stem(path: Path) -> Path:

@@ -42,7 +42,7 @@ def read_dicom_mask(path: Path, scans: Mapping[str, Scan]) -> tuple[sitk.Image, 
         with warnings.catch_warnings(action="ignore"):
             dataset = pydicom.dcmread(path, force=True, stop_before_pixels=True)
             if known[tags.MODALITY] == "SEG":
-                return _segmentation(dataset, frames, path), known, reference
+                return _segmentation(dataset, frames, scans.get(reference or ""), path), known, reference
             return _structures(dataset, [scans[reference]] if reference else scans.values(), path), known, reference
     except (ImageError, AttributeError, KeyError, IndexError, TypeError, ValueError, EOFError, OSError) as cause:
         raise MaskError(f"{path} is damaged, or its slices are not parallel. Export it again.") from cause
@@ -57,14 +57,16 @@ def _check_coordinates(mask: tags.Tags, scans: Iterable[Scan], path: Path) -> No
         )
 
 
-def _segmentation(dataset: Any, frames: list[Frame], path: Path) -> sitk.Image:
+def _segmentation(dataset: Any, frames: list[Frame], source: Scan | None, path: Path) -> sitk.Image:
     axes, positions = plane_geometry(frames, str(path))
     origin = positions[np.argmin(positions @ axes[0])]
     heights = (positions - origin) @ axes[0]
     # Empty slices are left out of the file, so its frames alone may not show the spacing.
     gaps = np.diff(np.unique(heights.round(2)))
     stated = [abs(tags.number(frames[0].header, key) or 0) for key in (SLICE_SPACING, THICKNESS)]
-    for step in filter(None, (stated[0], min(gaps[gaps > 0.05], default=0), stated[1])):
+    for step in filter(
+        None, (stated[0], source and source.image.GetSpacing()[2], min(gaps[gaps > 0.05], default=0), stated[1])
+    ):
         slices = np.rint(heights / step).astype(int)
         step = heights.max() / slices.max() if slices.max() else step
         if np.abs(positions - origin - slices[:, None] * step * axes[0]).max() < _ON_SLICE * step:

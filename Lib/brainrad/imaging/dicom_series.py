@@ -22,6 +22,8 @@ from brainrad.imaging.dicom_frames import (
 from brainrad.imaging.sequence_tags import weighting
 
 MAX_FILES = 50_000
+# A path, with the time and size that show whether it has changed.
+_File = tuple[Path, int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,10 @@ class Contents:
 
 def read_folder(folder: Path) -> Contents:
     """Read the headers under `folder`. Those of the last few folders are kept for as long as no file changes."""
+    return _sorted_out(_files(folder))
+
+
+def _files(folder: Path) -> tuple[_File, ...]:
     files = []
     for here, paths in names.visible_files(folder):
         for path in paths:
@@ -77,11 +83,11 @@ def read_folder(folder: Path) -> Contents:
                 files.append((path, status.st_mtime_ns, status.st_size))
         if len(files) > MAX_FILES:
             raise LimitError(f"{folder} holds over {MAX_FILES:,} files, up to {here}. Give the folder of one patient.")
-    return _sorted_out(tuple(files))
+    return tuple(files)
 
 
 @lru_cache(maxsize=4)
-def _sorted_out(files: tuple[tuple[Path, int, int], ...]) -> Contents:
+def _sorted_out(files: tuple[_File, ...]) -> Contents:
     found: dict[str, dict[object, Frame]] = {}
     damaged = []
     for path in filter(names.is_dicom, (path for path, _, _ in files)):
@@ -109,7 +115,8 @@ def _sorted_out(files: tuple[tuple[Path, int, int], ...]) -> Contents:
 
 def series_paths(folder: Path) -> dict[Path, Series]:
     """Return the series under `folder` by the paths that name them: a mask's file, a folder, or folder/#12."""
-    series, paths = read_folder(folder).series, {}
+    files, paths = _files(folder), {}
+    series = _already_sorted(files) or _sorted_out(files).series
     for one in series:
         if one.is_mask:
             paths[one.frames[0].path] = one
@@ -118,6 +125,28 @@ def series_paths(folder: Path) -> dict[Path, Series]:
         else:
             paths[folder / one.name] = one
     return paths
+
+
+def _already_sorted(files: tuple[_File, ...]) -> list[Series]:
+    """Return samples of the series where each has a folder to itself, which spares a cohort most of its headers."""
+    folders: dict[Path, list[_File]] = {}
+    for file in files:
+        folders.setdefault(file[0].parent, []).append(file)
+    found: list[Series] = []
+    for own in folders.values():
+        # A stray file of another kind, such as a SEG, stands out by its size.
+        by_size = sorted(own, key=lambda file: file[2])
+        sample = {*own[:: len(own) // 8 + 1], own[-1], *by_size[:3], *by_size[-3:]}
+        series = _sorted_out(tuple(sorted(sample))).series
+        # Which b-values and maps a diffusion series holds, only all of its headers tell.
+        if len(series) == 1 and (series[0].is_diffusion or len(series[0].kinds) > 1):
+            series = _sorted_out(tuple(own)).series
+        found += series
+    images = [one for one in found if not one.is_mask]
+    is_apart = not any(one is not other and _reaches_into(other, one.folder) for one in images for other in images)
+    return (
+        found if is_apart and len({one.frames[0].header.get(tags.SERIES) for one in images}) == len(images) > 1 else []
+    )
 
 
 def _reaches_into(series: Series, folder: Path) -> bool:

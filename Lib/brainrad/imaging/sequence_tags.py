@@ -80,7 +80,8 @@ def weighting(known: Tags) -> Finding | None:
 
 
 def _image_type(known: Tags) -> set[str]:
-    return tags.tag_words(known, tags.IMAGE_TYPE)
+    words = tags.tag_words(known, tags.IMAGE_TYPE)
+    return words - {"PHASE"} if words & {"IN", "OUT", "OPP"} else words  # Dixon's IN_PHASE is a magnitude image.
 
 
 def _diffusion(known: Tags) -> Finding | None:
@@ -118,7 +119,7 @@ def _timing(known: Tags) -> Finding | None:
     if ti or "IR" in technique:
         return None
     if "GR" in technique:
-        return Finding(None, f"T2*-weighted ({times})") if te >= 13 else None
+        return Finding(None, f"T2*-weighted ({times})") if 13 <= te <= 60 and "SE" not in technique else None
     if "SE" not in technique:
         return None
     if te <= 35 and tr <= 900:

@@ -59,7 +59,7 @@ def text(tags: Tags, key: str) -> str:
 
 
 def tag_words(tags: Tags, key: str) -> set[str]:
-    return set(re.findall(r"[A-Z]+", text(tags, key)))
+    return set(re.findall(r"[A-Z0-9]+", text(tags, key)))
 
 
 def numbers(tags: Tags, key: str) -> list[float]:
@@ -109,6 +109,8 @@ def sidecar_tags(image: Path) -> dict[str, str]:
             for name, key in _SIDECAR.items()
             if (value := fields.get(name))
         }
+        if IMAGE_TYPE in found:  # A mosaic has been taken apart by now.
+            found[IMAGE_TYPE] = found[IMAGE_TYPE].replace("\\MOSAIC", "")
         times = {key: fields.get(name) for name, key in _SIDECAR_SECONDS.items()}
         return found | {key: f"{1000 * time:g}" for key, time in times.items() if isinstance(time, int | float)}
     return {}
