@@ -57,6 +57,7 @@ _SETTING = re.compile(
 _RADIOMIC = re.compile(
     r"(^|[_.])(shape(2d)?|firstorder|glcm|glrlm|glszm|glzlm|gldm|ngtdm|ngldm)[_.](?!(ir)?regular)|_offset\d"
     rf"|^({'|'.join(SEQUENCES)})_(tumor|parenchyma|ratio|kurtosis|intensityvariability)$"
+    r"|\boriginal (shape|first ?order|glcm|glrlm|glszm|gldm|ngtdm) "
     # The other families of CaPTk, LIFEx and MIRP.
     r"|(?-i:_(Intensity|Histogram|Morphologic|Volumetric|LBP|Collage)_"
     r"|(^|_)(MORPHOLOGICAL|CONVENTIONAL|DISCRETIZED|HISTO|INTENSITY.?(BASED|HISTOGRAM)\S*)_|\(IBSI:"
@@ -177,7 +178,7 @@ def matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
 
 def lesion_id(patient: str, lesion: object) -> str:
     """Return what stands in the patient column for one of a patient's lesions."""
-    return f"{patient} lesion {lesion}".strip()
+    return f"{patient} lesion {re.sub('[.,]0$', '', str(lesion))}".strip()
 
 
 def is_lesion(name: str) -> bool:
