@@ -152,7 +152,7 @@ def test_a_ring_stops_at_the_skull_though_a_vein_crosses_it(slice_mm):
     for one in images:
         one.SetSpacing((1.5, 1.5, slice_mm))
     recipe = replace(PLAIN, radiomics=TEXTURES.radiomics).with_regions(rings=[10])
-    found = measure(read_case({"T1CE": images[0]}, images[1]), recipe).features
+    found = measure(read_case({"T1CE": images[0]}, images[1], accept="enhancement"), recipe).features
     assert (
         450 < found["T1CE_ring10_original_firstorder_Minimum"] < found["T1CE_ring10_original_firstorder_Maximum"] < 550
     )
