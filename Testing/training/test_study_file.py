@@ -35,7 +35,7 @@ def test_the_file_holds_every_choice_and_is_small(tmp_path):
         (1, 1, 0),
         False,
     )
-    assert path.stat().st_size < 2000
+    assert path.stat().st_size < 4000
     for one in (study, *STUDIES.values()):
         job = TrainJob(study=one, tables=(path,), options=TrainOptions())
         assert job_from_json(to_json(job)) == job

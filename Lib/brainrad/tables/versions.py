@@ -11,6 +11,7 @@ def in_version_of(table: FeatureTable, recipe: Recipe | None) -> FeatureTable:
     ours = table.recipe
     if not (ours and recipe and ours.directional and recipe.directional) or {ours.version, recipe.version} != {1, 2}:
         return table
-    frame, columns = table.frame.copy(), [name for name in table.imaging if is_spread(name)]
+    # Tables are merged before their columns have roles.
+    frame, columns = table.frame.copy(), list(filter(is_spread, table.frame.select_dtypes("number")))
     frame[columns] = frame[columns] ** (2 if ours.has_sds else 0.5)
     return replace(table, frame=frame, recipe=replace(ours, version=recipe.version))
