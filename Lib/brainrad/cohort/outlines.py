@@ -47,8 +47,8 @@ def contact_sheet(measured: Sequence[tuple[str, Measurement]]) -> tuple[Slices, 
     )
 
 
-def _tumor_first(outline: Outline) -> bool:
-    return outline.region != TUMOR
+def _tumor_first(outline: Outline) -> tuple[bool, str]:
+    return outline.region != TUMOR, outline.region
 
 
 def save_outlines(pages: Sequence[Slices], path: PathLike, *, overwrite: bool) -> None:

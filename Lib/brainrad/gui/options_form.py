@@ -1,5 +1,6 @@
 """The folded options of the Cohort tab, generated from the options classes."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
@@ -54,6 +55,8 @@ class OptionsForm:
                 field.currentIndex = choices.index(value) if value in choices else 0
             elif bool in setting.types:
                 field.checked = bool(value)
+            elif isinstance(value, Mapping):
+                field.text = "; ".join(f"{name}={given}" for name, given in value.items())
             else:
                 field.text = "" if value == setting.default else str(value)
 
@@ -81,6 +84,9 @@ class OptionsForm:
         if bool in setting.types:
             return bool(field.checked)
         text = field.text.strip()
+        if Mapping in setting.types:
+            pairs = (part.partition("=") for part in re.split(r";|[, ]+(?=[\w-]+ *=)", text) if part.strip())
+            return {name.strip(): given.strip() for name, _equals, given in pairs} or None
         if float in setting.types:
             with suppress(ValueError):
                 return float(text.replace(",", "."))
@@ -89,13 +95,13 @@ class OptionsForm:
 
 def extraction_form(study: Study, changed: Callable[[str], object]) -> OptionsForm:
     recipe, by_name = study.recipe, _("Found by its name")
-    without = {"labels", "values", "regions", "engine", "radiomics" if recipe.radiomics else "stability"}
+    without = {"labels", "values", "engine", "radiomics" if recipe.radiomics else "stability"}
     if not recipe.ratios:
         without.add("parenchyma_segment")
     if study.paper_recipe == recipe:
         without.add("paper")
     hints = {"tumor_segment": by_name, "parenchyma_segment": by_name, "tumor_includes": recipe.tumor_includes}
-    hints |= {"params": _("None"), "lesion": _("The largest")}
+    hints |= {"params": _("None"), "lesion": _("The largest"), "regions": _("Such as edema=2; enhancing=4")}
     choices: dict[str, Mapping[str | None, str]] = {
         "drawn_on": {None: _("Automatic"), **{sequence: sequence for sequence in recipe.sequences}},
         "align": {"auto": _("Correct for motion"), "never": _("Trust the headers")},

@@ -112,7 +112,7 @@ class ResultView:
             return
         self._outlines = outlines
         clear(self.thumbnails)
-        for index, outline in enumerate(sorted(outlines, key=lambda outline: outline.region != TUMOR)):
+        for index, outline in enumerate(sorted(outlines, key=lambda one: (one.region != TUMOR, one.region))):
             self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_PER_ROW))
         self.thumbnails.layout().setColumnStretch(_THUMBNAILS_PER_ROW, 1)
 
