@@ -174,7 +174,7 @@ def test_a_missing_package_is_said_and_the_rest_run(monkeypatch):
     ("options", "message"),
     [
         ({"classifier": "forest"}, "no classifier 'forest'.*random-forest"),
-        ({"classifier": "combined"}, "needs clinical columns"),
+        ({"classifier": "combined"}, "needs clinical variables"),
         ({"combat": True}, "needs a site column"),
         ({"repeats": 0}, "`repeats` must be"),
         ({"search": "all"}, "quick or full"),

@@ -20,7 +20,7 @@ from Testing.training.cohorts import changed, labels, search, table
 
 def test_the_file_holds_every_choice_and_is_small(tmp_path):
     path = tmp_path / "study.json"
-    words = "--classes low=grade_2,high --sequences t1ce,swi --region Edema --ring 5 --contrasts --bin-width 10"
+    words = "--classes low=grade_2,high --sequences t1ce,swi --region Edema --ring 5 --bin-width 10"
     words += " --spacing 1,1,0 --no-normalize --filters square --clinical sex --force age"
     assert main(["study", "--title", "Größe <b>", *words.split(), "--out", str(path)]) == 0
     study = find_study(path)

@@ -219,7 +219,6 @@ class StudyOptions(RecipeOptions, OutputOptions):
     regions: tuple[str, ...] = option(
         (), "Further regions", "A further region to measure, such as edema.", flag="--region", metavar="NAME"
     )
-    contrasts: bool = option(False, "Contrasts", "Add the features that compare the regions.")
     bin_width: float | None = option(None, "Bin width", "The width of a gray level, in place of a count.", metavar="W")
     bin_count: int | None = option(
         None, "Bin count", "The number of gray levels; by default 32.", metavar="N", minimum=2

@@ -12,6 +12,7 @@ from brainrad.core.formats import StoredFormat
 from brainrad.core.options import REGION_NAME, SEQUENCE_NAME, RecipeOptions, StudyOptions
 from brainrad.core.plain import from_plain, stored, to_plain
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
+from brainrad.features.choices import with_engine_options
 from brainrad.studies.gbm_vs_met import GBM_VS_MET
 from brainrad.studies.search import WAVELET_BANKS, Search
 from brainrad.studies.study import Study
@@ -93,9 +94,6 @@ def _classes(given: tuple[str, ...]) -> dict[str, str]:
 
 
 def _recipe(options: StudyOptions) -> Recipe:
-    # Listing the studies must not load the engine.
-    from brainrad.cohort.extract import chosen_recipe
-
     settings = replace(DEFAULT_RADIOMICS, normalize=options.normalize)
     if options.bin_width is not None or options.bin_count is not None:
         settings = replace(settings, bin_width=options.bin_width, bin_count=options.bin_count)
@@ -110,12 +108,11 @@ def _recipe(options: StudyOptions) -> Recipe:
     recipe = replace(
         _RECIPE,
         sequences=options.sequences or _RECIPE.sequences,
+        tumor_includes=options.tumor_includes or _RECIPE.tumor_includes,
         radiomics=settings,
-        regions=options.regions,
-        rings=options.rings,
-        contrasts=options.contrasts,
+        location=options.location,
     )
-    return chosen_recipe(replace(CUSTOM, recipe=recipe), replace(options.part(RecipeOptions), paper=False))
+    return with_engine_options(recipe.with_regions(options.regions, options.rings), options)
 
 
 def custom_study(options: StudyOptions) -> Study:
