@@ -29,13 +29,13 @@ class Glcm:
         count, self.ng = pairs.shape[:2]
         # With many levels most cells are empty, so only the others are visited.
         cells = (pairs != 0).ravel().nonzero()[0]
-        counts = pairs.take(cells).astype(np.float64)
         self._starts = np.searchsorted(cells, np.arange(count) * self.ng**2)
-        self._total = np.add.reduceat(counts, self._starts)[:, None]
         rows = cells // self.ng
         direction = rows // self.ng
         first = direction * self.ng
         y, x = rows - first, cells - rows * self.ng
+        counts = pairs[direction, y, x].astype(np.float64)
+        self._total = np.add.reduceat(counts, self._starts)[:, None]
 
         def distribution(places: Array, size: int) -> Floats:
             return np.bincount(places, counts, count * size).reshape(count, size) / self._total
@@ -59,7 +59,7 @@ class Glcm:
         # The probability of each visited cell, and the share of the pairs that it stands for.
         total = self._total.take(direction)
         self.shares = counts / total
-        self.cells = (counts + pairs.take(columns * self.ng + y)) / (2 * total) if symmetric else self.shares
+        self.cells = (counts + pairs[direction, x, y]) / (2 * total) if symmetric else self.shares
         self.hx = entropy(self.px)
         self.hy = self.hx if symmetric else entropy(self.py)
         self.hxy = -self.by_direction(np.add, self.shares * np.log2(self.cells + EPSILON))

@@ -16,7 +16,8 @@ from brainrad.features.engine.spline import HORIZON, POLE, mirrored
 
 # A difference falls below the last bit within 28 voxels, and then survives each further voxel one time in four.
 MARGIN = 40
-_CHUNK = 8192
+# This many voxels are evaluated at a time, and this many filtered, to stay in the processor's cache.
+_CHUNK, _SLAB = 4096, 800_000
 
 
 def _first_coefficient(lines: Floats) -> Floats:
@@ -36,12 +37,14 @@ def _first_coefficient(lines: Floats) -> Floats:
     return total / (1 - power * power)
 
 
-def _turned(array: Array, convert: Callable[[Array], Array]) -> Floats:
-    """Bring the last axis to the front, and apply the filter's gain. A plane at a time stays in the cache."""
-    slices, rows, columns = array.shape
-    result, gain = np.empty((columns, slices, rows)), (1 - POLE) * (1 - 1 / POLE) if columns > 1 else 1
-    for index, plane in enumerate(array):
-        np.multiply(convert(np.ascontiguousarray(plane.T)), gain, out=result[:, index], dtype=np.float64)
+def _gain(size: int) -> float:
+    return (1 - POLE) * (1 - 1 / POLE) if size > 1 else 1
+
+
+def _turned(array: Array, convert: Callable[[Array], Array] = np.asarray) -> Floats:
+    """Bring the last axis to the front, and apply the filter's gain."""
+    result = np.asarray(convert(array.transpose(2, 0, 1).copy()), np.float64)
+    result *= _gain(len(result))
     return result
 
 
@@ -74,21 +77,29 @@ def interpolate_as_itk(image: Intensities, places: Sequence[Floats], wanted: Arr
     used = [first[indices.min() : indices.max() + 1] for first, indices in zip(firsts, wanted, strict=True)]
     knots = [mirrored(np.arange(at[0], at[-1] + 4), size) for at, size in zip(used, image.shape, strict=True)]
     window = tuple(slice(max(along.min() - MARGIN, 0), along.max() + MARGIN + 1) for along in knots)
-    array = filled(image.stored[window])
-    for axis in (2, 1, 0):
-        # Three turns bring each axis to the front, and then all back to their places.
-        lines = _turned(array, image.of if axis == 2 else np.asarray)
-        array = _coefficients(lines, knots[axis] - window[axis].start)
+    samples = filled(image.stored[window])
+    along_z, along_y, along_x = (along - side.start for along, side in zip(knots, window, strict=True))
+    # Each turn brings the next axis to the front, and the third brings all back to their places.
+    lines = np.empty((len(samples), len(along_y), len(along_x)))
+    thickness = max(_SLAB // samples[0].size, 1)
+    for start in range(0, len(samples), thickness):
+        slab = _coefficients(_turned(samples[start : start + thickness], image.of), along_x)
+        lines[start : start + thickness] = _coefficients(_turned(slab), along_y).transpose(2, 0, 1)
+    lines *= _gain(len(lines))
+    array = _coefficients(lines, along_z)
     _, rows, columns = array.shape
     flat, values = array.ravel(), np.zeros(wanted.shape[1])
+    # On an old voxel the fourth weight is too small to change a sum.
+    fourth = (np.abs(each[3].take(indices)).max() for each, indices in zip(weights, wanted, strict=True))
+    taps = [4 if weight > 1e-36 else 3 for weight in fourth]
     for start in range(0, len(values), _CHUNK):
         indices, total = wanted[:, start : start + _CHUNK], values[start : start + _CHUNK]
         z, y, x = (first.take(index) - at[0] for first, index, at in zip(firsts, indices, used, strict=True))
         corners = (z * rows + y) * columns + x
-        along_z, along_y, along_x = (each.take(index, axis=1) for each, index in zip(weights, indices, strict=True))
-        in_plane = along_y[:, None] * along_x
-        for k, j, i in product(range(4), repeat=3):
-            term = in_plane[j, i] * along_z[k]
+        of_z, of_y, of_x = (each.take(index, axis=1) for each, index in zip(weights, indices, strict=True))
+        in_plane = of_y[: taps[1], None] * of_x[: taps[2]]
+        for k, j, i in product(*map(range, taps)):
+            term = in_plane[j, i] * of_z[k]
             term *= flat[(k * rows + j) * columns + i :].take(corners)
             total += term
     return values

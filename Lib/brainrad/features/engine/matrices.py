@@ -62,19 +62,23 @@ def pairs_and_runs(grid: GrayLevelGrid, steps: Sequence[Direction]) -> tuple[Arr
     height = top + longest + 1
     small, large = np.min_scalar_type(height), np.min_scalar_type(top * height)
     columns = (grid.levels - 1).astype(large)
-    pairs, continuing = np.empty((len(steps), top, top), np.int32), np.empty((len(steps), longest, top), np.int32)
-    for index, direction in enumerate(steps):
+    counts = np.zeros((len(steps), height * top), np.uint16 if len(columns) < 2**15 else np.int32)
+    for tallies, direction in zip(counts, steps, strict=True):
         step, same = grid.offset(direction), grid.same(direction)
         # A voxel's row is the next one's level if it differs, or else the top level plus the rest of its run.
         rows = _rest_of_runs(same, step, small)[:-step]
         rows += same[:-step].view(np.uint8) * small.type(top)
         cells = np.multiply(np.maximum(rows, grid.flat[step:], out=rows).take(grid.voxels), top, dtype=large)
         cells += columns
-        counts = np.bincount(cells, minlength=height * top).reshape(height, top)
-        pairs[index], continuing[index] = counts[1 : top + 1], counts[top + 1 :]
-    continuing = continuing[:, : np.count_nonzero(continuing.any(axis=(0, 2))) + 1]
+        if 8 * len(cells) < len(tallies):
+            # With many levels and few voxels, most of the time would go into moving zeros.
+            np.add.at(tallies, cells, counts.dtype.type(1))
+        else:
+            tallies[:] = np.bincount(cells, minlength=len(tallies))
+    pairs, continuing = np.split(counts.reshape(-1, height, top)[:, 1:], [top], axis=1)
+    continuing = continuing[:, : np.count_nonzero(continuing.max(axis=0).any(axis=1)) + 1].astype(np.intp)
     alike = continuing.sum(axis=1)
-    pairs.reshape(len(steps), -1)[:, :: top + 1] = alike
+    counts[:, top : top * (top + 1) : top + 1] = alike
     # A run longer than j has exactly one voxel with j more to go.
     longer = np.concatenate([(grid.counts - alike)[:, None], continuing], axis=1)
     return pairs, (longer[:, :-1] - longer[:, 1:]).transpose(0, 2, 1)

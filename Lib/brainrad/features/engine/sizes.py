@@ -14,6 +14,9 @@ class Sizes:
     def __init__(self, counts: Array, sizes: Array | None = None) -> None:
         self.i = np.arange(1.0, counts.shape[1] + 1)
         self.j = np.arange(1.0, counts.shape[2] + 1) if sizes is None else sizes.astype(float)
+        # The weights that emphasize high and low levels, and long and short sizes.
+        self.high, self.long = self.i * self.i, self.j * self.j
+        self.low, self.short = 1 / self.high, 1 / self.long
         self.counts = np.ascontiguousarray(counts, np.float64)
         by_level, by_size = np.einsum("dij->di", self.counts), np.einsum("dij->dj", self.counts)
         self.n = by_size.sum(axis=1)
@@ -40,19 +43,19 @@ GLRLM: Formulas = {
     "GrayLevelNonUniformity": lambda m: m.n * row_dots(m.pi, m.pi),
     "GrayLevelNonUniformityNormalized": lambda m: row_dots(m.pi, m.pi),
     "GrayLevelVariance": lambda m: _variance(m.pi, m.i),
-    "HighGrayLevelRunEmphasis": lambda m: m.pi @ m.i**2,
-    "LongRunEmphasis": lambda m: m.pj @ m.j**2,
-    "LongRunHighGrayLevelEmphasis": lambda m: m.mean(m.i**2, m.j**2),
-    "LongRunLowGrayLevelEmphasis": lambda m: m.mean(m.i**-2, m.j**2),
-    "LowGrayLevelRunEmphasis": lambda m: m.pi @ m.i**-2,
+    "HighGrayLevelRunEmphasis": lambda m: m.pi @ m.high,
+    "LongRunEmphasis": lambda m: m.pj @ m.long,
+    "LongRunHighGrayLevelEmphasis": lambda m: m.mean(m.high, m.long),
+    "LongRunLowGrayLevelEmphasis": lambda m: m.mean(m.low, m.long),
+    "LowGrayLevelRunEmphasis": lambda m: m.pi @ m.low,
     "RunEntropy": lambda m: m.entropy(),
     "RunLengthNonUniformity": lambda m: m.n * row_dots(m.pj, m.pj),
     "RunLengthNonUniformityNormalized": lambda m: row_dots(m.pj, m.pj),
     "RunPercentage": lambda m: 1 / (m.pj @ m.j),
     "RunVariance": lambda m: _variance(m.pj, m.j),
-    "ShortRunEmphasis": lambda m: m.pj @ m.j**-2,
-    "ShortRunHighGrayLevelEmphasis": lambda m: m.mean(m.i**2, m.j**-2),
-    "ShortRunLowGrayLevelEmphasis": lambda m: m.mean(m.i**-2, m.j**-2),
+    "ShortRunEmphasis": lambda m: m.pj @ m.short,
+    "ShortRunHighGrayLevelEmphasis": lambda m: m.mean(m.high, m.short),
+    "ShortRunLowGrayLevelEmphasis": lambda m: m.mean(m.low, m.short),
 }
 
 # The other two families are the same formulas under other names.
