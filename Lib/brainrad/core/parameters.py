@@ -3,6 +3,7 @@
 Each field is the setting of the same name in that file, with its default.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -41,6 +42,10 @@ _COIF1_LOW = (
 _COIF1_HIGH = tuple(tap * (-1) ** (n + 1) for n, tap in enumerate(reversed(_COIF1_LOW)))
 
 
+def _all_positive(numbers: Sequence[float]) -> bool:
+    return all(0 < number < math.inf for number in numbers)
+
+
 @stored("ImageType")
 @dataclass(frozen=True, kw_only=True)
 class ImageType:
@@ -67,6 +72,12 @@ class ImageType:
     lbp_2d_radius: float = 1.0
     lbp_2d_samples: int = 8
     lbp_2d_method: Literal["default", "ror", "uniform", "var"] = "uniform"
+
+    def __post_init__(self) -> None:
+        # A parameter file is checked as it is read, so these guard against a damaged model or table.
+        sizes = (self.bin_width or 1, self.bin_count or 1, self.level, self.lbp_2d_radius, *self.distances, *self.sigma)
+        if not (_all_positive(sizes) and self.distances and len(self.low_pass) == len(self.high_pass) > 1):
+            raise ValueError(f"the settings of the {self.name} image are impossible")
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -111,6 +122,11 @@ class Parameters:
     # These choose a segment, and change no feature of it.
     label: int | None = field(default=None, compare=False)
     label_channel: int | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        spacing = [size or 1 for size in self.resampled_pixel_spacing or ()]
+        if not _all_positive([*spacing, self.normalize_scale, self.remove_outliers or 1, self.pad_distance + 1]):
+            raise ValueError("the spacing, the padding or the normalization is impossible")
 
     @property
     def measures_intensities(self) -> bool:

@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.errors import MaskError
+from brainrad.core.errors import LimitError, MaskError
 from brainrad.core.parameters import FeatureClass, ImageType
 from brainrad.features.engine.firstorder import first_order_features
 from brainrad.features.engine.glcm import GLCM, Glcm
 from brainrad.features.engine.grid import Direction, GrayLevelGrid, directions
-from brainrad.features.engine.levels import gray_levels
+from brainrad.features.engine.levels import MAX_FILTERED_LEVELS, gray_levels
 from brainrad.features.engine.matrices import dependences, pairs_and_runs, tone_differences
 from brainrad.features.engine.names import chosen_names
 from brainrad.features.engine.ngtdm import ngtdm_features
@@ -20,6 +20,7 @@ from brainrad.features.engine.sizes import GLDM, GLRLM, GLSZM, Sizes
 from brainrad.features.engine.zones import zone_sizes
 
 Terms = TypeVar("Terms")
+_MAX_CELLS = 13 * (MAX_FILTERED_LEVELS + 1) ** 2
 _NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
 
 
@@ -79,6 +80,11 @@ class _Matrices:
     def _glcm(self) -> Glcm:
         grid, image = self.grid, self.image
         steps = directions(image.distances, image.axes)
+        if len(steps) * grid.top**2 > _MAX_CELLS:
+            raise LimitError(
+                f"The parameter file's distances give {len(steps):,} directions, which is too many for "
+                f"{grid.top:,} gray levels. Use shorter distances or wider bins."
+            )
         pairs, _ = self._pairs_and_runs if steps == self.steps else pairs_and_runs(grid, steps)
         paired = self._paired(steps)
         if not paired.any():
