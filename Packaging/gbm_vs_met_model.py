@@ -99,7 +99,7 @@ def shipped(model: Model) -> Model:
             f" {SOURCE}. The authors have not reviewed this model, and it is not that of Bijari et al."
         ),
         limits=(
-            "One source, and no external test of its sensitivity for metastasis.",
+            "One source, and no external test of its sensitivity for metastasis: it missed the one that we could try.",
             "What the table's masks include, and that its intensities were normalized linearly, are inferred.",
             "Its family of features was chosen after a look at the table, so its validation may flatter it.",
             "Any other lesion, such as lymphoma or an abscess, is forced into one of the two classes.",
