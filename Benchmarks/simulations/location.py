@@ -57,6 +57,8 @@ def children(seed: int = 1) -> tuple[Tiles, Tiles]:
             continue
         seconds.append(time.process_time() - start)
         found[f"{site}: {prediction.diagnostics['location']}, {prediction.diagnostics['location_side']}"] += 1
+        if prediction.diagnostics["location"] not in ("brainstem", "cerebellum"):
+            print(f"{title}: {prediction.diagnostics['location']}", flush=True)
         found.update(f"turned away for {objection.check}" for objection in prediction.objections)
         for outline in prediction.outlines:
             tiles[outline.region].append((title, outline))

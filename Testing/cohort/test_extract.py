@@ -119,7 +119,7 @@ def test_segments_are_found_by_their_names(tmp_path):
         write_mask(tmp_path / patient / "Segmentation.seg.nrrd", names=names)
     table = run(tmp_path, "posterior-fossa")
     assert table.frame["T2_Ratio"].tolist() == [pytest.approx(700 / 500, rel=0.02)]
-    assert "No parenchyma region" in table.left_out["b"]
+    assert "no parenchyma region, and none can be placed" in table.left_out["b"]
 
 
 def test_readings_and_changed_masks_follow_the_first_reading(cohort):
@@ -220,10 +220,10 @@ def test_a_table_never_replaces_a_sheet_that_it_is_made_from(cohort, measured, s
 def test_clinical_values_keep_the_roles_that_the_label_sheet_gave_them(cohort, tmp_path):
     (cohort / "labels.csv").write_text("patient,ADC,stage\n000,0.6,1\n001,0.7,2\nx,1,a\ny,1,b\nz,1,c\n")
     returned = run(cohort, out=tmp_path / "t.csv", values={"field": "1,5", "label": "1"})
-    assert (returned.notes, returned.cohort_notes[1]) == ((), "In labels.csv but not in the cohort: x, y and z.")
+    assert (returned.notes, returned.cohort_notes[2]) == ((), "In labels.csv but not in the cohort: x, y and z.")
     for table in (returned, read_table(tmp_path / "t.csv")):
-        assert table.clinical == ("ADC", "stage", "field")
-        assert table.frame.loc[0, ["label", *table.clinical]].tolist() == ["1", 0.6, "1", 1.5]
+        assert table.roles.unused == ("ADC", "stage", "field")
+        assert table.frame.loc[0, ["label", *table.roles.unused]].tolist() == ["1", 0.6, "1", 1.5]
 
 
 @pytest.mark.parametrize("damage", [lambda own, other: own[:-9], lambda own, other: b"", lambda own, other: other])

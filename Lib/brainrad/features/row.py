@@ -82,10 +82,10 @@ def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
             yield row
 
 
-def placed_parenchyma(case: Case, recipe: Recipe) -> Mask:
-    """Return the parenchyma that `measure` places for a case that has none, so that the user can edit it."""
-    placed, remarks = _place(case, recipe)
-    scan = next((scan for scan in placed if scan.sequence == remarks.diagnostics.get("drawn_on")), placed[0])
+def placed_parenchyma(case: Case, recipe: Recipe, sequence: str | None) -> Mask:
+    """Return the parenchyma that `measure` places for a case that has none, on `sequence` if that is measured."""
+    placed, _ = _place(case, recipe)
+    scan = next((scan for scan in placed if scan.sequence == sequence), placed[0])
     return found_mask(scan.rois[PARENCHYMA].patch, scan.volume, reference=scan.sequence, how=PLACED)
 
 

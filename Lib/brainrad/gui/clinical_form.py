@@ -27,6 +27,8 @@ class ClinicalForm:
 
     def show(self, model: Model | None, values: Mapping[str, Value]) -> None:
         columns = {known.name: Input(known.name, clinical=True) for known in self._study.clinical}
+        if model and model.scope.takes_age:
+            columns.setdefault("age", Input("age", clinical=True))
         if model:
             sites = [column for column in model.pipeline.inputs if column.name == SITE]
             columns |= {column.name: column for column in (*model.needed_clinical, *sites)}
@@ -49,7 +51,7 @@ class ClinicalForm:
     def _build(self, columns: tuple[Input, ...]) -> None:
         clear(self.widget)
         self._columns, self.fields = columns, {}
-        units = {known.name: known.unit for known in self._study.clinical}
+        units = {"age": _("years")} | {known.name: known.unit for known in self._study.clinical}
         tooltip = _("The prediction follows a change at once.")
         for line, column in enumerate(columns):
             if column.levels:

@@ -63,6 +63,8 @@ class InputsForm:
             draw.text = _("Edit") if Role(region) in inputs.regions else _("Draw")
             draw.enabled = bool(inputs.volumes)
         self.includes.text = _("Outline: {what}.").format(what=includes)
+        placed = _("Apply places one in the cerebellum, which you can then edit.")
+        self.placement.text = placed if selection.places_parenchyma else PLACEMENT
         self.placement.visible = (
             PARENCHYMA in self._regions and bool(inputs.volumes) and not selection.is_drawn(Role(PARENCHYMA))
         )

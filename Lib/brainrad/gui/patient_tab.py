@@ -7,9 +7,10 @@ from dataclasses import replace
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.core.case import TUMOR, Case
+from brainrad.core.case import TUMOR, Case, Mask
 from brainrad.core.errors import BrainradError
 from brainrad.core.measurement import Outline
+from brainrad.features.row import placed_parenchyma
 from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.clinical_form import ClinicalForm
 from brainrad.gui.exports import Exports
@@ -18,7 +19,8 @@ from brainrad.gui.model_list import ModelList
 from brainrad.gui.result_view import ResultView
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
-from brainrad.gui.widgets import ERROR, Notice, button, column, reveal
+from brainrad.gui.widgets import ERROR, Notice, button, column, reveal, tip
+from brainrad.models.prior import with_prior
 from brainrad.scene.grids import to_ras
 from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
@@ -42,6 +44,13 @@ class PatientTab:
         self.form = InputsForm(self.selection, self.error, self._edited)
         self.models = ModelList(logic, self.error, self._edited)
         self.form.add_row(_("Model:"), self.models.widget)
+        self.prior = qt.QLineEdit()
+        self.prior.placeholderText = _("As in the training patients")
+        self.prior.toolTip = tip(
+            _("Each class's share of your patients, such as MB=40%, EP=10%. A share of 0 rules a class out.")
+        )
+        self.prior.connect("editingFinished()", self._edited)
+        self._prior_heading = self.form.add_row(_("Local mix:"), self.prior)
         self.clinical = ClinicalForm(logic.study, self._entered)
         self.clinical.widget.layout().setColumnMinimumWidth(0, self.form.heading_width)
         self.result_view = ResultView(self._jump)
@@ -101,6 +110,7 @@ class PatientTab:
         self.models.restore(model, inputs, kept)
         with suppress(BrainradError):
             self.selection.follow_model(self.models.model)
+        self.prior.text = result.prior if result else ""
         if result:
             self._present(result)
             try:
@@ -127,8 +137,10 @@ class PatientTab:
         try:
             model = self.models.model
             self.clinical.show(model, self.selection.inputs.clinical)
+            self.prior.visible = self._prior_heading.visible = model is not None
             if model:
                 recipe_of(model)
+                with_prior(model, self.prior.text)
                 model.require_inputs(sequences=self.inputs.volumes, clinical=self.inputs.clinical)
         except BrainradError as error:
             problem = problem or str(error)
@@ -144,8 +156,9 @@ class PatientTab:
         try:
             if not result.is_of(self.models.model):
                 return False
-            if (clinical := self.clinical.values()) != result.clinical:
-                self._present(result.predicted(clinical=clinical), redraw=True)
+            clinical, prior = self.clinical.values(), self.prior.text
+            if (clinical, prior) != (result.clinical, result.prior):
+                self._present(result.predicted(clinical=clinical, prior=prior), redraw=True)
         except BrainradError as error:
             self.error.say(str(error) if any(self.selection.inputs.clinical.values()) else "")
             return False
@@ -171,10 +184,24 @@ class PatientTab:
                 reference_volume_warnings(study, inputs),
                 change_token(inputs),
             )
-            self.measuring.run(
-                lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
-                lambda result: self._measured(result, case, token),
-            )
+            if self.selection.places_parenchyma:
+                recipe, drawn = recipe_of(model) if model else study.recipe, self.selection.drawing_volume()
+                sequence = next((name for name, node in inputs.volumes.items() if node is drawn), None)
+                self.measuring.run(
+                    lambda: placed_parenchyma(case, recipe, sequence), lambda mask: self._placed(mask, token)
+                )
+            else:
+                self.measuring.run(
+                    lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
+                    lambda result: self._measured(result, case, token),
+                )
+        self.refresh()
+
+    def _placed(self, parenchyma: Mask, token: object) -> None:
+        """Add the segment and go on to measure, unless the inputs have changed meanwhile."""
+        if change_token(self.selection.inputs) == token:
+            self.selection.add_parenchyma(parenchyma)
+            self._apply()
         self.refresh()
 
     def _failed(self, error: Exception) -> None:
@@ -184,6 +211,8 @@ class PatientTab:
     def _measured(self, result: PatientResult, case: Case, token: object) -> None:
         self._token = token
         self.ranging.drop()
+        with suppress(BrainradError):  # The status says what is wrong with the local mix.
+            result = result.predicted(prior=self.prior.text)
         self._present(result, redraw=True, first=True)
         self.refresh()
         drawn_on = result.measurement.diagnostics.get("drawn_on")

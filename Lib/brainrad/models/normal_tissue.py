@@ -11,8 +11,8 @@ from brainrad.models.reference import TrainingReference
 
 # How the log ratio of one normal region to another varies: on each sequence, and on all at once, as with a coil.
 _OWN_SD, _SHARED_SD = 0.12, 0.08
-# Far from 1, ratios can be less unlike normal brain than unlike the tumors, and still be neither.
-_MAX_RATIO = 1.24
+# Beyond these, ratios can be less unlike normal brain than unlike the tumors, and still be neither.
+_NORMAL_RATIOS = (0.81, 1.4)
 # The share of the model's own kind of patients that the check may turn away.
 _COST = 0.01
 # The sequences are enough to tell where the check would catch this share of normal regions.
@@ -26,10 +26,10 @@ def looks_normal(reference: TrainingReference, names: Sequence[str], counts: tup
         return False
     columns = reference.ranges[-1].columns
     given = tuple(int(i) for i in columns if names[i].endswith(RATIO) and reference.logged[i] and row[i] > 0)
-    log_ratios = np.log(row[list(given)])
-    if not given or np.abs(log_ratios).max() > np.log(_MAX_RATIO):
+    ratios = row[list(given)]
+    if not given or ratios.min() < _NORMAL_RATIOS[0] or ratios.max() > _NORMAL_RATIOS[1]:
         return False
-    return bool(_log_odds(reference, given, log_ratios[None])[0] > _threshold(reference, given, counts))
+    return bool(_log_odds(reference, given, np.log(ratios)[None])[0] > _threshold(reference, given, counts))
 
 
 def _tumor_covariance(reference: TrainingReference, given: tuple[int, ...]) -> Floats:

@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import slicer
-
-from brainrad.charts.colors import region_color
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.core.case import PARENCHYMA, TUMOR, Role, Scan
 from brainrad.core.errors import BrainradError, MaskError
@@ -20,8 +17,7 @@ from brainrad.scene.grids import from_image
 from brainrad.scene.headers import keep_header
 from brainrad.scene.inputs import Inputs, match_regions, regions_of
 from brainrad.scene.outputs import children, remove_node
-from brainrad.scene.plots import rgb
-from brainrad.scene.segments import available_segments, find_segments
+from brainrad.scene.segments import add_segment, available_segments, find_segments
 from brainrad.studies.study import Study
 
 # Marks what was opened from a cohort's grid.
@@ -36,7 +32,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     node.SetReferenceImageGeometryParameterFromVolumeNode(volumes.get("T1CE") or next(iter(volumes.values())))
     for name, region in case.regions.items():
         if region.shared:
-            _add_segment(node, region.shared.image, region.shared.name, name)
+            add_segment(node, region.shared.image, region.shared.name, name)
     node.CreateDefaultDisplayNodes()
     scene.GetSubjectHierarchyNode().CreateItem(examination, node)
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
@@ -117,16 +113,8 @@ def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, v
         node.SetReferenceImageGeometryParameterFromVolumeNode(volumes[read.reference])
     for segment in read.segments:
         inside = read.labels.array[..., segment.layer] == segment.value
-        _add_segment(node, Volume(inside, read.labels.affine).image(), segment.name, region_of(segment.name) or TUMOR)
+        add_segment(node, Volume(inside, read.labels.affine).image(), segment.name, region_of(segment.name) or TUMOR)
     return node
-
-
-def _add_segment(node: Any, image: Any, name: str, region: str) -> None:
-    voxels, matrix = from_image(image)
-    labelmap = slicer.vtkOrientedImageData()
-    labelmap.ShallowCopy(voxels)
-    labelmap.SetImageToWorldMatrix(matrix)
-    node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, name, rgb(region_color(region)))
 
 
 def _remove_opened(scene: Any) -> None:

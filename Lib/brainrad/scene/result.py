@@ -21,6 +21,7 @@ from brainrad.imaging.volume import Volume, bounding_box, round_header_values
 from brainrad.models.file import model_to_bytes
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
+from brainrad.models.prior import with_prior
 from brainrad.scene.grids import as_array, placed, voxels
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.outputs import all_features
@@ -44,12 +45,15 @@ class PatientResult:
     # The model's shipped name or path. Without a model, only features were measured.
     model_key: str = ""
     model: Model | None = None
+    # The local mix of classes, as it was typed.
+    prior: str = ""
     prediction: Prediction | None = None
 
     def predicted(self, **changes: Any) -> "PatientResult":
         """Return this result with some fields changed, and with the prediction that follows. Nothing is measured."""
         new = replace(self, **changes)
-        prediction = predict_measured(new.model, new.measurement, new.clinical, new.perturbed) if new.model else None
+        model = new.model and with_prior(new.model, new.prior)
+        prediction = predict_measured(model, new.measurement, new.clinical, new.perturbed) if model else None
         return replace(new, prediction=prediction)
 
     def is_of(self, model: Model | None) -> bool:

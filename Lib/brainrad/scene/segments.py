@@ -13,15 +13,18 @@ import SimpleITK as sitk
 import slicer
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
+from brainrad.charts.colors import region_color
 from brainrad.core.case import FileGrid
 from brainrad.core.errors import MaskError
 from brainrad.imaging.masks import whole_labels
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.imaging.read import read_file
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
-from brainrad.scene.grids import to_world, voxels
+from brainrad.scene.grids import from_image, to_world, voxels
 from brainrad.scene.headers import file_of, header_of
+from brainrad.scene.plots import rgb
 from brainrad.scene.subjects import SOURCE
 
 LABELMAP = "Binary labelmap"
@@ -123,6 +126,19 @@ def _check_not_truncated(node: Any) -> None:
 def _is_truncated(path: str, modified: float) -> bool:
     stored = sitk.GetArrayFromImage(read_file(Path(path), MaskError))
     return stored.dtype.kind == "f" and bool((np.abs(whole_labels(stored) - np.trunc(stored)) > 0.75).any())
+
+
+def add_segment(node: Any, image: sitk.Image, name: str, region: str) -> Segments:
+    """Add a segment with a region's color, where the views would show `image`."""
+    data, matrix = from_image(image)
+    labelmap = slicer.vtkOrientedImageData()
+    labelmap.ShallowCopy(data)
+    labelmap.SetImageToWorldMatrix(matrix)
+    if parent := node.GetParentTransformNode():
+        from_world = vtkGeneralTransform()
+        parent.GetTransformFromWorld(from_world)
+        slicer.vtkOrientedImageDataResample.TransformOrientedImage(labelmap, from_world)
+    return Segments(node, (node.AddSegmentFromBinaryLabelmapRepresentation(labelmap, name, rgb(region_color(region))),))
 
 
 def _labelmaps(segmentation: Any, ids: Sequence[str]) -> list[Any]:

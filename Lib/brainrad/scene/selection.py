@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from brainrad.charts.colors import region_color
-from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Role
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Mask, Role
 from brainrad.core.errors import BrainradError
 from brainrad.core.options import RegionOptions
 from brainrad.imaging.segments import NO_SEGMENT
@@ -13,7 +13,7 @@ from brainrad.models.model import Model
 from brainrad.scene.headers import header_of, keep_header
 from brainrad.scene.inputs import Inputs, match_regions
 from brainrad.scene.plots import rgb
-from brainrad.scene.segments import Segments, is_empty, segment_names
+from brainrad.scene.segments import Segments, add_segment, is_empty, segment_names
 from brainrad.scene.subjects import (
     NodeOrigin,
     check_nodes_belong_together,
@@ -132,6 +132,8 @@ class InputSelection:
             text = _("Choose a volume for {others} or {last}.") if others else _("Choose the {last} volume.")
             return text.format(others=", ".join(others), last=last)
         for region in self._required:
+            if region == PARENCHYMA and self.places_parenchyma:
+                continue
             if not all({Role(region), Role(region, name)} & inputs.regions.keys() for name in sequences):
                 if region == TUMOR:
                     return _("Choose the tumor segment, or draw it.")
@@ -146,6 +148,19 @@ class InputSelection:
         except BrainradError as error:
             return str(error)
         return ""
+
+    @property
+    def places_parenchyma(self) -> bool:
+        """Whether Apply first places the parenchyma. A phantom has no cerebellum to find."""
+        chosen = any(role.region == PARENCHYMA for role in self.inputs.regions)
+        return PARENCHYMA in self.regions and not (chosen or self.inputs.synthetic)
+
+    def add_parenchyma(self, mask: Mask) -> None:
+        """Make a placed parenchyma a segment, which is then measured and edited as a drawn one is."""
+        node = self.segmentation or self.inputs.segmentations[0]
+        lesion = self.inputs.options.lesion
+        self.choose_segments(Role(PARENCHYMA), add_segment(node, mask.image, mask.name, PARENCHYMA))
+        self.inputs = self.inputs.with_options(lesion=lesion)
 
     def is_drawn(self, role: Role) -> bool:
         return role in self.inputs.regions and not is_empty(self.inputs.regions[role])

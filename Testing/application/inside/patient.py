@@ -325,7 +325,7 @@ def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(
     volumes, _ = drive.load_folder(Path(data) / "mri" / "diffusion")
     patient = settle(panel).patient
     assert patient.inputs.volumes == volumes
-    assert patient.status.text == "Choose the parenchyma segment, or draw it."
+    assert patient.apply.enabled
     assert patient.form.placement.visible
     drive.pick(patient.form.drawn_on, "DWI")
     press(panel, patient.form.draw["parenchyma"])
@@ -340,6 +340,37 @@ def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(
     assert patient.result, patient.error.text
     assert patient.result.measurement.features["DWI_Ratio"] > 1.2 > 1 > patient.result.measurement.features["ADC_Ratio"]
     assert "ratio" in drive.plotted().GetTitle()
+
+
+def test_apply_places_the_parenchyma_as_a_segment_and_a_stroke_gets_no_diagnosis(data):
+    panel, folder = fresh(FOSSA), Path(data) / "mri" / "diffusion"
+    volumes, _ = drive.load_folder(folder)
+    patient = settle(panel).patient
+    press(panel, patient.apply)
+    assert patient.result, patient.error.text
+    assert "above the tentorium" in patient.result_view.verdict.text
+    placed = patient.inputs.regions[Role("parenchyma")]
+    assert placed.names == ("Parenchyma (placed)",)
+    case = read_case({name: folder / f"{name.lower()}.nii.gz" for name in volumes}, folder / "seg.nii.gz")
+    wanted = predict("posterior-fossa", case, ranges=False).features
+    found = patient.result.measurement.features
+    np.testing.assert_allclose([found[name] for name in wanted], list(wanted.values()), rtol=0.02)
+    assert not patient.stale
+    drive.erase_a_voxel(placed)
+    patient.refresh()
+    assert patient.stale
+
+
+def test_the_result_follows_the_age_and_the_local_mix():
+    panel = phantom_with_result()
+    patient, first = panel.patient, panel.patient.result.prediction.call
+    drive.type_in(patient.clinical.fields["age"], 2)
+    drive.type_in(patient.prior, f"{first}=0")
+    assert settle(panel).patient.result.prediction.probabilities[first] == 0
+    assert "ATRT" in patient.result_view.verdict.text
+    drive.type_in(patient.clinical.fields["age"], 40)
+    assert settle(panel).patient.result_view.verdict.text.startswith("No diagnosis.")
+    drive.type_in(patient.prior, "")
 
 
 def _mirrored_disk(tumor, volume):

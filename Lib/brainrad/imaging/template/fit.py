@@ -1,5 +1,6 @@
 """Fit the head template to a scan of any sequence by mutual information, on one thread so that the result repeats."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -26,6 +27,9 @@ _BONE, _FAT = 0.6, 1.4
 # A fit is trusted where the scan holds this share of the brain, the head has a size and shape that heads have, and
 # the edges inside it run as the template's do.
 _MIN_COVERED, _SCALES, _MAX_STRETCH, _MIN_AGREEMENT = 0.85, (0.5, 1.25), 1.4, 0.012
+# A blurred scan has few edges. Without a skull, the brain's outline can vouch for the fit in their place.
+_MIN_OVERLAP = 0.91
+_MAX_SHIFT_MM = 12.0
 # No further fit is tried after one that agrees this well.
 _GOOD_AGREEMENT = 0.035
 
@@ -56,6 +60,8 @@ class _Level:
 
 
 _COARSE, _FINE = _Level(6, 2500, 3, 0.3), _Level(3.5, 10000, 1.5, 0.1)
+# This level compares the posterior fossa and its surroundings, and only shifts.
+_FOSSA = _Level(3.5, 4000, 1.5, 0.1)
 
 
 def moved(points: Floats, matrix: Floats) -> Floats:
@@ -65,19 +71,34 @@ def moved(points: Floats, matrix: Floats) -> Floats:
 
 def fit_template(small: sitk.Image, *, skull: bool) -> Floats | None:
     """Return the matrix from the template's points to an overview's, or None where the fit cannot be trusted."""
-    best, best_agreement = None, _MIN_AGREEMENT
+    best, best_agreement = None, 0.0
     for fit in _fits_with_skull(small) if skull else [_fit_to_brain(small)]:
-        matrix = np.eye(4)
-        # Rounded far below the fit's accuracy, so that a platform's last digits cannot move a voxel.
-        matrix[:3, :3] = np.reshape(fit.GetMatrix(), (3, 3)).round(3)
-        matrix[:3, 3] = np.round(fit.TransformPoint((0, 0, 0)), 1)
-        if not _is_like_a_head(matrix) or _covered(Volume.stored(small), matrix) < _MIN_COVERED:
+        if not _is_like_a_head(_matrix(fit)) or _covered(Volume.stored(small), _matrix(fit)) < _MIN_COVERED:
             continue
         if (agreement := edge_agreement(_brain(), small, fit)) > best_agreement:
-            best, best_agreement = matrix, agreement
+            best, best_agreement = fit, agreement
         if agreement >= _GOOD_AGREEMENT:
             break
-    return best
+    if best is None or (best_agreement < _MIN_AGREEMENT and (skull or _overlap(small, best) < _MIN_OVERLAP)):
+        return None
+    return _matrix(_shifted_to_fossa(best, small, skull))
+
+
+def _matrix(fit: sitk.AffineTransform) -> Floats:
+    """Round a fit far below its accuracy, so that a platform's last digits cannot move a voxel."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.reshape(fit.GetMatrix(), (3, 3)).round(3)
+    matrix[:3, 3] = np.round(fit.TransformPoint((0, 0, 0)), 1)
+    return matrix
+
+
+def _shifted_to_fossa(fit: sitk.AffineTransform, image: sitk.Image, skull: bool) -> sitk.AffineTransform:
+    """Move a fit of the whole head a little, to where the posterior fossa matches best."""
+    if skull:
+        image = sitk.Minimum(image, float(np.percentile(sitk.GetArrayViewFromImage(image), 95)))
+    shifted = sitk.AffineTransform(fit.GetMatrix(), fit.GetTranslation(), _CENTER)
+    _optimize(shifted, _shrunk(image, _FOSSA), skull, _FOSSA)
+    return shifted if math.dist(shifted.GetTranslation(), fit.GetTranslation()) <= _MAX_SHIFT_MM else fit
 
 
 def _fit_to_brain(brain: sitk.Image) -> sitk.AffineTransform:
@@ -132,7 +153,11 @@ def _fixed(skull: bool, level: _Level) -> tuple[sitk.Image, sitk.Image]:
     """Return the template with or without its skull, and the part of it that is compared, which has no face or neck."""
     head = template()
     image = Volume(np.minimum(head.gray.array, _BRIGHTEST), head.gray.affine).image() if skull else _brain()
-    return _shrunk(image, level), Volume(head.depth_mm >= (-20 if skull else -10), head.gray.affine).image()
+    compared = head.depth_mm >= (-20 if skull else -10)
+    if level == _FOSSA:
+        fossa = Volume(np.isin(head.compartments, (1, 2)), head.gray.affine).image()
+        compared = (head.depth_mm >= -10) & (sitk.GetArrayFromImage(sitk.BinaryDilate(fossa, [4] * 3)) > 0)
+    return _shrunk(image, level), Volume(compared, head.gray.affine).image()
 
 
 def _center_and_size(brain: sitk.Image) -> tuple[Floats, float]:
@@ -155,12 +180,12 @@ def _optimize(transform: sitk.AffineTransform, moving: sitk.Image, skull: bool, 
     method.SetMetricAsMattesMutualInformation(24)
     method.SetMetricFixedMask(mask)
     method.SetMetricSamplingStrategy(method.RANDOM)
-    method.SetMetricSamplingPercentage(level.samples / compared, seed=1)
+    method.SetMetricSamplingPercentage(min(level.samples / compared, 1), seed=1)
     method.MetricUseFixedImageGradientFilterOff()
     method.MetricUseMovingImageGradientFilterOff()
     method.SetInterpolator(sitk.sitkLinear)
     method.SetOptimizerAsRegularStepGradientDescent(level.first_step_mm, level.last_step_mm, 50, 0.7, 1e-9)
-    method.SetOptimizerScales([_LEVER_MM**2] * 9 + [1.0] * 3)
+    method.SetOptimizerScales([1e12 if level == _FOSSA else _LEVER_MM**2] * 9 + [1.0] * 3)
     method.SetInitialTransform(transform, inPlace=True)
     try:
         method.Execute(fixed, moving)
@@ -183,3 +208,9 @@ def _covered(scan: Volume, matrix: Floats) -> float:
     brain = 2 * np.argwhere(head.depth_mm[::2, ::2, ::2] > 0)
     indices = moved(brain, np.linalg.solve(scan.affine, matrix @ head.gray.affine))
     return float(((indices > -0.5) & (indices < np.array(scan.array.shape) - 0.5)).all(axis=1).mean())
+
+
+def _overlap(brain: sitk.Image, fit: sitk.AffineTransform) -> float:
+    """Return the Dice coefficient of a stripped brain with the template's."""
+    ours, theirs = template().depth_mm > 0, sitk.GetArrayFromImage(sitk.Resample(brain, _brain(), fit)) > AIR
+    return float(2 * np.count_nonzero(ours & theirs) / (np.count_nonzero(ours) + np.count_nonzero(theirs)))

@@ -15,15 +15,14 @@ from brainrad.imaging.volume import Patch, Volume
 # These rules decide every ratio of a patient without a drawn parenchyma. Changing one changes what models predict.
 _RADIUS_MM, _HALF_HEIGHT_MM = 5.0, 2.5
 # The disk's center is sought this far around the deep white matter of either hemisphere, in the template's LPS mm.
-_DEEP, _REACH, _STEP_MM = np.array([23.0, 56.0, -36.0]), np.array([14, 16, 10]), 2.5
+_DEEP, _REACH, _STEP_MM = np.array([23.0, 55.0, -31.0]), np.array([15, 18, 8]), 2.5
 # The disk stays this far from the tumor, and at a cost within the larger distance, where edema is likeliest.
 _CLEAR_MM, _WIDE_BERTH_MM = 5.0, 15.0
 # What a millimeter from the deep white matter, or into that berth, costs. A relative SD of 1% costs 0.01.
 _PER_MM_AWAY, _PER_MM_NEAR = 0.003, 0.004
-# Fluid and edema are bright on some sequences and dark on others, so normal tissue is at this percentile of the disks.
-_NORMAL_PERCENTILE = {"T2": 25, "FLAIR": 35, "ADC": 25, "T1": 65}
-# A disk that is this much brighter than most of the brain, on these sequences, is edema or a cyst.
-_MAX_BRIGHTNESS = {"T2": 1.5, "FLAIR": 1.5, "ADC": 1.4}
+# On these sequences a disk is edema or a cyst where it is this much brighter than most of the brain, or than the
+# darkest tenth of the disks.
+_FLUID_IS_BRIGHT, _OVER_BRAIN, _OVER_DISKS = ("T2", "FLAIR", "ADC"), 1.5, 1.3
 
 
 def find_parenchyma(placement: Placement) -> Region:
@@ -110,7 +109,10 @@ def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) ->
     if not (brain := typical_intensity(find_head(volume).values())):
         # These are z-scores, which the ratio refuses in plainer words.
         return np.where(usable, 0.0, np.inf)
-    normal = np.percentile(means, _NORMAL_PERCENTILE.get(sequence, 50))
-    sound = (sds < MAX_RELATIVE_SD * means) & (means < _MAX_BRIGHTNESS.get(sequence, np.inf) * brain)
-    costs[usable] = np.where(sound, (sds + np.abs(means - normal)) / normal, np.inf)
+    sound = sds < MAX_RELATIVE_SD * means
+    if sequence in _FLUID_IS_BRIGHT:
+        sound &= means < min(_OVER_BRAIN * brain, _OVER_DISKS * np.percentile(means, 10))
+    if sound.any():
+        typical = np.median(means[sound])
+        costs[usable] = np.where(sound, (sds + 3 * np.abs(means - typical)) / typical, np.inf)
     return costs

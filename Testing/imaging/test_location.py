@@ -1,0 +1,125 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+import brainrad
+from brainrad.core.case import Case, Mask, Region, Scan
+from brainrad.core.errors import MaskError
+from brainrad.core.feature_names import LOCATION_FEATURES
+from brainrad.core.recipe import Recipe
+from brainrad.features.row import measure
+from brainrad.imaging.head import find_head
+from brainrad.imaging.skull import shows_skull
+from brainrad.imaging.template import fit
+from brainrad.imaging.volume import Volume
+from Testing.imaging import fossa
+
+RECIPE = Recipe(sequences=("T1CE",), tumor_includes="", ratios=True, location=True)
+HEAD = fit.template()
+# The left, posterior and superior mm of each of the template's voxels.
+POINTS = fit.moved(np.moveaxis(np.indices(HEAD.depth_mm.shape), 0, -1), HEAD.gray.affine)
+POSE = np.eye(4)
+POSE[:3] = np.c_[0.75 * np.reshape(sitk.Euler3DTransform((0, 0, 0), 0.3, 0.1, -0.2).GetMatrix(), (3, 3)), (40, -9, 70)]
+
+
+def scan_of(voxels, tags=None):
+    return Scan(Volume(voxels.astype(np.float32), POSE @ HEAD.gray.affine).image(), "T1CE", tags or {})
+
+
+@pytest.fixture(scope="module")
+def small_head():
+    """The template itself, shrunk, turned and moved, so that where everything lies is known."""
+    return scan_of(HEAD.gray.array, {"0010|1010": "030M", "0018|0087": "3"})
+
+
+def with_ball(scan, center, radius=9):
+    ball = Volume(np.linalg.norm(POINTS - center, axis=-1) < radius, POSE @ HEAD.gray.affine)
+    return Case(scans={"T1CE": scan}, regions={"tumor": Region(Mask(ball.image(), "ball"))})
+
+
+@pytest.mark.parametrize(
+    ("center", "location", "side"),
+    [
+        ((0, 24, -32), "brainstem", "midline"),
+        ((0, 50, -32), "cerebellum", "midline"),
+        ((25, 58, -35), "cerebellum", "left"),
+        ((-30, 0, -28), "supratentorial", "right"),
+        ((20, 80, 5), "supratentorial", "left"),
+    ],
+)
+def test_a_lesion_is_located_and_the_parenchyma_keeps_clear_of_it(small_head, center, location, side):
+    measured = measure(with_ball(small_head, center), RECIPE)
+    assert (measured.diagnostics["location"], measured.diagnostics["location_side"]) == (location, side)
+    assert measured.features[f"location_{location}"] > 0.9
+    assert measured.features["location_from_midline_mm"] == pytest.approx(abs(center[0]), abs=2)
+    assert measured.diagnostics["parenchyma_segments"] == "Parenchyma (placed)"
+    placed = fit.moved(np.array(measured.outlines[1].center), np.linalg.inv(POSE))
+    assert np.linalg.norm((abs(placed[0]), *placed[1:]) - np.array([23, 55, -32])) < 20
+    assert np.linalg.norm(placed - center) > 9 + 10
+
+
+def test_the_scans_facts_and_the_age_in_its_tags_are_recorded(small_head):
+    found = measure(with_ball(small_head, (0, 24, -32)), RECIPE).diagnostics
+    wanted = {"T1CE_pixel_mm": 1.5, "T1CE_slice_mm": 1.5, "T1CE_field_t": 3, "T1CE_skull": 1, "age_years": 2.5}
+    assert {name: found[name] for name in wanted} == wanted
+
+
+def test_the_same_voxels_give_the_same_fit_in_any_storage_order(small_head):
+    turned = replace(small_head, image=sitk.DICOMOrient(small_head.image, "ASL"))
+    first, second = (measure(with_ball(scan, (0, 50, -32)), RECIPE).features for scan in (small_head, turned))
+    assert first == second
+
+
+@pytest.mark.parametrize("kind", ["cropped", "test object"])
+def test_where_the_template_does_not_fit_location_is_not_checked(small_head, kind):
+    ellipsoid = 100.0 * (np.linalg.norm((POINTS - (0, 18, 10)) / (70, 85, 70), axis=-1) < 1)
+    scan = replace(small_head, image=small_head.image[:, :, :35]) if kind == "cropped" else scan_of(ellipsoid)
+    case = with_ball(scan, (0, 24, -32))
+    with pytest.raises(MaskError, match="none can be placed"):
+        measure(case, RECIPE)
+    drawn = replace(case, regions={**case.regions, "parenchyma": with_ball(scan, (23, 55, -32), 6).tumor})
+    measured = measure(drawn, RECIPE)
+    assert measured.diagnostics["location"] == "not checked"
+    assert np.isnan([measured.features[name] for name in LOCATION_FEATURES]).all()
+    prediction = brainrad.predict("posterior-fossa", drawn, ranges=False)
+    assert prediction.call
+    assert any("location was not checked" in warning for warning in prediction.warnings)
+
+
+def test_the_parenchyma_avoids_edema_that_is_in_no_mask():
+    swollen = (POINTS[..., 0] < 0) & (HEAD.compartments == 2)
+    case = with_ball(scan_of(HEAD.gray.array * (HEAD.depth_mm > 0) * np.where(swollen, 1.45, 1)), (0, 0, 30))
+    flair = replace(case, scans={"FLAIR": case.scans["T1CE"]}, options=replace(case.options, accept=("fluid",)))
+    assert "placed in the left cerebellum" in " ".join(measure(flair, replace(RECIPE, sequences=("FLAIR",))).notes)
+
+
+def test_the_template_is_small_and_comes_with_its_terms():
+    folder = Path(fit.__file__).parent
+    assert (folder / "head.npz").stat().st_size < 1_000_000
+    assert "Louis Collins" in (folder / "NOTICE.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "skull"),
+    [("brain1/image.nrrd", True), ("clinical-geometry/t2.nii.gz", True), ("diffusion/adc.nii.gz", False)],
+)
+def test_a_real_skull_is_seen(data, path, skull):
+    volume = Volume.stored(sitk.ReadImage(data / "mri" / path)).oriented()
+    assert shows_skull(volume, find_head(volume)) is skull
+
+
+def test_a_real_stroke_gets_its_ratios_and_no_diagnosis(data):
+    prediction = brainrad.predict("posterior-fossa", fossa.real_case(data, "diffusion"))
+    assert [objection.check for objection in prediction.objections] == ["location"]
+    assert prediction.features["DWI_Ratio"] > 1.2 > 1 > prediction.features["ADC_Ratio"]
+
+
+@pytest.mark.parametrize(("site", "location"), [("pons", "brainstem"), ("left hemisphere", "cerebellum")])
+def test_a_lesion_put_into_a_real_posterior_fossa_is_found_there(data, site, location):
+    case = fossa.child(data, "brain1", site, np.random.default_rng(0))
+    prediction = brainrad.predict("posterior-fossa", case, ranges=False)
+    assert prediction.diagnostics["location"] == location
+    assert prediction.call
