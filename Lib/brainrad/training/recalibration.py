@@ -17,7 +17,7 @@ from brainrad.training.dataset import calls
 from brainrad.training.deploy import conformal_cutoffs, with_reference
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.scope import with_scope
-from brainrad.training.summary import head_count, patient_count
+from brainrad.training.summary import NO_EXTERNAL, ONE_EXTERNAL, head_count, patient_count
 from brainrad.training.validation import COHORTS, ValidationRun, fitted_cohorts
 
 REPEATS = 10
@@ -143,7 +143,7 @@ def recalibrate_model(run: ValidationRun, options: FitOptions) -> RecalibrationR
         provenance=f"{old.provenance} It was then recalibrated on {who}.",
         limits=(
             "Its probabilities hold for patients like those that it was recalibrated on, in the same mix of classes.",
-            *old.limits,
+            *(ONE_EXTERNAL if limit == NO_EXTERNAL else limit for limit in old.limits),
         ),
         settings=settings | ({"sensitivity": str(sensitivity)} if sensitivity else {}),
         synthetic=old.synthetic or run.table.synthetic,

@@ -12,8 +12,8 @@ from brainrad.studies.search import FEATURES
 from brainrad.training.search import SearchResult
 from brainrad.training.sites import SiteCheck
 
-_NO_EXTERNAL = "It has not been tested on an external cohort, where it may do worse."
-_ONE_EXTERNAL = "With other scanners or patients than those that it was tested on, it may do worse."
+NO_EXTERNAL = "It has not been tested on an external cohort, where it may do worse."
+ONE_EXTERNAL = "With other scanners or patients than those that it was tested on, it may do worse."
 
 
 def patient_count(count: int) -> str:
@@ -111,7 +111,7 @@ def limits(search: SearchResult) -> tuple[str, ...]:
     sentences = (
         site_verdict(sites) if sites and sites.confounded else "",
         *(_held_out_limit(search, key) for key in held_out),
-        _ONE_EXTERNAL if "external" in held_out else _NO_EXTERNAL,
+        ONE_EXTERNAL if "external" in held_out else NO_EXTERNAL,
         "Any other diagnosis is forced into one of the model's classes.",
     )
     return tuple(filter(None, sentences))

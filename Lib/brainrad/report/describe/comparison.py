@@ -179,7 +179,7 @@ def _curves(build: Callable[..., Plot], models: ByModel, **details: str) -> Plot
 def _side_by_side(comparison: LogisticComparison, build: Callable[[ByModel], Plot], caption: str) -> Chart:
     plots = {cohort_title(key, models): build(models) for key, models in comparison.cohorts.items()}
     cohort, first = next(iter(plots.items()))
-    key, caption = f"models-{first.key}", caption + pooling_note(comparison.cohorts["train"].values())
+    key = f"models-{first.key}"
     if len(plots) == 1:
         return replace(first, key=key, title=f"{first.title}: {cohort.lower()}", caption=caption)
     titled = tuple(replace(plot, title=title) for title, plot in plots.items())
@@ -195,13 +195,17 @@ def comparison_charts(comparison: LogisticComparison) -> tuple[Chart, ...]:
             charts.append(_curves(roc_chart, models, key=f"models-roc-{key}", title=title))
     if len(comparison.models) > 1:
         charts.append(_tests(comparison))
-    caption = "Each point is a group of patients of similar risk."
+    pooled = pooling_note(comparison.cohorts["train"].values())
+    caption = f"Each point is a group of patients of similar risk.{pooled}"
     charts += [_side_by_side(comparison, partial(_curves, calibration_chart), caption), _calibration(comparison)]
-    caption = "A model helps at the thresholds where its curve lies above both treating all and treating none."
+    caption = f"A model helps at the thresholds where its curve lies above both treating all and treating none.{pooled}"
     charts.append(_side_by_side(comparison, partial(_curves, decision_chart), caption))
     if "radiomic" in comparison.models:
         waterfall = partial(_waterfall, classes=comparison.fitter.data.classes)
-        charts.append(_side_by_side(comparison, waterfall, "A bar is a patient, in the color of their outcome."))
+        repeat = " Cross-validated scores are those of the first repeat." if pooled else ""
+        charts.append(
+            _side_by_side(comparison, waterfall, f"A bar is a patient, in the color of their outcome.{repeat}")
+        )
     return tuple(charts)
 
 

@@ -1,5 +1,7 @@
 """The report's words, tables and figures for the recalibration of a finished model."""
 
+from dataclasses import replace
+
 from brainrad.report.describe.formulas import formula
 from brainrad.report.describe.methods import recipe_sentences, software
 from brainrad.report.describe.patients import describe_patients
@@ -59,7 +61,10 @@ def _method(run: RecalibrationRun) -> str:
 def _performance(run: RecalibrationRun) -> Section:
     words = "After recalibration, each patient was scored by a calibration that was fitted without them."
     if len(run.model.classes) == 2:
-        words += " It changes nobody's rank, so the two AUCs differ only because the first is a mean over folds."
+        words += (
+            " It changes nobody's rank, so the two AUCs differ only because the first is a mean over folds, with the"
+            " wider interval of cross-validation."
+        )
     return Section(
         title="Performance",
         paragraphs=(words,),
@@ -99,7 +104,8 @@ def describe_recalibration(run: RecalibrationRun) -> Result:
             "updating": f"{method} {change}",
         },
     )
-    found += describe_shift(first)
+    # The warning of a shift is what recalibrating answers.
+    found += replace(describe_shift(first), warnings=())
     # As the split train, so that validating the new model knows these patients by their ids.
     predictions = predictions_table({"train": run.after})
     return found.result(model, opening, predictions, trained=True, synthetic=model.synthetic)

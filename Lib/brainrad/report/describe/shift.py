@@ -15,7 +15,7 @@ from brainrad.training.validation import ValidationRun
 
 # In training SDs. Cohen calls this a medium difference.
 _LARGE = 0.5
-_MAX_SHOWN = 15
+_MAX_SHOWN = 12
 
 
 def _deviations(run: ValidationRun) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def describe_shift(run: ValidationRun) -> Findings:
     words = (
         f"Of the {counted(len(found), 'numeric input')} that the model reads, {large or 'none'} clearly shifted from"
         f" training by more than {_LARGE} SD. The median shift was {shift.abs().median():.2f} SD, and the largest"
-        f" {shift.iloc[0]:+.2f} SD, in {shift.index[0]}."
+        f" {abs(shift.iloc[0]):.2f} SD, in {shift.index[0]}."
     )
     caption = "A shift is the mean distance from the training patients of the same class, in their SDs."
     bars = Bars(

@@ -53,11 +53,12 @@ def _cohorts(run: ValidationRun) -> tuple[dict[str, Predictions], str]:
     cohorts, outside = {"validation": run.predictions}, int(np.sum(~run.in_range))
     if not outside:
         return cohorts, f"{capitalized(_figures(run.predictions))}."
-    words = f"In all of them {_figures(run.predictions)}. A prediction would give no diagnosis for"
+    words = f"In all of them {_figures(run.predictions)}."
     if not run.in_range.any():
-        return cohorts, f"{words} any of them."
+        return cohorts, f"{words} None is within the model's range, so a prediction would give them no diagnosis."
     inside = run.predictions.subset(run.in_range)
-    return cohorts | {"in-range": inside}, f"{words} {outside}; in the other {len(inside)}, {_figures(inside)}."
+    words += f" A prediction would give no diagnosis for {outside}; in the other {len(inside)}, {_figures(inside)}."
+    return cohorts | {"in-range": inside}, words
 
 
 def _predictions(run: ValidationRun) -> Table:
