@@ -79,13 +79,12 @@ def features_of(row: pd.Series) -> dict[str, float]:
     return {name: features[name] for name in POOL}
 
 
-def train(path: PathLike, repeats: int = 10) -> TrainingRun:
-    """Train and validate. The repeats of the outer folds steady the estimate, and do not change the coefficients."""
+def train(path: PathLike) -> TrainingRun:
     source = pd.read_csv(path)
     source = source[~is_broken(source)]
     rows = [{"patient": f"p{i:03d}", "label": LABELS[row["Label"]], **features_of(row)} for i, row in source.iterrows()]
     table = replace(read_table(pd.DataFrame(rows)), recipe=RECIPE)
-    return train_model(replace(GBM_VS_MET, quick=SEARCH), table, TrainOptions(repeats=repeats, jobs=1))
+    return train_model(replace(GBM_VS_MET, quick=SEARCH), table, TrainOptions(repeats=10, jobs=1))
 
 
 def shipped(model: Model) -> Model:

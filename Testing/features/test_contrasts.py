@@ -118,6 +118,15 @@ def test_swapped_tumor_and_edema_are_refused_unless_overruled():
     assert "edema check was overruled" in measure(patient(**swapped, accept="edema"), RECIPE).warnings[0]
 
 
+def test_a_region_on_one_slice_gives_no_ratio_of_volumes():
+    one_slice = labels() * (np.arange(30) == 15)[:, None, None].astype(np.uint8)
+    with pytest.raises(MaskError, match="Outline it on every slice"):
+        measure(patient(one_slice), RECIPE)
+    found = measure(patient(np.where(labels() == 2, one_slice, labels())), RECIPE)
+    assert found.features and not any("edema" in name for name in found.features)
+    assert "edema region lies in one slice" in found.warnings[0]
+
+
 def test_edema_that_is_painted_over_the_tumor_is_kept_out_of_it():
     assert measure(patient(regions={"edema": "1,2,4"}), RECIPE).features == measure(patient(), RECIPE).features
 

@@ -21,13 +21,13 @@ TYPICAL = dict(zip(POOL, MODEL.reference.typical([0, 1]).tolist(), strict=True))
 
 def test_the_script_gives_the_shipped_model(data):
     path = data / "tables" / "An2021.csv.gz"
-    rebuilt, source = shipped(train(path, repeats=1).model), pd.read_csv(path)
+    rebuilt, source = shipped(train(path).model), pd.read_csv(path)
     assert (rebuilt.counts, rebuilt.recipe, rebuilt.limits) == (MODEL.counts, MODEL.recipe, MODEL.limits)
     np.testing.assert_allclose(rebuilt.pipeline.predictor.weights, MODEL.pipeline.predictor.weights, atol=1e-5)
     rows = pd.DataFrame([features_of(row) for _, row in source[~is_broken(source)].iterrows()])
     np.testing.assert_allclose(rebuilt.predict_proba(rows), MODEL.predict_proba(rows), atol=1e-5)
     assert rebuilt.threshold == pytest.approx(MODEL.threshold, abs=1e-5)
-    assert min(rebuilt.validation.figures["auc"] + 0.02, MODEL.validation.figures["auc"]) >= 0.88
+    assert rebuilt.validation.figures["auc"] == pytest.approx(MODEL.validation.figures["auc"], abs=1e-3)
 
 
 def test_the_cards_formula_and_figures_are_the_models():

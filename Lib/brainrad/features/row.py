@@ -106,7 +106,7 @@ def _kept_apart(roi: ROI, tumor: ROI, roi_before: ROI, tumor_before: ROI) -> ROI
     """Take the changed tumor out of a changed region that lay outside it, as edema and rings do."""
     if (roi_before.patch.inside & tumor_before.patch.within(roi_before.patch.box)).any():
         return roi
-    patch = Patch(roi.patch.inside & ~tumor.patch.within(roi.patch.box), roi.patch.start).tight()
+    patch = roi.patch.without(tumor.patch)
     return replace(roi, patch=patch) if patch.count >= MIN_ROI_VOXELS else roi_before
 
 
@@ -149,10 +149,20 @@ class _SequenceExtractor:
                     prefix = column_prefix(sequence, region)
                     features |= {prefix + name: value for name, value in self._textures(region, roi).items()}
         if recipe.contrasts:
-            order = [name for name in inside_out(recipe.regions, recipe.ring_names) if name in rois]
-            contrasts = contrast_features({name: summarize(volume, rois[name].patch) for name in order})
-            features |= {f"{sequence}_{name}": value for name, value in contrasts.items()}
+            features |= {f"{sequence}_{name}": value for name, value in self._contrasts(rois).items()}
         return features
+
+    def _contrasts(self, rois: Mapping[str, ROI]) -> dict[str, float]:
+        """Compare the regions. One that is drawn on a single slice has no size to compare."""
+        if rois[TUMOR].flat and not self.recipe.ratios:
+            raise MaskError("The tumor lies in one slice, and its volume is needed. Outline it on every slice.")
+        summaries = {}
+        for name in inside_out(self.recipe.regions, self.recipe.ring_names):
+            if name in rois and rois[name].flat:
+                self.warnings.append(f"The {name} region lies in one slice, so it is not compared with the others.")
+            elif name in rois:
+                summaries[name] = summarize(self.scan.volume, rois[name].patch)
+        return contrast_features(summaries)
 
     def _textures(self, region: str, roi: ROI) -> dict[str, float]:
         """Measure one region. Only the tumor must be large enough for that."""
