@@ -81,7 +81,7 @@ def test_no_table_is_written_where_no_one_can_be_measured(cohort, tmp_path):
 
 def test_a_dry_run_shows_the_matching_and_measures_nothing(cohort, tmp_path, capsys, measured):
     assert main(command(cohort, "--dry-run", "--out", tmp_path / "t.csv", "--set", "label=GBM")) == 0
-    assert f"000: label GBM\n  T2          {Path('000/t2.nii.gz')}\n" in capsys.readouterr().out
+    assert f"000: label GBM\n  T2          {Path('000/t2.nii.gz')} (by its name)\n" in capsys.readouterr().out
     assert (measured, os.listdir(tmp_path)) == ([], ["cohort"])
 
 
@@ -183,7 +183,7 @@ def test_a_mask_that_is_replaced_during_a_run_and_put_back_does_not_poison_the_c
         return case
 
     with monkeypatch.context() as patch:
-        patch.setattr(measuring, "read_case", read_another)
+        patch.setattr("brainrad.cohort.patient.read_case", read_another)
         assert volumes(run(cohort, out=tmp_path / "t.csv")) == [515, 257]
     assert volumes(run(cohort, out=tmp_path / "t.csv")) == [257, 257]
 

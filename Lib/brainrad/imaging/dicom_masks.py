@@ -64,9 +64,8 @@ def _segmentation(dataset: Any, frames: list[Frame], source: Scan | None, path: 
     # Empty slices are left out of the file, so its frames alone may not show the spacing.
     gaps = np.diff(np.unique(heights.round(2)))
     stated = [abs(tags.number(frames[0].header, key) or 0) for key in (SLICE_SPACING, THICKNESS)]
-    for step in filter(
-        None, (stated[0], source and source.image.GetSpacing()[2], min(gaps[gaps > 0.05], default=0), stated[1])
-    ):
+    of_source = source.image.GetSpacing()[2] if source else 0.0
+    for step in filter(None, (stated[0], of_source, min(gaps[gaps > 0.05], default=0), stated[1])):
         slices = np.rint(heights / step).astype(int)
         step = heights.max() / slices.max() if slices.max() else step
         if np.abs(positions - origin - slices[:, None] * step * axes[0]).max() < _ON_SLICE * step:
@@ -123,7 +122,7 @@ def _structures(dataset: Any, scans: Iterable[Scan], path: Path) -> sitk.Image:
 
 
 def _indices(points: Floats, grid: Volume) -> Floats:
-    return np.linalg.solve(grid.affine[:3, :3], (points - grid.affine[:3, 3]).T).T
+    return np.asarray(np.linalg.solve(grid.affine[:3, :3], (points - grid.affine[:3, 3]).T).T, float)
 
 
 def _grid_of(contours: list[Floats], volume: Volume) -> Volume | None:
@@ -152,7 +151,7 @@ def _filled(corners: Floats, shape: tuple[int, ...]) -> Array:
 
 def _layered(segments: Iterable[_Drawn], shape: tuple[int, ...], affine: Floats, path: Path) -> sitk.Image:
     """Put each segment in the first layer where it overlaps no other."""
-    layers, header = [np.zeros(shape, np.uint16)], {}
+    layers, header = [np.zeros(shape, np.uint16)], dict[str, str]()
     for position, (number, name, planes) in enumerate(segments):
         is_free = [not any(layer[index][inside].any() for index, inside in planes.items()) for layer in layers]
         if not any(is_free):

@@ -42,7 +42,7 @@ def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOpti
     """Load as much of a patient as can be read, since a problem is a reason to look, and say why the rest cannot."""
     options = entry.region_options(defaults)
     _remove_opened(scene)
-    scans, masks, problems = {}, {}, []
+    scans, masks, problems = dict[str, Scan](), {}, []
     segmentations = {}
     for role, path in sorted(entry.files.items(), key=lambda file: bool(file[0].region)):
         try:
