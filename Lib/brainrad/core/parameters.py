@@ -6,7 +6,7 @@ Each field is the setting of the same name in that file, with its default.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from brainrad.core.errors import InputError
 from brainrad.core.plain import stored
@@ -94,7 +94,7 @@ class FeatureClass:
     features: tuple[str, ...] = ()
 
 
-DEFAULT_CLASSES = tuple(map(FeatureClass, ("shape", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")))
+DEFAULT_CLASSES = tuple(FeatureClass(name) for name in get_args(ClassName) if name != "shape2D")
 
 
 @stored("Parameters")

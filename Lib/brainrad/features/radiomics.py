@@ -80,7 +80,8 @@ class SequenceRadiomics:
             return {}
         parameters = replace(parameters_of(self._settings, self.recipe.filters), pre_crop=True)
         voxels = prepared(self._intensities, roi, self._headers, parameters, itk_rounding=False, margin=_FILTER_MARGIN)
-        region, features = IntensityFeatures(voxels.inside, voxels.spacing, DEFAULT_CLASSES), {}
+        region = IntensityFeatures(voxels.inside, voxels.spacing, DEFAULT_CLASSES)
+        features: dict[str, float] = {}
         for image, name, values in _steady_images(voxels, parameters, only):
             if self.recipe.engine == "builtin":
                 features |= region.of(values, image, name)

@@ -97,7 +97,8 @@ def _resegmented(voxels: ROIVoxels, parameters: Parameters) -> ROIVoxels:
 
 
 def _shapes(inside: Array, spacing: Floats, parameters: Parameters, shape: ShapeFunction) -> dict[str, float]:
-    features, across = {}, parameters.force_2d_dimension
+    features: dict[str, float] = {}
+    across = parameters.force_2d_dimension
     for chosen in sorted(parameters.classes, key=lambda chosen: chosen.name):
         if chosen.name == "shape":
             found = shape(inside, spacing)

@@ -20,7 +20,7 @@ def local_binary_patterns(image: Intensities, roi: Patch, settings: ImageType) -
     count, method = settings.lbp_2d_samples, settings.lbp_2d_method
     brighter = circle >= center
     if method == "var":
-        patterns = (sum(row * row for row in circle) - sum(row for row in circle) ** 2 / count) / count
+        patterns = ((circle * circle).sum(axis=0) - circle.sum(axis=0) ** 2 / count) / count
     elif method == "uniform":
         changes = (brighter[1:] != brighter[:-1]).sum(axis=0)
         patterns = np.where(changes <= 2, brighter.sum(axis=0), count + 1)

@@ -30,7 +30,7 @@ class Sizes:
         cells = (self.counts != 0).ravel().nonzero()[0]
         direction = cells // self.counts[0].size
         p = self.counts.take(cells) / self.n.take(direction)
-        return -np.bincount(direction, p * np.log2(p + EPSILON))
+        return -np.add.reduceat(p * np.log2(p + EPSILON), np.searchsorted(direction, range(len(self.n))))
 
 
 def _variance(p: Floats, x: Floats) -> Floats:

@@ -35,7 +35,7 @@ class IntensityFeatures:
     def of(self, values: Array, image: ImageType, prefix: str) -> dict[str, float]:
         """Measure one image, given its values in the region."""
         matrices = _Matrices(values, self._grid(gray_levels(values, image), image), image, self)
-        features = {}
+        features: dict[str, float] = {}
         for chosen in self.classes:
             names = chosen_names(chosen)
             found = matrices.features(chosen.name, names)
