@@ -1,6 +1,6 @@
 """The whole search of Bijari et al., all 31 filter banks by eight classifiers, on the real cohort of An et al.
 
-python -m Benchmarks.simulations.real_wavelets [--repeats 3] [--out FOLDER]
+python -m Benchmarks.simulations.real_wavelets [--repeats 2] [--out FOLDER]
 """
 
 import argparse
@@ -27,7 +27,7 @@ def real_table():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out")
     found = train("gbm-vs-met", real_table(), search="full", paper=True, **vars(parser.parse_args())).metrics

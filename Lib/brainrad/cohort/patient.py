@@ -86,7 +86,7 @@ def read_entry(
     )
     options = options if recipe.ratios else replace(options, parenchyma_segment=None)
     volumes = {str(sequence): path for sequence, path in scans.items()}
-    keywords = asdict(options) | {"regions": _further_regions(entry, recipe, options)}
+    keywords: dict[str, Any] = asdict(options) | {"regions": _further_regions(entry, recipe, options)}
     case = read_case(volumes, tumor, parenchyma=parenchyma or None, clinical=clinical, **keywords)
     return with_drawing_scan(case, [(str(match.role), match.path) for match in entry.spare_scans])
 

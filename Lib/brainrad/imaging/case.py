@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from numbers import Integral
 from typing import TypeAlias
+
+import numpy as np
 
 from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Mask, Region, Value
 from brainrad.core.errors import EmptyMaskError, InputError
@@ -108,7 +109,7 @@ def _region_source(given: SegmentChoice | Masks) -> tuple[Masks | None, SegmentC
     """Split what was given for a further region into its own masks, if it has any, and its segments."""
     if isinstance(given, str):
         return region_file(given)
-    return (None, given) if given is None or isinstance(given, Integral | Sequence) else (given, None)
+    return (None, given) if given is None or isinstance(given, int | np.integer | Sequence) else (given, None)
 
 
 def _read_own(read: Callable[[Masks], _Segmentations], masks: Masks) -> _Segmentations:
