@@ -1,6 +1,6 @@
 """Measure a cohort into a feature table."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,28 +8,26 @@ import joblib
 
 from brainrad.cohort.cache import CACHE_FOLDER
 from brainrad.cohort.cohort import Cohort, CohortEntry
+from brainrad.cohort.labels import known_variables
 from brainrad.cohort.measure import MeasuredEntry, MeasureTask, keep_result, run_measure_task
 from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outlines
+from brainrad.cohort.recipe import chosen_recipe
 from brainrad.core.case import Role
 from brainrad.core.errors import TableError
 from brainrad.core.files import check_output
-from brainrad.core.options import ExtractOptions, RecipeOptions, RegionOptions
+from brainrad.core.options import ExtractOptions, RegionOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
-from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
+from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
-from brainrad.features.choices import with_engine_options
 from brainrad.imaging.names import PERTURBED, UNNAMED
 from brainrad.imaging.segments import NO_SEGMENT
 from brainrad.studies.catalog import find_study
-from brainrad.studies.shipped import with_named_regions
 from brainrad.studies.study import Study
 from brainrad.tables.columns import GROUP, lesion_id, matching
 from brainrad.tables.save import check_suffix, patient_row, row_roles
-from brainrad.tables.sheet import columns_of
 from brainrad.tables.stamp import Stamp
 from brainrad.tables.table import FeatureTable
-from brainrad.tables.values import is_mostly_numeric
 from brainrad.tables.write import Row, table_from_rows
 
 _Measured = list[tuple[CohortEntry, MeasuredEntry]]
@@ -51,7 +49,7 @@ def extract_cohort(
         pictures = len(recipe.drawn_regions) + len(recipe.rings)
         scans = sum(role.region is None for entry in cohort.entries for role in entry.files)
         check_outlines(outlines, pictures * scans, overwrite=overwrite, inputs=inputs)
-    variables = _variables(cohort)
+    variables = known_variables(cohort.entries)
     for name in options.clinical:
         if not matching(variables, [name]):
             raise TableError(f"The cohort has no clinical variable {name!r}. It has {listed(variables) or 'none'}.")
@@ -66,24 +64,6 @@ def extract_cohort(
         pages = contact_sheet([(entry.name, result.measurement) for entry, result in measured])
         save_outlines(pages, outlines, overwrite=overwrite)
     return replace(table, cohort_notes=(*cohort.notes, *_absence_notes(measured, recipe), *_duplicate_notes(measured)))
-
-
-def chosen_recipe(study: Study, options: RecipeOptions, regions: Collection[str] = ()) -> Recipe:
-    """Return the study's recipe as the options change it."""
-    recipe = study.paper_recipe if options.paper else study.recipe
-    recipe = replace(recipe, sequences=options.sequences or recipe.sequences).with_regions(rings=options.rings)
-    recipe = with_named_regions(study, recipe, regions)
-    if options.location:
-        recipe = replace(recipe, location=True)
-    if recipe.radiomics is None and options.radiomics:
-        recipe = replace(recipe, radiomics=DEFAULT_RADIOMICS)
-    return replace(with_engine_options(recipe, options), tumor_includes=options.tumor_includes or recipe.tumor_includes)
-
-
-def _variables(cohort: Cohort) -> list[str]:
-    """List what is known about the patients, without the columns whose numbers could not all be read."""
-    known = columns_of([entry.values for entry in cohort.entries])
-    return [name for name, cells in known.items() if not is_mostly_numeric(c for c in cells if isinstance(c, str))]
 
 
 def _with_further_lesions(

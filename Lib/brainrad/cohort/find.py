@@ -22,7 +22,7 @@ from brainrad.tables.columns import RESERVED, standard_name
 from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet, cell_text, read_sheet
 from brainrad.tables.values import parse_value
 
-_NO_LABELS = "No patient has a label, which training needs. Give them with `labels`, `label_column` or `values`."
+NO_LABELS = "No patient has a label, which training needs. Give them with `labels`, `label_column` or `values`."
 
 
 def find_cohort(
@@ -41,7 +41,7 @@ def find_cohort(
     elif os.path.isdir(path := Path(source).absolute()):
         try:
             entries = folder_entries(study, path, wanted)
-            if not (labels or label_path) and (label_path := _label_sheet(path)):
+            if not (labels or label_path) and (label_path := label_sheet(path)):
                 notes.append(f"Labels and clinical variables are from {label_path.name}.")
         except OSError as error:
             raise TableError(f"Cannot read {error.filename}: {error.strerror}.") from error
@@ -59,7 +59,7 @@ def find_cohort(
     common = _values_for_all(options)
     entries = [with_region_files(_with_defaults(entry, common), options) for entry in entries]
     if not any(entry.values.get("label") for entry in entries):
-        notes.append(_NO_LABELS)
+        notes.append(NO_LABELS)
     return Cohort(entries=tuple(entries), wanted=wanted, notes=tuple(notes), sheets=tuple(sheets))
 
 
@@ -82,7 +82,8 @@ def _with_defaults(entry: CohortEntry, common: dict[str, Value]) -> CohortEntry:
     return replace(entry, values={**entry.values, **gaps})
 
 
-def _label_sheet(folder: Path) -> Path | None:
+def label_sheet(folder: Path) -> Path | None:
+    """Find the table of labels that a cohort's folder has of its own."""
     for stem in ("labels", "participants"):
         found = sorted(path for path in folder.iterdir() if path.name.lower() in [stem + end for end in SHEET_SUFFIXES])
         if len(found) > 1:

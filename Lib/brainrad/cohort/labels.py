@@ -12,7 +12,7 @@ from brainrad.core.settings import settings_of
 from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, words
 from brainrad.tables.columns import GROUP, is_diagnostic, is_lesion, is_radiomic, lesion_id, matching, study_classes
-from brainrad.tables.sheet import Sheet
+from brainrad.tables.sheet import Sheet, columns_of
 from brainrad.tables.values import is_missing, is_mostly_numeric, read_columns
 
 LEFT_OUT = "left_out"
@@ -77,6 +77,12 @@ def read_label_rows(
             CohortEntry(patient=patient, reader=reader or "", values=known, options=checked, left_out=left_out)
         )
     return entries, [roles.summary, *roles.notes]
+
+
+def known_variables(entries: Sequence[CohortEntry]) -> list[str]:
+    """List what is known about the patients, without the columns whose numbers could not all be read."""
+    known = columns_of([entry.values for entry in entries])
+    return [name for name, cells in known.items() if not is_mostly_numeric(c for c in cells if isinstance(c, str))]
 
 
 def _are_words(cells: Sequence[str]) -> bool:

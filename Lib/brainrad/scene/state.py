@@ -15,9 +15,11 @@ from brainrad.core.plain import from_plain, stored, to_plain
 from brainrad.core.recipe import recipe_from_format_1
 from brainrad.models.file import model_from_bytes, model_from_format_1
 from brainrad.models.model import Model
+from brainrad.scene.cohort_edits import CohortEdits
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.result import PatientResult, model_content
 from brainrad.scene.segments import Segments, segment_names
+from brainrad.studies.custom import StudyDefinition
 
 T = TypeVar("T")
 # A correction of the cohort's grid: an entry's name, a role, and a path or "".
@@ -33,7 +35,12 @@ class PanelFields:
     source: str = ""
     labels: str = ""
     corrections: tuple[Correction, ...] = ()
+    edits: CohortEdits = field(default_factory=CohortEdits)
+    # A custom study's title, classes and feature settings.
+    study: StudyDefinition | None = None
     table: str = ""
+    # By entry, a digest of the files and settings from which the table was extracted.
+    measured: Mapping[str, str] = field(default_factory=dict)
     proposed_table: str = ""
     # The options that differ from their defaults, by keyword.
     extract: Mapping[str, Any] = field(default_factory=dict)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from brainrad.core.arrays import Floats
-from brainrad.core.errors import InputError, ModelError, TableError
+from brainrad.core.errors import ModelError, TableError
 from brainrad.core.text import listed
 from brainrad.models.inputs import SITE, Input
-from brainrad.stats.outcomes import positive_class
+from brainrad.studies.classes import class_of, find_classes
 from brainrad.studies.study import Study
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.values import MAX_CATEGORIES
@@ -43,35 +43,6 @@ class TrainingCohorts:
     left_out: Mapping[str, str]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", text.strip().casefold())
-
-
-def class_of(label: str, classes: Mapping[str, str], aliases: Mapping[str, str]) -> str:
-    """The class that `label` spells by its key, its full name or an alias; else `label` itself."""
-    spellings = {**aliases, **{name: key for key, name in classes.items()}, **{key: key for key in classes}}
-    known = {_squeezed(spelling): key for spelling, key in spellings.items() if key in classes}
-    return known.get(_squeezed(label), label)
-
-
-def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> dict[str, str]:
-    """Label to full name: the study's classes first, then others, and of two the positive one last."""
-    present = set(labels)
-    order = [*(key for key in study.classes if key in present), *sorted(present - set(study.classes))]
-    if len(order) < 2:
-        raise TableError(f"Training needs two or more classes, and every training patient is labelled {order[0]}.")
-    if len(order) > 2 and positive is not None:
-        raise InputError(f"A positive class applies to two classes, and the labels have {len(order)}.")
-    if len(order) == 2:
-        # Among tumor types none is the event, so the last will do.
-        types = len(study.classes) > 2 and not present.isdisjoint(study.classes)
-        usual = order[-1:] if types else list(study.classes)[-1:]
-        named = None if positive is None else class_of(str(positive), study.classes, study.aliases)
-        last = positive_class(order, named, usual=usual)
-        order.sort(key=lambda label: label == last)
-    return {key: study.classes.get(key, key) for key in order}
 
 
 def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -5,8 +5,10 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from brainrad.core.arrays import Array
+from brainrad.studies.classes import MIN_CLASS_SIZE
 
-FOLDS = 5
+# The smallest class has a patient in every fold.
+FOLDS = MIN_CLASS_SIZE
 
 
 def patient_classes(y: Array, groups: Array | None) -> tuple[Array, Array]:

@@ -16,11 +16,12 @@ from brainrad.models.prediction import Prediction
 from brainrad.stats.outcomes import positive_class
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.catalog import STUDIES
+from brainrad.studies.classes import class_of
 from brainrad.tables.predict import check_table, predict_table
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
 from brainrad.training.checks import check_copies
-from brainrad.training.cohort_split import class_of, encode_frame, labelled_patients
+from brainrad.training.cohort_split import encode_frame, labelled_patients
 from brainrad.training.dataset import calls
 from brainrad.training.readings import patients_of
 
