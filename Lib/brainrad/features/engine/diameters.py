@@ -12,8 +12,8 @@ _COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * 
 _SLACK = 1.001 / np.cos(_STEP / 2)
 
 
-def _vertices(padded: Array) -> list[Array]:
-    """Return the midpoints between a voxel inside and a face neighbor outside, by axis: in half voxels, as 3 rows."""
+def _vertices(padded: Array) -> Array:
+    """Return the midpoints between a voxel inside and a face neighbor outside, in half voxels, as 3 rows."""
     _, rows, columns = padded.shape
     flat = padded.ravel()
     found = []
@@ -21,7 +21,7 @@ def _vertices(padded: Array) -> list[Array]:
         doubled = 2 * positions(np.flatnonzero(flat[:-step] != flat[step:]), padded.shape)
         doubled[axis] += 1
         found.append(doubled)
-    return found
+    return np.hstack(found)
 
 
 def _farthest(points: Floats, best: float = 0) -> float:
@@ -67,7 +67,4 @@ def _widest_plane(vertices: Array, axis: int, unit: Floats) -> float:
 def diameters(padded: Array, spacing: Floats) -> list[float]:
     """Return the largest distance in a plane of constant z, of constant y, of constant x, and in space."""
     vertices, unit = _vertices(padded), spacing / 2
-    # The vertices between two slices lie within the outline of one of them, so they are never farther apart.
-    in_planes = (np.hstack(vertices[:axis] + vertices[axis + 1 :]) for axis in range(3))
-    planar = [_widest_plane(points, axis, unit) for axis, points in enumerate(in_planes)]
-    return [*planar, _farthest(np.hstack(vertices) * unit[:, None])]
+    return [*(_widest_plane(vertices, axis, unit) for axis in range(3)), _farthest(vertices * unit[:, None])]
