@@ -21,8 +21,10 @@ from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
 from brainrad.features.choices import with_engine_options
 from brainrad.features.engine import glcm, resample
 from brainrad.features.params_file import parse_parameters
+from brainrad.features.row import measure
 from Testing.features.parameter_files import STORED, STORED_SEEDS, oracle, ours, random_case
 from Testing.features.regions import agreeing_with, as_image, study_features
+from Testing.imaging.heads import TEXTURES, case, head
 
 VOXELS = np.random.default_rng(0).integers(100, 421, (14, 24, 25)).astype(np.int16)
 LABELS = np.zeros(VOXELS.shape, np.uint8)
@@ -43,9 +45,9 @@ def test_random_parameter_files_give_the_stored_values_of_pyradiomics(seed, tmp_
 
 @pytest.mark.parametrize("seed", range(20, 48))
 def test_random_parameter_files_agree_with_pyradiomics(seed, tmp_path):
-    case = random_case(seed)
-    expected = oracle(*case)
-    _assert_same(ours(*case, tmp_path), expected)
+    given = random_case(seed)
+    expected = oracle(*given)
+    _assert_same(ours(*given, tmp_path), expected)
 
 
 def test_a_usual_file_for_mri_agrees_with_pyradiomics_on_a_real_scan(data, tmp_path):
@@ -236,3 +238,11 @@ def test_every_segment_gets_a_row_and_one_that_is_too_small_says_why(tmp_path, c
     assert float(saved[1]["original_glcm_Contrast"]) == rows[1]["original_glcm_Contrast"]
     assert main(command) != 0
     assert "already exists" in capsys.readouterr().err
+
+
+def test_a_prediction_measures_only_the_filtered_images_that_it_needs():
+    recipe = replace(TEXTURES, sequences=("T2",), filters=named_filters("wavelet,log,gradient"))
+    patient, needed = case({"T2": head("T2")}), ["T2_wavelet-LHL_glcm_Id", "T2_log-sigma-3-0-mm-3D_firstorder_Mean"]
+    every, some = measure(patient, recipe).features, measure(patient, recipe, [*needed, "T1_gradient_glcm_Id"]).features
+    assert {name.split("_")[1] for name in some} == {"original", "wavelet-LHL", "log-sigma-3-0-mm-3D"}
+    assert some == pytest.approx({name: every[name] for name in some}, rel=1e-9)

@@ -1,6 +1,6 @@
 """The one road from a case to its row of features."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -29,13 +29,16 @@ from brainrad.imaging.template.parenchyma import find_parenchyma
 from brainrad.imaging.volume import Patch
 
 
-def measure(case: Case, recipe: Recipe) -> Measurement:
-    """Measure the recipe's features on those of its sequences that the case has."""
+def measure(case: Case, recipe: Recipe, needed: Collection[str] | None = None) -> Measurement:
+    """Measure the recipe's features on those of its sequences that the case has.
+
+    Given the names of the `needed` columns, leave out the filtered images that none of them comes from.
+    """
     placed, remarks = _place(case, recipe)
     features: dict[str, float] = {}
     normalizes = any(settings and settings.normalize for settings in (recipe.radiomics, recipe.directional))
     for scan in placed:
-        features |= _SequenceExtractor(scan, recipe, remarks.warnings).features(scan.rois)
+        features |= _SequenceExtractor(scan, recipe, needed, remarks.warnings).features(scan.rois)
         if normalizes and scan.head.ml < 3 * scan.rois[TUMOR].patch.count * scan.volume.voxel_ml:
             remarks.warnings.append(
                 f"{scan.sequence} shows little besides the tumor. Normalizing needs the whole head."
@@ -56,13 +59,13 @@ def measure(case: Case, recipe: Recipe) -> Measurement:
     )
 
 
-def perturbed(case: Case, recipe: Recipe) -> Iterator[dict[str, float]]:
+def perturbed(case: Case, recipe: Recipe, needed: Collection[str] | None = None) -> Iterator[dict[str, float]]:
     """Yield rows with the outlines grown, shrunk and shifted by about a millimeter and, for ratios, on the next slices.
 
     A change that leaves nothing to measure gives no row. To save time, pass a recipe of fewer sequences.
     """
     placed, _ = _place(case, recipe)
-    extractors = [_SequenceExtractor(scan, recipe) for scan in placed]
+    extractors = [_SequenceExtractor(scan, recipe, needed) for scan in placed]
     # Sequences on one grid share their ROIs, so each is changed once.
     changed = cache(_changed)
     variants: list[tuple[Change | None, int]] = [(change, 0) for change in CHANGES]
@@ -133,6 +136,7 @@ class _SequenceExtractor:
 
     scan: SequenceROIs
     recipe: Recipe
+    needed: Collection[str] | None = None
     warnings: list[str] = field(default_factory=list)
 
     def features(self, rois: Mapping[str, ROI], slice_step: int = 0) -> dict[str, float]:
@@ -172,7 +176,7 @@ class _SequenceExtractor:
             if (recipe.radiomics or recipe.directional) and roi.flat and recipe.params is None:
                 raise MaskError(NOT_3D)
             if recipe.radiomics or recipe.params:
-                features |= self._radiomics.features(roi.patch)
+                features |= self._radiomics.features(roi.patch, self._needed_images(region))
             if recipe.directional:
                 scale = self._normalization if recipe.directional.normalize else None
                 voxels = roi_voxels(volume, roi.patch, recipe.directional, scale)
@@ -182,6 +186,14 @@ class _SequenceExtractor:
                 raise
             self.warnings.append(f"On {self.scan.sequence}, the textures of the {region} region are empty. {error}")
         return features
+
+    def _needed_images(self, region: str) -> set[str] | None:
+        if self.needed is None:
+            return None
+        prefix = column_prefix(self.scan.sequence, region)
+        # An image's name is followed by a class and a feature, and by nothing more.
+        parts = [name.removeprefix(prefix).split("_") for name in self.needed if name.startswith(prefix)]
+        return {part[0] for part in parts if len(part) == 3} - {"original"}
 
     @cached_property
     def _radiomics(self) -> SequenceRadiomics:

@@ -44,7 +44,7 @@ def predict(
     """
     model = with_prior(load_model(model), prior)
     check_case(model, case)
-    prediction = predict_measured(model, measure_for(model, case), case.clinical)
+    prediction = predict_measured(model, measure_for(model, case, all_images=False), case.clinical)
     if ranges is None:
         recipe = recipe_of(model)
         ranges = not (recipe.radiomics or recipe.directional or recipe.params)
@@ -67,13 +67,16 @@ def recipe_of(model: Model) -> Recipe:
     return model.recipe
 
 
-def measure_for(model: Model, case: Case) -> Measurement:
-    """Measure a case as the model's training patients were measured."""
+def measure_for(model: Model, case: Case, *, all_images: bool = True) -> Measurement:
+    """Measure a case as the model's training patients were measured.
+
+    Without `all_images`, filtered images that the model does not use are left out. That is quicker, but no table's row.
+    """
     # Tables and stored predictions need no SimpleITK.
     from brainrad.features.row import measure
 
     model.require_inputs(sequences=case.scans, clinical=[column.name for column in model.needed_clinical])
-    return measure(case, _recipe_for(model, case))
+    return measure(case, _recipe_for(model, case), None if all_images else [column.name for column in model.used])
 
 
 def _recipe_for(model: Model, case: Case) -> Recipe:
@@ -186,7 +189,7 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
     if not recipe.rings and set(case.scans) <= set(SEQUENCES):
         recipe = replace(recipe, sequences=tuple(s for s in recipe.sequences if s in sequences) or recipe.sequences)
     names = [column.name for column in model.used]
-    return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe))
+    return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe, names))
 
 
 def _with_rows(prediction: Prediction, rows: PerturbedRows) -> Prediction:
