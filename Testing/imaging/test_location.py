@@ -17,7 +17,7 @@ from brainrad.imaging.template import fit
 from brainrad.imaging.volume import Volume
 from Testing.imaging import fossa
 
-RECIPE = Recipe(sequences=("T1CE",), tumor_includes="", ratios=True, location=True)
+RECIPE = Recipe(sequences=("T1",), tumor_includes="", ratios=True, location=True)
 HEAD = fit.template()
 # The left, posterior and superior mm of each of the template's voxels.
 POINTS = fit.moved(np.moveaxis(np.indices(HEAD.depth_mm.shape), 0, -1), HEAD.gray.affine)
@@ -26,7 +26,7 @@ POSE[:3] = np.c_[0.75 * np.reshape(sitk.Euler3DTransform((0, 0, 0), 0.3, 0.1, -0
 
 
 def scan_of(voxels, tags=None):
-    return Scan(Volume(voxels.astype(np.float32), POSE @ HEAD.gray.affine).image(), "T1CE", tags or {})
+    return Scan(Volume(voxels.astype(np.float32), POSE @ HEAD.gray.affine).image(), "T1", tags or {})
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def small_head():
 
 def with_ball(scan, center, radius=9):
     ball = Volume(np.linalg.norm(POINTS - center, axis=-1) < radius, POSE @ HEAD.gray.affine)
-    return Case(scans={"T1CE": scan}, regions={"tumor": Region(Mask(ball.image(), "ball"))})
+    return Case(scans={"T1": scan}, regions={"tumor": Region(Mask(ball.image(), "ball"))})
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_lesion_is_located_and_the_parenchyma_keeps_clear_of_it(small_head, ce
 
 def test_the_scans_facts_and_the_age_in_its_tags_are_recorded(small_head):
     found = measure(with_ball(small_head, (0, 24, -32)), RECIPE).diagnostics
-    wanted = {"T1CE_pixel_mm": 1.5, "T1CE_slice_mm": 1.5, "T1CE_field_t": 3, "T1CE_skull": 1, "age_years": 2.5}
+    wanted = {"T1_pixel_mm": 1.5, "T1_slice_mm": 1.5, "T1_field_t": 3, "T1_skull": 1, "age_years": 2.5}
     assert {name: found[name] for name in wanted} == wanted
 
 
@@ -92,7 +92,7 @@ def test_where_the_template_does_not_fit_location_is_not_checked(small_head, kin
 def test_the_parenchyma_avoids_edema_that_is_in_no_mask():
     swollen = (POINTS[..., 0] < 0) & (HEAD.compartments == 2)
     case = with_ball(scan_of(HEAD.gray.array * (HEAD.depth_mm > 0) * np.where(swollen, 1.45, 1)), (0, 0, 30))
-    flair = replace(case, scans={"FLAIR": case.scans["T1CE"]}, options=replace(case.options, accept=("fluid",)))
+    flair = replace(case, scans={"FLAIR": case.scans["T1"]}, options=replace(case.options, accept=("fluid",)))
     assert "placed in the left cerebellum" in " ".join(measure(flair, replace(RECIPE, sequences=("FLAIR",))).notes)
 
 
