@@ -32,6 +32,8 @@ def test_one_archive_holds_the_modules_and_the_library_for_each_slicer(files, ve
     expected += [
         "brainrad/studies/posterior_fossa_statistics.json",
         "brainrad/models/shipped/posterior-fossa-1.brainrad",
+        "brainrad/imaging/template/head.npz",
+        "brainrad/imaging/template/NOTICE.txt",
     ]
     expected += [name for module in MODULES for name in (f"{module}.py", f"Resources/Icons/{module}.png")]
     assert {f"{scripted}/{name}" for name in expected} <= set(files)
