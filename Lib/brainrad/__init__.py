@@ -12,7 +12,7 @@ Whatever you can put right raises a `BrainradError`.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that Slicer starts fast. None needs the training packages until it is called.
 if TYPE_CHECKING:
