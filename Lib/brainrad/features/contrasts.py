@@ -41,7 +41,7 @@ def inside_out(regions: Iterable[str], rings: Iterable[str] = ()) -> list[str]:
 
 def contrast_features(summaries: Mapping[str, RegionSummary]) -> dict[str, float]:
     """Compare each region with each later one. A feature that would divide by a spread of zero is left out."""
-    features = {}
+    features: dict[str, float] = {}
     for (name, one), (versus, other) in combinations(summaries.items(), 2):
         pair = {
             "LogVolumeRatio": math.log(one.volume / other.volume),

@@ -109,7 +109,11 @@ def _region_source(given: SegmentChoice | Masks) -> tuple[Masks | None, SegmentC
     """Split what was given for a further region into its own masks, if it has any, and its segments."""
     if isinstance(given, str):
         return region_file(given)
-    return (None, given) if given is None or isinstance(given, int | np.integer | Sequence) else (given, None)
+    if isinstance(given, int | np.integer):
+        return None, int(given)
+    if given is None or isinstance(given, Sequence):
+        return None, given
+    return given, None
 
 
 def _read_own(read: Callable[[Masks], _Segmentations], masks: Masks) -> _Segmentations:

@@ -28,7 +28,8 @@ def covered_share(region: Patch, cover: Patch) -> float:
     for axis in range(3):
         for step in (-1, 1):
             beside = np.roll(padded.inside, step, axis) & ~padded.inside
-            faces, covered = faces + np.count_nonzero(beside), covered + np.count_nonzero(beside & covering)
+            faces += int(np.count_nonzero(beside))
+            covered += int(np.count_nonzero(beside & covering))
     return covered / faces
 
 

@@ -181,12 +181,17 @@ class _RegionPlacer:
         motion = Motion() if is_own else self._motion(mask, drawn, sequence)
         if is_own and self.name == TUMOR and self.case.options.align == "auto":
             self.remarks.warnings += self.aligner.check_anatomy(sequence, drawn)
-        key = (mask, volume.affine.tobytes(), volume.array.shape, sequence if motion.applied_mm else None)
+        key: tuple[object, ...] = (
+            mask,
+            volume.affine.tobytes(),
+            volume.array.shape,
+            sequence if motion.applied_mm else None,
+        )
         if self.name not in _ESSENTIAL:
             key += (self.placement.tumor(sequence),)
         if key not in self._rois:
             patch = self._patch(drawn, sequence, motion)
-            self._rois[key] = patch and ROI(patch, volume, 1 in drawn.array.shape, motion.applied_mm)
+            self._rois[key] = ROI(patch, volume, 1 in drawn.array.shape, motion.applied_mm) if patch else None
         return self._rois[key]
 
     def _patch(self, drawn: Volume, sequence: str, motion: Motion) -> Patch | None:
