@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from brainrad.cli.options import add_json, add_model, add_options, assignments, options_from
 from brainrad.cli.predict_output import as_json, patient_text, table_text
@@ -94,7 +95,7 @@ def _patient(model: Model, args: argparse.Namespace) -> Prediction:
         raise InputError(f"Give the patient's volumes ({options}) and --tumor MASK, or give --folder or --table.")
     tumor = _masks("--tumor", args.tumor or [], [*volumes, *recipe.sequences])
     parenchyma = _masks("--parenchyma", args.parenchyma or [], [*volumes, *recipe.sequences])
-    groups = {None: volumes, TUMOR: tumor, PARENCHYMA: parenchyma}
+    groups: dict[str | None, Mapping[Any, str]] = {None: volumes, TUMOR: tumor, PARENCHYMA: parenchyma}
     files = {Role(region, sequence): path for region, group in groups.items() for sequence, path in group.items()}
     region_options = options_from(args, RegionOptions)
     entry = find_patient(model, args.folder, region_options, files) if args.folder else None
