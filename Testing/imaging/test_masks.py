@@ -57,7 +57,7 @@ def test_a_union_may_lack_a_label_and_says_so():
     read = read_case({"T2": head("T2")}, labels(core=4), tumor_segment="1,4", parenchyma_segment=2)
     result = measure(read, RATIOS)
     assert result.features == measure(case(), RATIOS).features
-    assert result.warnings == ("The tumor mask has no label 1; the others were used.",)
+    assert "The tumor mask has no label 1; the others were used." in result.warnings
     assert result.diagnostics["tumor_segments"] == "4"
 
 

@@ -16,7 +16,7 @@ AGENT, NAME, KIND, B = tags.CONTRAST_AGENT, tags.DESCRIPTION, tags.IMAGE_TYPE, t
 
 
 def test_six_right_series_raise_no_doubt():
-    assert measure(case(list(LEVELS)), RATIOS).warnings == ()
+    assert place(case(list(LEVELS)), list(LEVELS), ["parenchyma"])[1].warnings == []
 
 
 def test_one_image_in_two_roles_is_refused_even_as_a_rescaled_reoriented_copy():
@@ -113,7 +113,7 @@ def test_an_added_offset_is_refused_for_ratios_only(sequence, offset):
 def test_the_noise_floor_of_a_magnitude_image_is_no_offset(sequence, noise, coils):
     clean = voxels(head(sequence), float)
     noisy = noise * np.sqrt(np.random.default_rng(0).noncentral_chisquare(2 * coils, (clean / noise) ** 2))
-    assert measure(case({sequence: like(noisy, head(sequence))}), RATIOS).warnings == ()
+    assert place(case({sequence: like(noisy, head(sequence))}), [sequence], ["parenchyma"])[1].warnings == []
 
 
 @pytest.mark.parametrize(

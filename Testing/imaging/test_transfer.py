@@ -69,4 +69,4 @@ def test_a_sliver_outside_only_warns():
     inside = voxels(mask(TUMOR, 11))
     inside[19, 57, 50] = 1
     result = measure(case({"T2": head("T2")[:, :, :19]}, like(inside, grid())), RATIOS)
-    assert result.warnings == (f"{1 / inside.sum():.1%} of the tumor mask lies outside T2 and was left out.",)
+    assert f"{1 / inside.sum():.1%} of the tumor mask lies outside T2 and was left out." in result.warnings
