@@ -106,7 +106,7 @@ def _grow_to_fit(canvas: Canvas) -> None:
     figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)
 
 
-def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI, **more: Any) -> bytes:
+def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI, *, outlines: bool = False, **more: Any) -> bytes:
     width, height = figure.get_size_inches()
     dpi = min(dpi, math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))
     # Without a date, the same chart gives the same bytes.
@@ -117,6 +117,8 @@ def _saved(figure: Figure, file_format: str, dpi: float = PRINT_DPI, **more: Any
     }
     file = io.BytesIO()
     with _own_settings():
+        if outlines:
+            matplotlib.rcParams["pdf.fonttype"] = 3
         figure.savefig(file, format=file_format, dpi=dpi, **options[file_format], **more)
     return file.getvalue()
 
@@ -143,4 +145,5 @@ def figure_files(chart: Chart) -> dict[str, bytes]:
     figure.axes[0].set_title("", loc="left")
     with _own_settings():
         cropped = figure.get_tightbbox().padded(_MARGIN_INCHES)
-    return files | {"pdf": _saved(figure, "pdf", bbox_inches=cropped)}
+    # Embedding an editable font takes longer than drawing the figure and its other files together.
+    return files | {"pdf": _saved(figure, "pdf", outlines=True, bbox_inches=cropped)}
