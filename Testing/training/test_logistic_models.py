@@ -103,7 +103,7 @@ def test_the_written_equation_gives_the_probabilities_of_the_model(classifier, c
 
 
 def test_the_learning_curve_rises_to_the_estimate_and_stays_at_chance_on_noise():
-    run = search(table(patients=100, features=40, auc=0.93), study(RIDGE))
+    run = search(table(patients=100, features=40, auc=0.93), study(RIDGE), repeats=2)
     assert [point.patients for point in run.learning] == [20, 40, 60, 80]
     assert run.learning[0].auc.value < run.learning[-1].auc.value == run.estimate.value
     runs = [search(table(seed, patients=60, features=60, auc=0.5), study(RIDGE)) for seed in range(8)]

@@ -37,7 +37,8 @@ def learning_curve(
     for number, outer in enumerate(nested.outer_folds):
         repeat, k = divmod(number, FOLDS)
         after = (nested.folds[repeat] - k - 1) % FOLDS
-        for count in range(1, FOLDS - 2):
+        # One repeat is enough for the sizes that need fits of their own.
+        for count in range(1, FOLDS - 2) if repeat == 0 else ():
             splits[count].append(Split(np.flatnonzero(after < count), outer.split.test))
         # The search has already fitted this one, which leaves out the fold before.
         splits[FOLDS - 2].append(next(s for s, _ in outer.inner_cv.folds if (after[s.train] < FOLDS - 2).all()))
@@ -49,15 +50,17 @@ def learning_curve(
     ]
     wanted = defaultdict(list)
     for each in usable:
-        for split, outer in zip(each, nested.outer_folds, strict=True):
+        for split, outer in zip(each, nested.outer_folds, strict=False):
             wanted[split].append(outer.choice.candidate)
     score_splits(data, settings, wanted, "Fitting on fewer patients", progress)
     whole, points = nested.predictions(data), []
     for each in usable:
         pieces: list[Floats] = [
             outer.choice.probabilities(split.scores[outer.choice.candidate][np.isin(split.test, outer.split.test)])
-            for split, outer in zip(each, nested.outer_folds, strict=True)
+            for split, outer in zip(each, nested.outer_folds, strict=False)
         ]
-        if auc := replace(whole, probabilities=nested.gather(pieces)).auc():
+        folds = nested.folds[: len(each) // FOLDS]
+        probabilities = replace(nested, folds=folds).gather(pieces)
+        if auc := replace(whole, probabilities=probabilities, calls=probabilities.argmax(axis=2), folds=folds).auc():
             points.append(LearningPoint(float(np.mean([len(set(data.groups[s.train])) for s in each])), auc))
     return tuple(points)
