@@ -102,7 +102,7 @@ def test_noise_gives_chance_where_the_papers_order_finds_a_model():
 
 
 def test_a_table_without_clinical_columns_gives_the_radiomic_model_and_says_so():
-    result = train(children(50, clinical=False), paper=True)
+    result = train(children(50, signal=1.5, clinical=False), paper=True)
     assert "radiomic model alone" in " ".join(result.warnings)
     assert "no clinical or combined model" in words(result)
     assert [axis.name for axis in result.model.nomogram] == ["rad-score"]
