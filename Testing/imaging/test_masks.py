@@ -106,7 +106,7 @@ def test_a_segmentation_saved_by_slicer_gives_each_layers_own_voxels(data):
 def test_segments_named_for_their_regions_are_found_unasked(tmp_path):
     read = read_case({"T2": head("T2")}, segmentation(tmp_path, ("Tumor", "Edema", "Parenchyma")))
     assert measure(read, RATIOS).features == measure(case(), RATIOS).features
-    assert repr(read) == "Case(scans=['T2'], masks=['tumor', 'parenchyma'], clinical=[])"
+    assert repr(read) == "Case(scans=['T2'], masks=['tumor', 'parenchyma', 'edema'], clinical=[])"
     assert read_case({"T2": head("T2")}, segmentation(tmp_path, ("Tumor", "B", "C", "Parenchyma"))).parenchyma is None
 
 

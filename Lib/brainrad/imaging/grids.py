@@ -75,7 +75,8 @@ def _coincide(first: Volume, second: Volume) -> bool:
 def _depends_on_transform(mask: Sequence[Volume], scan: Sequence[Volume], *, aligned: bool) -> bool:
     if len(mask) == len(scan) == 1:
         return False
-    if np.allclose(*(np.linalg.solve(scan[n].affine, mask[n].affine) for n in (0, -1)), atol=0.05):
+    first, last = (np.linalg.solve(scan[n].affine, mask[n].affine) for n in (0, -1))
+    if np.allclose(first, last, atol=0.05):
         return False
     as_read, *otherwise = (share_grid(one.oriented(), other.oriented()) for one in mask for other in scan)
     return any(otherwise) or not (as_read or aligned)

@@ -73,7 +73,7 @@ class NiftiHeader:
             return None
         (handedness, *spacing), vector = self._field("4f", 76), self._field("3f", 256)
         cross = np.cross(np.eye(3), vector)
-        turn = np.eye(3) + 2 * np.sqrt(max(1 - vector @ vector, 0)) * cross + 2 * cross @ cross
+        turn = np.eye(3) + 2 * np.sqrt(max(1 - float(vector @ vector), 0)) * cross + 2 * cross @ cross
         return np.c_[turn * spacing * (1, 1, -1 if handedness < 0 else 1), self._field("3f", 268)]
 
     @property

@@ -81,7 +81,7 @@ class StillnessTest:
         indices = np.linalg.solve(self._reference.affine[:3, :3], (points - self._reference.affine[:3, 3]).T).T
         return float(np.linalg.norm(self._small_motions(indices) @ pose, axis=0).mean())
 
-    def _small_motions(self, indices: Floats) -> Floats:
+    def _small_motions(self, indices: Array) -> Floats:
         """Return how far each point moves along each axis, for a small shift along or turn about each axis."""
         offsets = (indices - self._center) * self._reference.spacing
         turns = np.cross(np.eye(3), offsets[:, None]).transpose(2, 0, 1)
@@ -104,4 +104,5 @@ def _interpolate(voxels: Array, indices: Floats) -> Floats:
         part = index - low
         on_voxels = part.max() < 0.01
         neighbors.append([(low, 1.0)] if on_voxels else [(low, 1 - part), (np.minimum(low + 1, count - 1), part)])
-    return sum(voxels[z, y, x] * (a * b * c) for (z, a), (y, b), (x, c) in itertools.product(*neighbors))
+    corners = itertools.product(*neighbors)
+    return np.asarray(sum(voxels[z, y, x] * (a * b * c) for (z, a), (y, b), (x, c) in corners))
