@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import MaskError
-from brainrad.features.engine.boxes import check_box_size, padded, padded_box, positions
+from brainrad.features.engine.boxes import check_box_size, occupied, only_planes, padded, padded_box, positions
 from brainrad.features.engine.itk_spline import interpolate_as_itk
 from brainrad.features.engine.source import Headers, Intensities, with_header
 from brainrad.features.engine.spline import REACH, interpolate
@@ -148,8 +148,13 @@ def _doubtful(values: Floats, samples: Array, places: list[Floats], inside: Arra
     """Find the values whose last bits matter: whole numbers that are truncated, or floats that may tie."""
     noise = _NOISE * max(float(samples.max()), -float(samples.min()))
     if samples.dtype.kind == "f":
-        nearest = _take(samples, [_nearest_index(at) for at in places])
-        nearest = nearest if inside is None else nearest[inside]
+        indices = [_nearest_index(at) for at in places]
+        if inside is None:
+            nearest = _take(samples, indices)
+        else:
+            used = occupied(inside)
+            nearest = _take(samples, [at[kept] for at, kept in zip(indices, used, strict=True)])
+            nearest = nearest[only_planes(inside, used)]
         # Rounding to float32 removes the noise from all but the smallest numbers.
         matters = samples.dtype == np.float64 or np.abs(nearest) < noise * 2**26
     else:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.features.engine.boxes import occupied, only_planes
+from brainrad.features.engine.boxes import occupied, only_planes, positions
 
 POLE = np.sqrt(3) - 2
 # A voxel's weight falls by POLE a step, to 2e-14 at this distance.
@@ -72,15 +72,22 @@ def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside:
     places = [along[kept] for along, kept in zip(places, used, strict=True)]
     prefilters = [_prefilter(size)[mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
-    matrices = [basis @ prefilter for basis, prefilter in zip(bases, prefilters, strict=True)]
-    values = _by_axis(matrices, samples)
-    if np.abs(skew).max() > 1e-14:
-        # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
-        rough = _by_axis(prefilters, samples).astype(np.float32)
-        indices = np.ix_(*map(np.flatnonzero, used))
-        for axis in range(3):
-            slopes = bases.copy()
-            slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
-            drift = sum((step * index).astype(np.float32) for step, index in zip(skew[axis], indices, strict=True))
-            values += drift * _by_axis([each.astype(np.float32) for each in slopes], rough)
-    return values if inside is None else values[only_planes(inside, used)]
+    voxels = None if inside is None else np.flatnonzero(only_planes(inside, used))
+
+    def wanted(values: Array) -> Array:
+        return values if voxels is None else values.take(voxels)
+
+    if np.abs(skew).max() <= 1e-14:
+        return wanted(_by_axis([basis @ each for basis, each in zip(bases, prefilters, strict=True)], samples))
+    coefficients = _by_axis(prefilters, samples)
+    values, rough = wanted(_by_axis(bases, coefficients)), coefficients.astype(np.float32)
+    # A millionth of a voxel is enough to change a truncated value, and small enough to follow the slope.
+    indices = (
+        np.indices(values.shape, sparse=True) if inside is None else positions(np.flatnonzero(inside), inside.shape)
+    )
+    for axis in range(3):
+        slopes = bases.copy()
+        slopes[axis] = (_basis(places[axis] + _NUDGE, knots[axis]) - bases[axis]) / _NUDGE
+        drift = sum(step * index for step, index in zip(skew[axis], indices, strict=True))
+        values += drift * wanted(_by_axis([each.astype(np.float32) for each in slopes], rough))
+    return values
