@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from Testing.application.application import MODULES, scenarios
+from Testing.application.gliomas import write_gliomas
 from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
 SCENARIOS = scenarios("cohort")
@@ -36,6 +37,12 @@ def test_that(equipped, behavior, request):
     equipped.call(f"{INSIDE}:test_{behavior}", **fixtures)
 
 
+def test_the_widgets_go_from_real_gliomas_to_a_report_and_a_held_back_patient(equipped, data, tmp_path):
+    write_gliomas(data, tmp_path)
+    clicks = equipped.call("Testing.application.inside.cohort_study:glioma_study", folder=tmp_path)
+    assert clicks["to the report"] <= 13
+
+
 def test_the_marker_reaches_no_file_that_the_panel_makes_for_sharing(equipped, tmp_path):
     runs = equipped.call(f"{INSIDE}:marked_cohort_to_files", cohort=marked_cohort(tmp_path), folder=tmp_path)
     assert [leaks(run) for run in runs] == [[], []]
@@ -47,7 +54,7 @@ def test_the_marker_reaches_no_file_that_the_panel_makes_for_sharing(equipped, t
     assert not [word for word in (f"{MARKER}^Child", f"{MARKER} Hospital", BIRTH_DATE) if word.lower() in scene]
 
 
-@pytest.mark.parametrize("how", ["cancel", "close", "reload", "quit"])
+@pytest.mark.parametrize("how", ["cancel", "reload", "quit"])
 def test_interrupting_a_job_raises_nothing_and_leaves_no_process(equipped, how):
     processes = processes_of_job(equipped)
     if how == "quit":

@@ -22,8 +22,10 @@ from brainrad.tables.stamp import take_stamp
 
 
 class AddPatient:
-    def __init__(self, study: Study, patient: PatientTab, table: Callable[[], Path | None]) -> None:
-        self._study, self._patient, self._table = study, patient, table
+    def __init__(
+        self, study: Study, patient: PatientTab, table: Callable[[], Path | None], added: Callable[[], object]
+    ) -> None:
+        self._study, self._patient, self._table, self._grown = study, patient, table, added
         self._number = 0
         self.notice = Notice()
         self.adding = Background(self.notice.fail)
@@ -74,6 +76,7 @@ class AddPatient:
     def _added(self, name: str, count: int, warnings: tuple[str, ...]) -> None:
         text = _("Added {name}. The table now has {count} patients.").format(name=name, count=count)
         self.notice.say("\n".join([text, *warnings]), WARNING if warnings else None)
+        self._grown()
 
 
 def _append(

@@ -48,7 +48,7 @@ class ChartsTab:
         for group, title in {
             PATIENT: _("This patient"),
             COHORT: _("Cohort outlines"),
-            RUN: _("Training or validation"),
+            RUN: _("Cohort results"),
         }.items():
             self._groups[group] = qt.QTreeWidgetItem(self.tree, [title])
             self._groups[group].setFlags(qt.Qt.ItemIsEnabled)

@@ -1,6 +1,6 @@
-"""Where a cohort comes from, and the matching of its files."""
+"""The fields that say where a cohort's patients and labels come from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,19 +8,12 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.cohort.cohort import Cohort, CohortEntry
-from brainrad.core.case import Role
 from brainrad.core.errors import TableError
-from brainrad.core.options import ExtractOptions
-from brainrad.gui.cohort_grid import CohortGrid
 from brainrad.gui.dialogs import open_file, open_folder
-from brainrad.gui.install import packages_ready
-from brainrad.gui.tasks import Background
-from brainrad.gui.widgets import Notice, button, caption, column, form, row, text_field
+from brainrad.gui.widgets import button, caption, column, form, row, text_field
 from brainrad.scene.logic import StudyLogic
-from brainrad.scene.state import Correction, PanelFields
 from brainrad.scene.subjects import visible_nodes
-from brainrad.scene.worker import find_cohort_in_scene, table_source
+from brainrad.scene.worker import table_source
 from brainrad.tables.sheet import SHEET_SUFFIXES, Sheet
 
 SHEETS = f"({' '.join('*' + suffix for suffix in SHEET_SUFFIXES)})"
@@ -32,32 +25,35 @@ class CohortSource:
     def __init__(
         self,
         logic: StudyLogic,
-        notice: Notice,
         *,
-        options: Callable[[], ExtractOptions],
-        opened: Callable[[CohortEntry], object],
+        patients_edited: Callable[[], object],
+        labels_edited: Callable[[], object],
         sample: Callable[[], object],
-        changed: Callable[[], object],
+        open_table: Callable[[], object],
     ) -> None:
-        self._logic, self._notice, self._options, self._changed = logic, notice, options, changed
-        self._corrections: tuple[Correction, ...] = ()
-        self.finding = Background(self._failed)
-        self.grid = CohortGrid(opened, self._correct)
+        self._logic = logic
+        # What each table node last held, which outlasts closing the scene.
+        self._read: dict[str, Path | Sheet] = {}
         self.patients = text_field(
             _("A folder, or a spreadsheet of paths"),
-            _("A folder for each patient, BraTS or BIDS; or a table with a path for each sequence and mask."),
-            lambda: self._edited(self.patients),
+            _("A folder for each patient, DICOM exports, BraTS or BIDS; or a table with a path for each file."),
+            patients_edited,
         )
         self.labels = text_field(
-            _("labels.csv in the folder"), _("A spreadsheet with patient, label and any clinical columns."), self.match
+            _("A spreadsheet, or type them in the grid"),
+            _("A spreadsheet of patients, labels and any clinical columns. By default, labels.csv in the folder."),
+            labels_edited,
         )
+        self._edited = {id(self.patients): patients_edited, id(self.labels): labels_edited}
         self.sample = button(
             _("Use a sample cohort"), _("Make 40 phantom patients to practice on. Nothing is downloaded."), sample
         )
+        self.table = button(_("Open a feature table..."), _("Go on from features that are measured."), open_table)
+        self.others = row(self.sample, self.table)
         rows = form()
         rows.layout().addRow(_("Patients:"), row(self.patients, self._chooser(self.patients)))
         rows.layout().addRow(_("Labels:"), row(self.labels, self._chooser(self.labels)))
-        self.widget = column(rows, self.sample, self.grid.widget)
+        self.widget = column(rows, self.others)
 
     @property
     def path(self) -> Path | None:
@@ -65,22 +61,25 @@ class CohortSource:
         text = self.patients.text.strip()
         return Path(text).expanduser().absolute() if text and not text.startswith(_NODE) else None
 
+    @property
+    def has_workbook(self) -> bool:
+        return any(field.text.strip().lower().endswith(".xlsx") for field in (self.patients, self.labels))
+
     def choose(self, field: Any, value: object) -> None:
         field.text = str(value)
-        self._edited(field)
+        self._edited[id(field)]()
 
-    def match(self) -> None:
-        """Match the files and the labels afresh."""
-        self._notice.say("")
-        self._find(ask=True)
-        self._changed()
-
-    def saved(self) -> PanelFields:
-        return PanelFields(source=self.patients.text, labels=self.labels.text, corrections=self._corrections)
-
-    def restore(self, saved: PanelFields) -> None:
-        self.patients.text, self.labels.text, self._corrections = saved.source, saved.labels, saved.corrections
-        self._find(ask=False)
+    def given(self, field: Any) -> Path | Sheet | None:
+        text = field.text.strip()
+        if not text.startswith(_NODE):
+            return Path(text).expanduser().absolute() if text else None
+        name = text.removeprefix(_NODE)
+        nodes = [node for node in self._table_nodes() if node.GetName() == name]
+        if len(nodes) == 1:
+            self._read[name] = table_source(nodes[0])
+        elif nodes or name not in self._read:
+            raise TableError(_("The scene has {count} table nodes named {name}.").format(count=len(nodes), name=name))
+        return self._read[name]
 
     def _chooser(self, field: Any) -> Any:
         chooser = qt.QPushButton(_("Choose"))
@@ -103,6 +102,8 @@ class CohortSource:
                 "triggered()", partial(self.choose, field, _NODE + node.GetName())
             )
         nodes.enabled = not nodes.isEmpty()
+        if field is self.patients:
+            menu.addAction(self.table.text).connect("triggered()", lambda: self.table.click())
 
     def _table_nodes(self) -> list[Any]:
         return [
@@ -112,57 +113,3 @@ class CohortSource:
     def _browse(self, field: Any, ask: Callable[[], Path | None]) -> None:
         if path := ask():
             self.choose(field, path)
-
-    def _edited(self, field: Any) -> None:
-        if field is self.patients:
-            self._corrections = ()
-        self.match()
-
-    def _given(self, field: Any) -> Path | Sheet | None:
-        text = field.text.strip()
-        if not text.startswith(_NODE):
-            return Path(text).expanduser() if text else None
-        nodes = [node for node in self._table_nodes() if node.GetName() == text.removeprefix(_NODE)]
-        if len(nodes) != 1:
-            raise TableError(
-                _("The scene has {count} table nodes named {name}.").format(
-                    count=len(nodes), name=text.removeprefix(_NODE)
-                )
-            )
-        return table_source(nodes[0])
-
-    def _find(self, *, ask: bool) -> None:
-        self.finding.drop()
-        self.grid.show(None, ())
-        self.sample.visible = not self.patients.text.strip()
-        with self._notice.catching():
-            source, labels = self._given(self.patients), self._given(self.labels)
-            workbook = any(str(one).lower().endswith(".xlsx") for one in (source, labels) if isinstance(one, Path))
-            if source and (not (ask and workbook) or packages_ready(self._notice)):
-                find = partial(find_cohort_in_scene, self._logic.study, source, labels, self._options())
-                self.finding.run(partial(_corrected, find, self._corrections), self._found)
-
-    def _found(self, found: tuple[Cohort, list[tuple[str, ...]]]) -> None:
-        self.grid.show(*found)
-        self._changed()
-
-    def _failed(self, error: Exception) -> None:
-        self._notice.fail(error)
-        self._changed()
-
-    def _correct(self, line: int, role: Role, path: Path | None) -> None:
-        if cohort := self.grid.cohort:
-            self._corrections += ((cohort.entries[line].name, str(role), str(path or "")),)
-            place = self.grid.table.currentColumn()
-            self._found(_corrected(lambda: cohort, self._corrections[-1:]))
-            self.grid.table.setCurrentCell(line, place)
-
-
-def _corrected(find: Callable[[], Cohort], corrections: Sequence[Correction]) -> tuple[Cohort, list[tuple[str, ...]]]:
-    """Return the corrected cohort and each entry's problems, which take a look at the disk."""
-    cohort = find()
-    lines = {entry.name: line for line, entry in enumerate(cohort.entries)}
-    for name, role, path in corrections:
-        if name in lines:
-            cohort = cohort.with_file(lines[name], Role.parse(role), path or None)
-    return cohort, [entry.problems for entry in cohort.entries]

@@ -33,7 +33,7 @@ class Panel:
     def __init__(self, logic: StudyLogic) -> None:
         self._scene, self._state = logic.scene, PanelState(logic.scene, logic.study.name)
         # Nothing is saved while the tabs are being built or restored.
-        self._settled = False
+        self._settled = self._started = False
         self._saved: PatientResult | None = None
         self._watched: dict[Any, int] = {}
         self.charts = ChartsTab(logic.outputs, self._save)
@@ -67,8 +67,7 @@ class Panel:
         """Whether anything is still to arrive."""
         patient, cohort = self.patient, self.cohort
         tasks = [patient.measuring, patient.ranging, patient.exports.writing, self.charts.drawing, self.charts.saving]
-        tasks += [cohort.loading, cohort.reviewing, cohort.source.finding, cohort.adder.adding]
-        return self._soon.active or cohort.job.worker is not None or any(task.busy for task in tasks)
+        return self._soon.active or cohort.busy or any(task.busy for task in tasks)
 
     def close(self) -> None:
         """End every job and observer. Slicer calls this on reloading the module and on quitting."""
@@ -126,7 +125,6 @@ class Panel:
 
     def _closing(self) -> None:
         self._settled = False
-        self.cohort.job.stop()
         self.patient.forget()
 
     def _importing(self) -> None:
@@ -139,7 +137,12 @@ class Panel:
         except BrainradError as cause:
             error = str(cause)
         self.charts.current = fields.chart
-        self.cohort.restore(fields)
+        # People close the scene between patients, so only a scene with a cohort of its own replaces the present one.
+        has_cohort = any((fields.source, fields.table, fields.run, fields.extract, fields.train))
+        is_other = has_cohort and replace(fields, model=None, chart="") != self.cohort.saved()
+        if not self._started or (is_other and not self.cohort.job.worker):
+            self.cohort.restore(fields)
+        self._started = True
         self.patient.restore(inputs, fields.model, result)
         self.patient.error.say(error)
         self.charts.redraw_picture()

@@ -135,10 +135,10 @@ def find_cohort_in_scene(
         return find_cohort(study, source, options, labels=labels)
 
 
-def unused_path(path: Path) -> Path:
-    """Return `path`, or the first of path-2, path-3 ... that does not exist."""
+def unused_path(path: Path, *, suffix: str = "") -> Path:
+    """Return `path`, or the first of path-2, path-3 ... that does not exist. The number goes before `suffix`."""
     candidate, number = path, 1
     while candidate.exists():
         number += 1
-        candidate = path.with_name(f"{path.name}-{number}")
+        candidate = path.with_name(f"{path.name.removesuffix(suffix)}-{number}{suffix}")
     return candidate

@@ -15,12 +15,14 @@ import slicer
 from brainrad.charts.chart import Nomogram
 from brainrad.cli.main import main
 from brainrad.core.case import Role
+from brainrad.gui.cohort_grid import FILES
 from brainrad.gui.views import picture_view
 from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
 from Testing.application.inside import drive
-from Testing.application.inside.drive import COHORT, fresh, press, settle
+from Testing.application.inside.cohort_drive import fresh, sample_to_model, tick
+from Testing.application.inside.drive import COHORT, press, settle
 from Testing.application.inside.patient import assert_close
 from Testing.real_data import ROOT
 
@@ -33,17 +35,18 @@ def rows_of(path):
 
 
 def whole_job(module):
-    panel = drive.sample_to_model(fresh(module, COHORT))
+    panel = sample_to_model(fresh(module, COHORT))
     cohort, patient = panel.cohort, panel.patient
-    assert len(rows_of(cohort.table)) == cohort.source.grid.table.rowCount == 40
-    assert "Synthetic" in cohort.notice.text
-    assert cohort.report.visible
-    assert patient.models.key == str(cohort.run.model)
+    assert len(rows_of(cohort.table)) == cohort.grid.table.rowCount == 40
+    assert "Synthetic" in cohort.results.summary.text
+    assert cohort.results.report.visible
+    assert panel.charts.current.startswith("run/roc") and panel.charts.on_screen()
+    assert patient.models.key == str(cohort.results.run.model)
     press(panel, cohort.review)
     assert picture_view().title.text.startswith("Outlines")
-    sheet = panel.charts.charts[panel.charts.current]
+    sheet = next(chart for key, chart in panel.charts.charts.items() if key.endswith(("all-outlines", "outlines-1")))
     assert len({text.partition("\n")[0] for text in sheet.labels}) == 40
-    assert cohort.source.grid.table.item(0, 2 + cohort.source.grid.cohort.roles.index(Role("tumor"))).text() == "seg"
+    assert cohort.grid.table.item(0, FILES + cohort.grid.roles.index(Role("tumor"))).text() == "seg"
     drive.open_module(module)
     press(panel, patient.sample)
     press(panel, patient.apply)
@@ -62,7 +65,7 @@ def trained(module):
     """The panel with a phantom patient, and a model that was trained on the sample cohort."""
     panel = fresh(module)
     if panel.patient.models.box.findText("Synthetic", 1) < 0:
-        drive.sample_to_model(fresh(module, COHORT))
+        sample_to_model(fresh(module, COHORT))
     press(drive.open_module(module), panel.patient.sample)
     drive.pick(panel.patient.models.box, "Synthetic")
     return panel
@@ -170,24 +173,24 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     (folder / "phantom-002" / "t1 post.nii.gz").write_bytes(b"another series")
     (folder / "phantom-003" / "seg.seg.nrrd").unlink()
     (folder / "phantom-001").rename(folder / "=1+1")
-    cohort, grid = panel.cohort, panel.cohort.source.grid
+    cohort, grid = panel.cohort, panel.cohort.grid
     drive.type_in(cohort.source.patients, folder)
-    assert "2 with problems" in settle(panel).cohort.source.grid.summary.text, grid.summary.text
-    line = [entry.patient for entry in grid.cohort.entries].index("phantom-002")
+    assert "2 with a problem" in settle(panel).cohort.summary.text, cohort.summary.text
+    line = [row.entry.patient for row in grid.rows].index("phantom-002")
     grid.table.setCurrentCell(line, 2)
     assert "Choose one" in grid.detail.text
     next(action for action in grid.menu().actions() if action.text.endswith("t1ce.nii.gz")).trigger()
-    assert "1 with problems" in grid.summary.text
+    assert "1 with a problem" in settle(panel).cohort.summary.text
     press(panel, cohort.extract)
-    assert "Left out phantom-003" in cohort.notice.text
+    assert "leaving out 1" in cohort.notice.text
     rows = {row["patient"]: row for row in rows_of(cohort.table)}
     assert set(rows) == {"'=1+1", "phantom-002"}
     with drive.clicking("No"):
         cohort.extract.click()
     assert cohort.job.worker is None
-    press(panel, cohort.train)
-    assert cohort.run is None
-    assert cohort.notice.text and "Traceback" not in cohort.notice.text
+    press(panel, cohort.use.train)
+    assert cohort.results.run is None
+    assert cohort.columns.problem.widget.visible and "5 or more patients" in cohort.columns.problem.text
 
     for row in (0, line):
         grid.table.setCurrentCell(row, 0)
@@ -196,6 +199,8 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     patient = settle(panel).patient
     press(panel, patient.apply)
     assert all(float(rows["phantom-002"][name]) == value for name, value in patient.result.measurement.features.items())
+    with drive.naming(cohort.table):
+        press(panel, cohort.source.table)
     drive.type_in(cohort.adder.name, "007")
     cohort.adder.label.currentText = "disseminated"
     press(panel, cohort.adder.add)
@@ -211,12 +216,11 @@ def test_a_clinical_column_named_adc_is_kept_and_messages_name_the_panels_fields
     (folder / "labels.csv").write_text("patient,label,ADC\nphantom-001,localized,0.71\n")
     drive.type_in(cohort.source.patients, folder)
     drive.type_in(settle(panel).cohort.extraction.fields["jobs"], "all")
-    press(panel, cohort.extract)
     assert cohort.notice.text.startswith("“Processes” must be a whole number"), cohort.notice.text
     drive.type_in(cohort.extraction.fields["jobs"], 1)
     cohort.extraction.fields["cache"].click()
     assert cohort.extraction.values() == {"jobs": 1, "cache": False}
-    press(panel, cohort.extract)
+    press(settle(panel), cohort.extract)
     assert [row["ADC"] for row in rows_of(cohort.table)] == ["0.71"]
     assert not (Path(tmp_path) / ".brainrad-cache").exists()
 
@@ -228,14 +232,13 @@ def marked_cohort_to_files(cohort, folder):
     drive.type_in(tab.source.patients, cohort)
     for field in (tab.extraction.fields["jobs"], tab.training.fields["jobs"], tab.training.fields["repeats"]):
         drive.type_in(field, 1)
-    drive.type_in(tab.extraction.fields["tumor_segment"], 1)
-    drive.type_in(tab.extraction.fields["parenchyma_segment"], 2)
+    tick(settle(panel), tab.regions.ticks["tumor"], "Tumor")
     press(settle(panel), tab.extract)
-    for button in (tab.train, tab.validate):
+    for button in (tab.use.train, tab.use.validate):
         press(panel, button)
-        runs.append(tab.run.folder)
-    tab.source.grid.table.setCurrentCell(2, 0)
-    press(panel, tab.source.grid.open)
+        runs.append(tab.results.run.folder)
+    tab.grid.table.setCurrentCell(2, 0)
+    press(panel, tab.grid.open)
     press(drive.open_module(FOSSA), panel.patient.apply)
     proposed = []
 
@@ -252,8 +255,8 @@ def marked_cohort_to_files(cohort, folder):
     with drive.naming(folder / "named.html"):
         press(panel, exports.report)
     assert slicer.util.saveScene(str(folder / "scene.mrml"))
-    tab.source.grid.table.setCurrentCell(3, 0)
-    press(panel, tab.source.grid.open)
+    tab.grid.table.setCurrentCell(3, 0)
+    press(panel, tab.grid.open)
     assert exports.patient_id.text == ""
     return runs
 
@@ -267,8 +270,9 @@ def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job
         column.SetNumberOfValues(1)
         column.SetValue(0, str(cell))
     panel.cohort.source.choose(panel.cohort.source.patients, "node: Mine")
+    settle(panel)
     with drive.naming(Path(tmp_path) / "out.csv"):
-        settle(panel).cohort.extract.click()
+        panel.cohort.extract.click()
     slicer.mrmlScene.RemoveNode(node)
     assert [row["patient"] for row in rows_of(settle(panel).cohort.table)] == ["007"]
 
@@ -276,13 +280,15 @@ def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job
 def test_the_shipped_model_is_validated_on_a_local_cohort():
     panel = fresh(FOSSA, COHORT)
     press(panel, panel.cohort.source.sample)
-    if not panel.cohort.train.enabled:
-        drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
-        press(panel, panel.cohort.extract)
+    drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
+    press(settle(panel), panel.cohort.extract)
     assert panel.patient.models.key == "posterior-fossa"
-    press(panel, panel.cohort.validate)
-    assert panel.cohort.run.metrics["patients"] > 35, panel.cohort.notice.text
-    assert any(key.startswith("run/") for key in panel.charts.charts)
+    press(panel, panel.cohort.use.validate)
+    assert panel.cohort.results.run.metrics["patients"] > 35, panel.cohort.notice.text
+    assert panel.charts.current.startswith("run/roc") and panel.charts.on_screen()
+    press(panel, panel.cohort.use.recalibrate)
+    assert "recalibration" in panel.cohort.results.run.metrics, panel.cohort.notice.text
+    assert panel.patient.models.key == str(panel.cohort.results.run.model)
 
 
 def test_the_console_examples_of_the_manual_run(tmp_path):
@@ -328,7 +334,8 @@ def start_job():
     panel = fresh(FOSSA, COHORT)
     press(panel, panel.cohort.source.sample)
     drive.type_in(panel.cohort.table_field, Path(tempfile.mkdtemp()) / "features.csv")
-    panel.cohort.extract.click()
+    settle(panel).cohort.extract.click()
+    drive.wait_for(lambda: panel.cohort.job.worker)
     worker = panel.cohort.job.worker
     drive.wait_for(lambda: worker.progress and worker.progress.done > 0)
     assert "left" in panel.cohort.job.line.text
@@ -338,8 +345,10 @@ def start_job():
 def interrupt(how):
     panel = slicer.util.getModuleWidget(FOSSA).panel
     table = panel.cohort.table
-    actions = {"cancel": panel.cohort.job.cancel.click, "close": slicer.mrmlScene.Clear}
-    actions.get(how, lambda: slicer.util.reloadScriptedModule(FOSSA))()
+    if how == "cancel":
+        panel.cohort.job.cancel.click()
+    else:
+        slicer.util.reloadScriptedModule(FOSSA)
     panel = drive.open_module(FOSSA, COHORT)
     assert how != "cancel" or panel.cohort.notice.text == "Canceled."
     assert not table.exists()

@@ -144,15 +144,6 @@ def choose_chart(panel, key):
     settle(panel)
 
 
-def sample_to_model(panel):
-    # Phantoms never move, and looking for motion takes most of the time.
-    pick(panel.cohort.extraction.fields["align"], "Trust the headers")
-    for button in (panel.cohort.source.sample, panel.cohort.extract, panel.cohort.train):
-        press(panel, button)
-    assert panel.cohort.run, panel.cohort.notice.text
-    return panel
-
-
 def dress(width, height, style="Light Slicer"):
     """Give the window a size and a theme."""
     slicer.app.setStyle(style)

@@ -221,13 +221,14 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
     press(panel, patient.sample)
     drive.pick_node(patient.form.volumes["DWI"], None)
     drive.pick(patient.form.drawn_on, "T2")
-    drive.type_in(panel.cohort.extraction.fields["tumor_segment"], "1,4")
+    drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
     press(panel, patient.apply)
     before, title = patient.result.prediction, drive.plotted().GetTitle()
     assert slicer.util.saveScene(path)
     assert not settle(panel).patient.stale
     fresh(FOSSA)
-    assert (patient.result, panel.cohort.extraction.values()) == (None, {})
+    assert (patient.result, panel.cohort.extraction.values()) == (None, {"align": "never"})
+    drive.pick(panel.cohort.extraction.fields["align"], "Correct for motion")
     slicer.util.loadScene(path)
     settle(panel)
     after = patient.result.prediction
@@ -238,7 +239,7 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
         "T2",
         True,
     )
-    assert panel.cohort.extraction.values() == {"tumor_segment": "1,4"}
+    assert panel.cohort.extraction.values() == {"align": "never"}
     assert (slicer.app.layoutManager().layout, drive.plotted().GetTitle()) == (layouts.PLOT, title)
     # An edit while no panel is watching is noticed too.
     tumor = patient.inputs.regions[Role("tumor")]

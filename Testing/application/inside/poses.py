@@ -6,7 +6,8 @@ import qt
 import slicer
 
 from Testing.application.inside import drive
-from Testing.application.inside.drive import COHORT, fresh, press
+from Testing.application.inside.cohort_drive import fresh, sample_to_model
+from Testing.application.inside.drive import COHORT, press
 
 
 def _dress(style):
@@ -34,7 +35,7 @@ def patient():
 
 def nomogram():
     _dress("Dark Slicer")
-    drive.sample_to_model(fresh("CSFDissemination", COHORT))
+    sample_to_model(fresh("CSFDissemination", COHORT))
     panel = drive.open_module("CSFDissemination")
     press(panel, panel.patient.sample)
     press(panel, panel.patient.apply)
@@ -47,11 +48,10 @@ def cohort():
     press(panel, panel.cohort.source.sample)
     # Relative paths, so that the picture shows no folder of this computer.
     os.chdir(panel.cohort.source.path.parent)
-    drive.type_in(panel.cohort.table_field, "features.csv")
     drive.type_in(panel.cohort.source.patients, panel.cohort.source.path.name)
     drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
     press(drive.settle(panel), panel.cohort.extract)
-    panel.cohort.source.grid.table.setCurrentCell(0, 2)
-    press(panel, panel.cohort.source.grid.open)
     press(panel, panel.cohort.review)
+    for verdict in ("accept", "accept", "reject", "accept"):
+        press(panel, getattr(panel.cohort.grid, verdict))
     _to_top()

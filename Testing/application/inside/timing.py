@@ -9,7 +9,8 @@ import slicer
 
 from Testing.application.inside import drive
 from Testing.application.inside.cohort import start_job, trained
-from Testing.application.inside.drive import COHORT, fresh, settle, wait_for
+from Testing.application.inside.cohort_drive import fresh, sample_to_model
+from Testing.application.inside.drive import COHORT, settle, wait_for
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def cohort_stall(module):
     panel = fresh(module, COHORT)
     drive.pause(1)
     with stalls() as longest:
-        drive.sample_to_model(panel)
+        sample_to_model(panel)
     return longest[0]
 
 
