@@ -105,7 +105,11 @@ class Panel:
         self._refresh()
 
     def _refresh(self) -> None:
-        if self._settled and not self._scene.IsBatchProcessing():
+        # Slicer's progress dialog runs the event loop while a node is only half loaded.
+        dialog = qt.QApplication.activeModalWidget()
+        if dialog and dialog.inherits("QProgressDialog"):
+            self._soon.start()
+        elif self._settled and not self._scene.IsBatchProcessing():
             self.patient.refresh()
 
     def _patient_changed(self) -> None:

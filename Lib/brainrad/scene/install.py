@@ -24,6 +24,7 @@ OLDEST = {
     "matplotlib": "3.9",
     "sklearn": "1.8",
     "pywt": "1.7",
+    "yaml": "6.0",
     "joblib": "1.5",
 }
 # Plain xgboost brings a large NVIDIA library, and xgboost-cpu is not built for macOS.

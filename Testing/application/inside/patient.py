@@ -285,8 +285,9 @@ def test_the_shipped_gbm_model_answers_for_the_phantom_in_two_clicks():
     for key in list(panel.charts.charts):
         drive.choose_chart(panel, key)
         assert panel.charts.on_screen(), key
-    logic = GBMvsMETLogic()
-    assert logic.predict(**logic.sample()).probabilities == panel.patient.result.prediction.probabilities
+    logic, shown = GBMvsMETLogic(), panel.patient.result.prediction.probabilities
+    slicer.mrmlScene.Clear()
+    assert logic.predict(**logic.sample()).probabilities == shown
 
 
 def test_the_shipped_gbm_model_gives_the_same_from_nodes_and_files(data):
