@@ -134,7 +134,7 @@ def test_contradictory_options_are_refused(command, images, extra, cause):
 
 
 def test_no_images_asks_for_them(command):
-    assert "--tumor MASK, or give --table" in command("posterior-fossa", status=2)
+    assert "--tumor MASK, or give --folder or --table" in command("posterior-fossa", status=2)
 
 
 def test_a_row_without_features_is_named_as_left_out(tmp_path, capsys):

@@ -95,8 +95,8 @@ def test_the_shipped_file_is_what_the_statistics_give():
 def test_no_ratio_or_no_shipped_model_is_said():
     with pytest.raises(ModelError, match="at least one of T1_Ratio"):
         predict_values(SHIPPED, {"ADC_Tumor": 600.0})
-    with pytest.raises(ModelError, match="No model ships for gbm-vs-met"):
-        load_model("gbm-vs-met")
+    with pytest.raises(ModelError, match="No model ships for csf-dissemination"):
+        load_model("csf-dissemination")
 
 
 def test_a_close_runner_up_is_in_the_verdict():

@@ -110,5 +110,5 @@ def locate(fit: HeadFit, lesion: Patch, grid: Volume) -> Location | None:
         shares={name: float(np.count_nonzero(around[:, 0] == number) / inside) for number, name in numbers.items()},
         possible=tuple(name for name, share in near.items() if share >= _MIN_SHARE),
         side="left" if on_left > 1 - _MIDLINE else "right" if on_left < _MIDLINE else "midline",
-        from_midline_mm=abs(float(points[:, 0].mean())),
+        from_midline_mm=round(abs(float(points[:, 0].mean())), 2),
     )

@@ -59,8 +59,8 @@ class Scope:
             yield Objection("age", reason)
         for name, (low, high) in self.scans.items():
             value = diagnostics.get(name)
-            if isinstance(value, int | float) and (reason := _unlike_training(name, value, low, high)):
-                yield Objection("acquisition", f"{reason} Texture changes with that.")
+            if isinstance(value, int | float) and (unlike := _unlike_training(name, value, low, high)):
+                yield Objection("acquisition", f"{unlike} Texture changes with that.")
 
     def is_elsewhere(self, possible: Value) -> bool:
         """Tell whether a lesion with these possible locations is clearly in none of the compartments."""

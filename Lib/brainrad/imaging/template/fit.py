@@ -64,7 +64,7 @@ _COARSE, _FINE = _Level(6, 2500, 3, 0.3), _Level(3.5, 10000, 1.5, 0.1)
 _FOSSA = _Level(3.5, 4000, 1.5, 0.1)
 
 
-def moved(points: Floats, matrix: Floats) -> Floats:
+def moved(points: Array, matrix: Array) -> Floats:
     """Apply a 4 by 4 matrix to points along the last axis."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brainrad.core.arrays import Floats
+from brainrad.core.arrays import Array, Floats
 from brainrad.core.case import EDEMA, PARENCHYMA, Region
 from brainrad.core.errors import MaskError
 from brainrad.imaging.head import find_head, typical_intensity
@@ -76,7 +76,7 @@ def _distances(centers: Floats, points: Floats) -> Floats:
     return np.sqrt(np.maximum(squares.min(axis=1) + (centers**2).sum(axis=1), 0))
 
 
-def _in_disk(offsets: Floats, across: int, half_height: float) -> Floats:
+def _in_disk(offsets: Floats, across: int, half_height: float) -> Array:
     """Tell which offsets from the center, in mm along a grid's axes, lie in the disk."""
     in_plane = np.linalg.norm(np.delete(offsets, across, axis=-1), axis=-1)
     return (in_plane <= _RADIUS_MM + 1e-6) & (np.abs(offsets[..., across]) <= half_height + 1e-6)
