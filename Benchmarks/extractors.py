@@ -88,14 +88,14 @@ def _new_spacing(image, setting):
 
 
 def _pictologics(image, mask, params, folder):
-    """Its textures are always 3D."""
+    """Its textures are always 3D. Its bins of one width need a fixed start, so filtered images get 32 bins."""
     from pictologics import Image, RadiomicsPipeline
 
     setting, pipeline = params["setting"], RadiomicsPipeline()
     steps = [("normalise", {"method": "zscore", "region": "image"})] if setting.get("normalize") else []
     if spacing := _new_spacing(image, setting):
         steps.append(("resample", {"new_spacing": spacing, "interpolation": "cubic"}))
-    bins = {"method": "FBS", "bin_width": setting["binWidth"] / setting.get("normalizeScale", 1)}
+    bins = {"method": "FBS", "bin_width": setting["binWidth"] / setting.get("normalizeScale", 1), "min_val": 0}
     families, filters = ["intensity", "glcm", "glrlm", "glszm", "ngldm"], []
     if "imageType" in params:
         filters += [{"type": "log", "sigma_mm": sigma} for sigma in params["imageType"]["LoG"]["sigma"]]
@@ -105,7 +105,8 @@ def _pictologics(image, mask, params, folder):
     configs = {"original": ([], [*families, "morphology"])}
     configs |= {f"filter {n}": ([("filter", each)], families) for n, each in enumerate(filters)}
     for name, (own, wanted) in configs.items():
-        every = [*steps, *own, ("discretise", bins), ("extract_features", {"families": wanted})]
+        levels = {"method": "FBN", "n_bins": 32} if own else bins
+        every = [*steps, *own, ("discretise", levels), ("extract_features", {"families": wanted})]
         pipeline.add_config(name, [{"step": step, "params": values} for step, values in every])
     image, mask = (
         Image(np.ascontiguousarray(sitk.GetArrayFromImage(each).T, dtype), image.GetSpacing(), (0, 0, 0))
