@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brainrad.core.errors import InputError, OutputError, TableError
+from brainrad.core.feature_names import LOCATION_FEATURES
 from brainrad.core.measurement import Measurement
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.tables.columns import ColumnRoles
@@ -211,3 +212,10 @@ def test_patients_added_at_the_same_time_all_arrive(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda name: add_patient(tmp_path / "t.csv", name, "MB", MEASURED, RECIPE), "abcdef"))
     assert sorted(read_table(tmp_path / "t.csv").frame["patient"]) == list("abcdef")
+
+
+def test_a_table_with_the_location_keeps_its_recipe(tmp_path):
+    recipe, features = replace(RECIPE, location=True), {"ADC_Ratio": 1.5, **dict.fromkeys(LOCATION_FEATURES, 0.25)}
+    save_patient(tmp_path / "t.csv", "a", replace(MEASURED, features=features), recipe)
+    table = read_table(tmp_path / "t.csv")
+    assert (table.recipe, table.imaging, table.notes) == (recipe, tuple(features), ())

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from brainrad.core.errors import InputError, TableError
+from brainrad.core.feature_names import LOCATION_FEATURES
 from brainrad.core.files import PathLike
 from brainrad.core.options import ColumnOptions
+from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
 from brainrad.imaging.names import has_word, match_ids, words
 from brainrad.models.inputs import SITE
@@ -176,7 +178,7 @@ def _with_all_roles(table: FeatureTable) -> FeatureTable:
     found = imaging_columns([*undecided, *table.roles.unreadable], coded, ours=recipe is not None).union(table.imaging)
     table.roles.require(found)
     imaging = tuple(name for name in features if name in found)
-    if added := [name for name in imaging if recipe and name.partition("_")[0] not in recipe.sequences]:
+    if added := [name for name in imaging if recipe and not _measures(recipe, name)]:
         recipe = None
         notes += (f"The recipe does not measure {listed(added)}, so a model from this table applies to tables only.",)
     frame = _with_one_spelling(frame, {*RESERVED, *features}.intersection(frame).difference(numeric))
@@ -185,6 +187,10 @@ def _with_all_roles(table: FeatureTable) -> FeatureTable:
     unused = tuple(name for name in features if name not in found and name not in clinical)
     roles = replace(table.roles, imaging=imaging, clinical=clinical, unused=unused)
     return replace(table, frame=frame[order], roles=roles, recipe=recipe, notes=notes)
+
+
+def _measures(recipe: Recipe, name: str) -> bool:
+    return recipe.location if name in LOCATION_FEATURES else name.partition("_")[0] in recipe.sequences
 
 
 def _without_unmeasured(table: FeatureTable) -> FeatureTable:
