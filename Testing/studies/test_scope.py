@@ -11,6 +11,7 @@ from brainrad.cli.predict_output import patient_text
 from brainrad.core.errors import InputError
 from brainrad.core.measurement import Measurement
 from brainrad.models.prior import with_prior
+from brainrad.models.published import PERCENTILES, PublishedScore
 from brainrad.models.scope import Scope
 from brainrad.report.patient import patient_page
 from brainrad.samples.ratios import draw_ratios, statistics
@@ -143,6 +144,24 @@ def test_a_prior_moves_a_threshold_with_the_probabilities(texture):
     assert [predict_values(rare, row).call for row in rows] == [predict_values(model, row).call for row in rows]
 
 
+@pytest.mark.parametrize("share", [0.02, 0.3, 0.97])
+def test_under_a_prior_what_is_shown_stays_on_the_side_of_the_call(texture, share):
+    model, rows, _ = texture
+    positive = list(model.classes)[1]
+    local = with_prior(replace(model, max_shown=0.8), {positive: share})
+    for prediction in (predict_values(local, row) for row in rows):
+        assert (prediction.shown[positive] >= local.threshold) == (prediction.call == positive)
+
+
+def test_a_prior_moves_the_risk_of_a_published_score(texture):
+    model, rows, _ = texture
+    one, quantiles = np.ones(1), np.zeros(len(PERCENTILES))
+    parts = {"weights": one, "intercept": 0, "means": one, "sds": one, "quantiles": quantiles}
+    score = PublishedScore(title="Score", columns=model.pipeline.names[:1], recalibration=(0, 0), **parts)
+    local = with_prior(replace(model, counts=(30, 30), extras={"score": score}), {list(model.classes)[1]: 0.1})
+    assert predict_values(local, rows[0]).published.risk == pytest.approx(0.1)
+
+
 def test_log_odds_of_two_classes_are_shown_for_the_positive_one(texture):
     model, rows, y = texture
     prediction = predict_values(model, rows[y.argmin()])
@@ -171,6 +190,8 @@ def test_training_says_where_the_scans_predict_the_label(texture):
     model, _, y = texture
     frame = pd.DataFrame({"diagnostics_T2_slice_mm": 1 + 4 * y, "diagnostics_T2_pixel_mm": 1})
     assert "differ in slice spacing (T2), so" in with_scope(model, Scope(), frame, y, np.eye(2)[y]).limits[0]
+    # The lesions of two patients are two scans.
+    assert with_scope(model, Scope(), frame.assign(patient_group=y), y, np.eye(2)[y]).limits == model.limits
 
 
 def test_a_trained_model_requires_what_its_patients_meet(texture):

@@ -27,8 +27,7 @@ def with_prior(model: Model, prior: Prior | None) -> Model:
     """
     if not (given := _shares(model, prior or {})):
         return model
-    before = np.array(list(model.prior.values()) or model.counts, dtype=float)
-    before /= before.sum()
+    before = _mix_of(model)
     mix = _whole_mix(np.array([given.get(label, np.nan) for label in model.classes]), before)
     if np.count_nonzero(mix * before) < 2:
         raise InputError("`prior` must leave at least two classes to choose between.")
@@ -40,15 +39,30 @@ def with_prior(model: Model, prior: Prior | None) -> Model:
     else:
         calibration = pipeline.calibration or Calibration(1.0, np.zeros(len(mix)))
         pipeline = replace(pipeline, calibration=replace(calibration, intercepts=calibration.intercepts + shift))
-    threshold = model.threshold
+    threshold, most = model.threshold, model.max_shown
     if threshold is not None:
         # The threshold moves with the probabilities, so the calls keep their validated sensitivity and specificity.
         weights = np.exp(shift) * (1 - threshold, threshold)
         threshold = float(weights[1] / weights.sum())
+        # The class that became commoner is surer too. A cap that stayed would cross the threshold.
+        most /= most + (1 - most) * math.exp(-np.ptp(shift))
     # The conformal cutoffs were found for the probabilities as they were.
     reference = model.reference and replace(model.reference, cutoffs=None)
-    shares = dict(zip(model.classes, mix.tolist(), strict=True))
-    return replace(model, pipeline=pipeline, threshold=threshold, reference=reference, prior=shares)
+    return replace(with_mix(model, mix), pipeline=pipeline, threshold=threshold, max_shown=most, reference=reference)
+
+
+def with_mix(model: Model, mix: Floats) -> Model:
+    """Record the shares of the classes that the model's probabilities are for, and move its extras' risks there."""
+    extras = model.extras
+    if len(mix) == 2:
+        negative, positive = np.log(mix / _mix_of(model)).tolist()
+        extras = {key: score.with_odds_shifted(positive - negative) for key, score in extras.items()}
+    return replace(model, prior=dict(zip(model.classes, mix.tolist(), strict=True)), extras=extras)
+
+
+def _mix_of(model: Model) -> Floats:
+    sizes = np.array(list(model.prior.values()) or model.counts, dtype=float)
+    return sizes / sizes.sum()
 
 
 def _whole_mix(given: Floats, before: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """A paper's published linear score, which a model shows beside its own prediction and does not use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,12 @@ class PublishedScore:
     def risks(self, scores: Floats) -> Floats | None:
         """Turn scores into risks, where there is a recalibration."""
         return None if self.recalibration is None else expit(self.recalibration[0] + self.recalibration[1] * scores)
+
+    def with_odds_shifted(self, shift: float) -> "PublishedScore":
+        """Add this to the log odds of its risks, as another mix of classes does."""
+        if self.recalibration is None:
+            return self
+        return replace(self, recalibration=(self.recalibration[0] + shift, self.recalibration[1]))
 
     def rank(self, values: Mapping[str, Value]) -> ScoreRank | None:
         """Score and rank one patient, or give None where they lack one of the features."""

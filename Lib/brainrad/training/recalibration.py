@@ -7,17 +7,18 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import InputError, TableError
 from brainrad.core.options import FitOptions
-from brainrad.core.text import listed
+from brainrad.core.text import counted, listed
 from brainrad.models.model import Model, Validation
 from brainrad.models.pipeline import Calibration, Pipeline
 from brainrad.models.predictors import Linear
+from brainrad.models.prior import with_mix
 from brainrad.stats.predictions import Predictions
 from brainrad.training.calibration import choose_threshold, fit_calibration
 from brainrad.training.dataset import calls
 from brainrad.training.deploy import conformal_cutoffs, with_reference
 from brainrad.training.folds import FOLDS, assign_folds
 from brainrad.training.scope import with_scope
-from brainrad.training.summary import NO_EXTERNAL, ONE_EXTERNAL, head_count, patient_count
+from brainrad.training.summary import NO_EXTERNAL, ONE_EXTERNAL, head_count
 from brainrad.training.validation import COHORTS, ValidationRun, fitted_cohorts
 
 REPEATS = 10
@@ -99,8 +100,9 @@ def _summary(before: Predictions, after: Predictions) -> Validation:
     chance = ", which does not show that it beats chance" if auc.low <= 0.5 else ""
     return Validation(
         summary=(
-            f"On the {patient_count(after.patient_count)} that it was recalibrated on, the AUC was {auc}{chance}; the"
-            f" cross-validated Brier score was {figures['brier']:.3f}, against {before.metrics()['brier']:.3f} before."
+            f"On the {counted(after.patient_count, 'patient')} that it was recalibrated on, the AUC was {auc}{chance};"
+            f" the cross-validated Brier score was {figures['brier']:.3f}, against {before.metrics()['brier']:.3f}"
+            " before."
         ),
         figures=figures | {"auc": auc.value, "auc_low": auc.low, "auc_high": auc.high},
     )
@@ -129,10 +131,9 @@ def recalibrate_model(run: ValidationRun, options: FitOptions) -> RecalibrationR
     validation, who = _summary(before, after), head_count(list(run.frame["label"][rows]), old.classes, len(set(groups)))
     settings = {**old.settings, COHORTS: " ".join([*fitted_cohorts(old), run.digest])}
     model = replace(
-        old,
+        with_mix(old, np.bincount(y) / len(y)),
         pipeline=_followed_by(old, calibration),
         threshold=threshold,
-        prior=dict(zip(old.classes, (np.bincount(y) / len(y)).tolist(), strict=True)),
         validation=validation,
         subsets=tuple(
             replace(

@@ -14,7 +14,7 @@ from brainrad.core.feature_names import CONTRASTS, RATIOS, split_feature_name
 from brainrad.core.text import listed
 from brainrad.models.model import Model
 from brainrad.models.scope import Scope
-from brainrad.tables.columns import DIAGNOSTICS
+from brainrad.tables.columns import DIAGNOSTICS, GROUP
 from brainrad.training.screening import SIGNIFICANT
 
 # A study's requirement is dropped where more than this share of the training patients would not meet it.
@@ -71,6 +71,10 @@ def _spans(model: Model, frame: pd.DataFrame) -> Iterator[tuple[str, tuple[float
 
 def confounding_scans(frame: pd.DataFrame, y: Array) -> tuple[str, ...]:
     """Say which facts of the scans differ between the classes, by Kruskal-Wallis tests with Bonferroni's correction."""
+    if GROUP in frame:
+        # A patient's lesions are on the same scans.
+        first = ~frame[GROUP].duplicated().to_numpy()
+        frame, y = frame[first], y[first]
     p_values: dict[tuple[str, str], float] = {}
     for column in frame:
         if column.startswith(DIAGNOSTICS) and (named := facts.scan_fact(column.removeprefix(DIAGNOSTICS))):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from brainrad.charts.cells import p_phrase
-from brainrad.core.text import listed
+from brainrad.core.text import counted, listed
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.custom import CUSTOM
 from brainrad.studies.search import FEATURES
@@ -14,10 +14,6 @@ from brainrad.training.sites import SiteCheck
 
 NO_EXTERNAL = "It has not been tested on an external cohort, where it may do worse."
 ONE_EXTERNAL = "With other scanners or patients than those that it was tested on, it may do worse."
-
-
-def patient_count(count: int) -> str:
-    return "1 patient" if count == 1 else f"{count} patients"
 
 
 def title(search: SearchResult) -> str:
@@ -42,8 +38,8 @@ def head_count(labels: list[str], classes: Mapping[str, str], patients: int | No
         f"{counts[key]} {name if name != key else f'labelled {key}'}" for key, name in classes.items() if counts[key]
     )
     if patients and patients < len(labels):
-        return f"{patient_count(patients)} with {len(labels)} lesions ({', '.join(parts)})"
-    return f"{patient_count(len(labels))} ({', '.join(parts)})"
+        return f"{counted(patients, 'patient')} with {len(labels)} lesions ({', '.join(parts)})"
+    return f"{counted(len(labels), 'patient')} ({', '.join(parts)})"
 
 
 def baseline_words(search: SearchResult) -> str:
@@ -53,7 +49,7 @@ def baseline_words(search: SearchResult) -> str:
 def held_out_words(key: str, predictions: Predictions) -> str:
     auc = predictions.auc()
     figure = f"AUC was {auc}" if auc else f"accuracy was {predictions.metrics()['accuracy']:.2f}"
-    return f"the {figure} in the {key} test of {patient_count(predictions.patient_count)}"
+    return f"the {figure} in the {key} test of {counted(predictions.patient_count, 'patient')}"
 
 
 def _held_out(search: SearchResult) -> str:
