@@ -258,8 +258,8 @@ def extract(
     from brainrad.cohort.find import find_cohort
     from brainrad.studies.catalog import find_study
 
-    study, chosen = find_study(study), ExtractOptions.from_keywords(options)
-    return extract_cohort(study, find_cohort(study, cohort, chosen), chosen, progress=progress)
+    chosen = ExtractOptions.from_keywords(options)
+    return extract_cohort(study, find_cohort(find_study(study), cohort, chosen), chosen, progress=progress)
 
 
 @takes(TrainOptions)
@@ -297,16 +297,18 @@ def train(study: Study | PathLike, *tables: TableSource, progress: Progress = no
 
     chosen = TrainOptions.from_keywords(options)
     output, study = _checked_output(chosen, (study, *tables)), find_study(study)
+    study_file = "study.json" if study.name == CUSTOM.name and study != CUSTOM else None
+    if output and study_file:
+        output.check([study_file])
     table = read_table(*tables, **chosen.part(ColumnOptions).given())
     paper = paper_for(study.name)
     run = train_model(study, table, chosen, extras=paper.model_extras, progress=progress)
     result = describe_training(run, paper.describe_training(run, progress))
     if output:
         with workers(chosen.jobs, chosen.scheduler), output.filling() as folder:
-            name = study.name
-            if study.name == CUSTOM.name and study != CUSTOM:
-                save_study(study, folder / (name := "study.json"))
-            command = reproducing_command(chosen, study=name, tables=len(tables))
+            if study_file:
+                save_study(study, folder / study_file)
+            command = reproducing_command(chosen, study=study_file or study.name, tables=len(tables))
             write_run(result, folder, command=command, progress=progress)
     return result
 
@@ -501,10 +503,12 @@ def _validation(model: Model | PathLike, table: TableSource, options: ValidateOp
 
 def _training_patients(model: Path) -> list[str]:
     """The ids in the predictions that training left beside the model, where they are still there."""
+    from brainrad.tables.columns import GROUP
     from brainrad.tables.sheet import read_sheet
 
     if model.name == "model.brainrad":
         with suppress(BrainradError, KeyError):
             columns = read_sheet(model.with_name("predictions.csv")).columns
-            return [one for one, split in zip(columns["patient"], columns["split"], strict=True) if split == "train"]
+            rows = zip(columns["patient"], columns.get(GROUP, columns["patient"]), columns["split"], strict=True)
+            return [one for *ids, split in rows if split == "train" for one in ids]
     return []

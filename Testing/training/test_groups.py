@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+import brainrad
 from brainrad.core.errors import TableError
 from brainrad.core.options import ValidateOptions
+from brainrad.report.describe.training_run import describe_training
+from brainrad.report.tables import write_csv
 from brainrad.studies.catalog import STUDIES
 from brainrad.tables.read import read_table
 from brainrad.training import deploy, lasso
@@ -70,3 +73,25 @@ def test_copies_of_a_score_do_not_narrow_its_interval():
     thrice = once.loc[once.index.repeat(3)].assign(lesion=[1, 2, 3] * 40)
     one, other = (evaluate(rows, label="label", scores="a", positive="GBM")["scores"]["a"] for rows in (once, thrice))
     assert other["auc_ci"] == pytest.approx(one["auc_ci"], abs=0.02)
+
+
+def test_what_a_run_on_lesions_says_and_writes_counts_patients(tmp_path):
+    frame = FRAME.assign(patient=[f"row{row}x" for row in range(len(FRAME))], who=OWNERS)
+    frame = frame.assign(age=[20.0 + 7 * int(owner[1:]) % 50 for owner in OWNERS])
+    frame.iloc[0, 2] = np.nan
+    run = search(read_table(frame, group="who"), force=("age",))
+    result = describe_training(run)
+    assert result.metrics["patients"] == 40
+    assert next(chart for chart in result.charts if chart.key == "performance").rows[0] == ("Patients", 40)
+    assert "in 1 lesion." in result.evidence["missing"]
+    error = result.metrics["logistic"]["clinical"][1]["standard_error"]
+    assert error == pytest.approx(run.logistic.models["clinical"].wald.errors[1] * np.sqrt(len(frame) / 40))
+
+    write_csv(result.predictions, tmp_path / "predictions.csv")
+    notes = evaluate(tmp_path / "predictions.csv", label="label", scores="p_GBM", positive="GBM")["notes"]
+    assert f"The rows are {len(frame)} lesions of 40 patients, and intervals count the patients." in notes
+
+    run.model.save(tmp_path / "model.brainrad")
+    further = lesion_frame(np.random.default_rng(1), 12, 8).assign(age=40.0)
+    further = further.assign(who=further["patient"].str.partition("_")[0])
+    assert brainrad.validate(tmp_path / "model.brainrad", further, group="who").metrics["may_hold_training_patients"]

@@ -10,7 +10,7 @@ import pytest
 import brainrad
 from brainrad.cli.jobs import TrainJob, job_from_json, to_json
 from brainrad.cli.main import main
-from brainrad.core.errors import InputError, TableError
+from brainrad.core.errors import InputError, OutputError, TableError
 from brainrad.core.options import TrainOptions
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.catalog import STUDIES, find_study
@@ -110,6 +110,12 @@ def test_phantoms_train_a_model_that_predicts_without_the_file_and_a_report_with
     assert json.loads((run / "metrics.json").read_text())["study"] == "custom"
     pages = " ".join(page.read_text(encoding="utf-8") for page in run.glob("*.html"))
     assert "brainrad train study.json" in pages
+    assert "the the" not in pages
+    with pytest.raises(OutputError, match="one of the inputs"):
+        brainrad.extract(run / "study.json", tmp_path / "cohort", outlines=run / "study.json", overwrite=True)
+    # This is refused before the table is read, and so before the work.
+    with pytest.raises(OutputError, match="one of the inputs"):
+        brainrad.train(run / "study.json", tmp_path / "absent.csv", out=run, overwrite=True)
     assert not re.search(r"Zheng|Bijari|Tanyel|[Tt]he paper's|lioblastoma|edulloblastoma|CSF ", pages)
     prediction = brainrad.predict(run / "model.brainrad", phantom_patient(study, "high"))
     assert (prediction.model.title, prediction.model.recipe) == ("Grade", study.recipe)

@@ -14,7 +14,7 @@ from brainrad.cohort.outlines import check_outlines, contact_sheet, save_outline
 from brainrad.cohort.recipe import chosen_recipe
 from brainrad.core.case import Role
 from brainrad.core.errors import TableError
-from brainrad.core.files import check_output
+from brainrad.core.files import PathLike, check_output
 from brainrad.core.options import ExtractOptions, RegionOptions
 from brainrad.core.parallel import run_all, workers
 from brainrad.core.progress import Progress, no_progress
@@ -34,14 +34,14 @@ _Measured = list[tuple[CohortEntry, MeasuredEntry]]
 
 
 def extract_cohort(
-    study: str | Study, cohort: Cohort, options: ExtractOptions, *, progress: Progress = no_progress
+    study: PathLike | Study, cohort: Cohort, options: ExtractOptions, *, progress: Progress = no_progress
 ) -> FeatureTable:
     """Measure a cohort, and save its table where the options say. Who cannot be measured is in its `left_out`."""
+    inputs = [study, *cohort.inputs, options.labels, options.params]
     study = find_study(study)
     regions = {name for entry in cohort.entries for name in entry.region_options(options).regions or ()}
     recipe = chosen_recipe(study, options, regions)
     out, outlines, overwrite = options.out, options.outlines, options.overwrite
-    inputs = [*cohort.inputs, options.labels, options.params]
     if out:
         check_suffix(out)
         check_output(out, overwrite=overwrite, inputs=inputs)

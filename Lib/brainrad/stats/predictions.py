@@ -89,11 +89,16 @@ class Predictions:
         return len(self.y)
 
     def __repr__(self) -> str:
-        return f"Predictions({len(self)} patients, classes={self.classes}, repeats={len(self.calls)})"
+        return f"Predictions({len(self)} {self.unit}s, classes={self.classes}, repeats={len(self.calls)})"
 
     @property
     def patient_count(self) -> int:
         return len(np.unique(self.groups))
+
+    @property
+    def unit(self) -> str:
+        """What a row is, for a sentence that counts rows."""
+        return "lesion" if len(self) > self.patient_count else "patient"
 
     def subset(self, rows: Array) -> Self:
         """The predictions for some of the patients, given as a mask or as row numbers."""

@@ -145,6 +145,7 @@ def validate_model(
         raise TableError(f"The model cannot score any patient of this table. {patients[0].verdict}")
     unscored = {str(one.patient): one.verdict for one in patients if one not in scored}
     rows, classes = frame.drop(index=list(unscored)), tuple(model.classes)
+    known = list(trained_on)
     inputs, probabilities = map(np.array, zip(*scored.values(), strict=True))
     return ValidationRun(
         model=model,
@@ -164,7 +165,7 @@ def validate_model(
         unscored=frame["label"][list(unscored)].to_dict(),
         digest=f"{len(frame)}:{cohort_digest(model, frame)}",
         is_training_cohort=bool(seen.all()),
-        training_ids=tuple(frame.index[frame.index.isin(list(trained_on))]),
+        training_ids=tuple(frame.index[frame.index.isin(known) | patients_of(frame).isin(known)]),
         # A model without a digest was trained on no user's table.
         marked_train=int((frame["split"] == "train").sum()) if "split" in frame and DIGEST in model.settings else 0,
         warnings=tuple(warnings),

@@ -82,7 +82,7 @@ class _TaskSplit:
     test: Array
 
 
-def _fit(split: _TaskSplit, name: str, *, labels: Array, patients: Array, seed: int) -> SplitFit:
+def _fit(split: _TaskSplit, name: str, *, labels: Array, patients: Array, groups: Array, seed: int) -> SplitFit:
     # The classifier numbers the labels in alphabetical order, as scikit-learn does, since the order settles ties.
     alphabet, codes = np.unique(labels[split.train], return_inverse=True)
     numbers = np.array([split.classes.index(label) for label in alphabet])
@@ -99,16 +99,24 @@ def _fit(split: _TaskSplit, name: str, *, labels: Array, patients: Array, seed: 
     has_all_classes = len(alphabet) == len(set(labels))
     return SplitFit(
         predictions=Predictions(
-            y=y, probabilities=probabilities, calls=predict(x), classes=split.classes, patients=patients[split.test]
+            y=y,
+            probabilities=probabilities,
+            calls=predict(x),
+            classes=split.classes,
+            patients=patients[split.test],
+            groups=groups[split.test],
         ),
         importance=np.nan_to_num(model.feature_importances_.astype(float)) if name in EXPLAINED else None,
         permutation=permutation_importance(predict, f1, x, y, seed=seed) if has_all_classes else None,
     )
 
 
-def _fit_all(split: _TaskSplit, *, labels: Array, patients: Array, seed: int) -> dict[str, SplitFit]:
+def _fit_all(split: _TaskSplit, *, labels: Array, patients: Array, groups: Array, seed: int) -> dict[str, SplitFit]:
     with fitting():
-        return {name: _fit(split, name, labels=labels, patients=patients, seed=seed) for name in split.classifiers}
+        return {
+            name: _fit(split, name, labels=labels, patients=patients, groups=groups, seed=seed)
+            for name in split.classifiers
+        }
 
 
 def random_states(seed: int) -> list[int]:
@@ -140,7 +148,7 @@ def run_tasks(run: TrainingRun, features: pd.DataFrame, classifiers: list[str], 
         train, test = (rows[part] for part in parts)
         z = _z_scores(run, features, train)
         splits.append(_TaskSplit(classifiers=group, classes=classes, z=z, train=train, test=np.sort(test)))
-    work = partial(_fit_all, labels=labels, patients=patients, seed=run.settings.seed)
+    work = partial(_fit_all, labels=labels, patients=patients, groups=run.data.groups, seed=run.settings.seed)
     fits = {classes: {name: list[SplitFit]() for name in classifiers} for classes in members}
     for split, done in zip(splits, run_all(work, splits, "Comparing classifiers", progress), strict=True):
         for name, fit in done.items():

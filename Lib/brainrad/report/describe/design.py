@@ -11,6 +11,7 @@ from brainrad.report.describe.patients import left_out_words
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.sample_size import cox_snell_r2, riley_sample_size
+from brainrad.tables.columns import GROUP
 from brainrad.training.readings import patients_of
 from brainrad.training.run import TrainingRun
 
@@ -25,7 +26,9 @@ def flow_diagram(run: TrainingRun) -> Flow:
     held_out = {key: counted(run.predictions[key].patient_count, "patient") for key in cohorts.held_out}
     lesions = f" with {len(main)} lesions" if len(main) > main.patient_count else ""
     choice = f", choice among {len(run.candidates.eligible)} pipelines" if len(run.candidates.eligible) > 1 else ""
-    steps = {f"{counted(analyzed + len(cohorts.left_out), 'patient')} in the table": left_out_words(cohorts.left_out)}
+    # What was left out is counted in rows.
+    rows = counted(len(cohorts.frame) + len(cohorts.left_out), "lesion" if GROUP in cohorts.frame else "patient")
+    steps = {f"{rows} in the table": left_out_words(cohorts.left_out)}
     if held_out:
         aside = "\n".join(f"Held out for the {key} test: {count}" for key, count in held_out.items())
         steps[f"{counted(analyzed, 'patient')} analyzed"] = aside

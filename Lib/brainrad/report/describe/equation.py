@@ -1,7 +1,5 @@
 """The deployed model written out, wherever it is linear, and each patient's scores."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from brainrad.core.arrays import Floats
 from brainrad.models.predictors import Linear, PairwiseSVM
 from brainrad.models.steps import WAVELET_OUTPUTS, LinearProjection, Standardize
 from brainrad.report.describe.formulas import formula
+from brainrad.report.describe.performance import with_columns
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.training.logistic_models import LogisticModel, log_odds
@@ -97,12 +96,6 @@ def describe_equation(run: TrainingRun) -> Findings:
         metrics=metrics,
         evidence={"final_model": f"{run.model.provenance} Its coefficients, means and SDs are in tables/equation.csv."},
     )
-
-
-def with_columns(table: Table, columns: Mapping[str, Mapping[str, Cell]]) -> Table:
-    """Add columns to a table whose first holds the patient. Each gives its cells by patient."""
-    rows = tuple((*row, *(cells.get(str(row[0])) for cells in columns.values())) for row in table.rows)
-    return replace(table, columns=(*table.columns, *columns), rows=rows)
 
 
 def with_scores(predictions: Table, run: TrainingRun) -> Table:

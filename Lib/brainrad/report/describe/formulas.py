@@ -53,7 +53,13 @@ def _equation(name: str, model: LogisticModel) -> str:
     return f"{name.capitalize()} model: log odds = {written}. {_remark(name, model)}".strip()
 
 
-def _terms(names: tuple[str, ...], coefficients: Floats, wald: LogisticFit | None) -> list[Term]:
+def _lesions_per_patient(fitter: Fitter) -> float:
+    return len(fitter.data.groups) / len(set(fitter.data.groups))
+
+
+def _terms(names: tuple[str, ...], coefficients: Floats, wald: LogisticFit | None, fitter: Fitter) -> list[Term]:
+    # The fit took each lesion for a patient.
+    wald = wald and replace(wald, errors=wald.errors * np.sqrt(_lesions_per_patient(fitter)))
     with np.errstate(over="ignore"):
         ratios, limits = np.exp(coefficients), np.exp(wald.intervals).tolist() if wald else None
     return [
@@ -89,6 +95,7 @@ def _charts(fitter: Fitter, estimated: Mapping[str, list[Term]]) -> tuple[Chart,
     features, classes = _rad_score(fitter), fitter.data.classes
     colors = list(class_colors(list(classes)).values())
     combat = ", after ComBat" if fitter.settings.combat else ""
+    widened = " Standard errors are widened to count patients, not lesions." if _lesions_per_patient(fitter) > 1 else ""
     return (
         Bars(
             key="coefficients",
@@ -113,7 +120,7 @@ def _charts(fitter: Fitter, estimated: Mapping[str, list[Term]]) -> tuple[Chart,
                 "Per unit of a number, and against the commonest level of a category. Wald's intervals do not allow"
                 " for a screening, so the combined model's are somewhat narrow."
                 " The radiomic model takes the rad-score as the LASSO"
-                " scaled it; its odds ratio is that of a refit on the rad-score alone."
+                f" scaled it; its odds ratio is that of a refit on the rad-score alone.{widened}"
             ),
             columns=("Model", "Term", "Coefficient", "Standard error", "Odds ratio", "95% CI", Heading("p", "p-value")),
             rows=tuple(_odds_row(name, term) for name, terms in estimated.items() for term in terms),
@@ -124,9 +131,9 @@ def _charts(fitter: Fitter, estimated: Mapping[str, list[Term]]) -> tuple[Chart,
 def formulas(comparison: LogisticComparison) -> tuple[Section, dict[str, Any]]:
     """The models written out, for the report and for metrics.json."""
     fitter, models = comparison.fitter, comparison.models
-    terms = {name: _terms(model.terms, model.coefficients, model.wald) for name, model in models.items()}
+    terms = {name: _terms(model.terms, model.coefficients, model.wald, fitter) for name, model in models.items()}
     if alone := comparison.rad_score_alone:
-        terms["radiomic, refitted"] = _terms((RAD_SCORE,), alone.coefficients, alone)
+        terms["radiomic, refitted"] = _terms((RAD_SCORE,), alone.coefficients, alone, fitter)
     estimated = {name: own for name, own in terms.items() if name not in models or not _is_rad_score(models[name])}
     features, intercept = _rad_score(fitter), fitter.lassos[0].intercept
     written = formula(intercept, ((f"z({one['feature']})", one["weight"]) for one in features))

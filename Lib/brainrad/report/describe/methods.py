@@ -6,7 +6,7 @@ import pandas as pd
 from brainrad.core.case import EDEMA, ENHANCING
 from brainrad.core.parameters import ImageType
 from brainrad.core.recipe import PreprocessingSettings, Recipe
-from brainrad.core.text import listed
+from brainrad.core.text import counted, listed
 from brainrad.imaging.names import PERTURBED, split_reader
 from brainrad.report.findings import Findings
 from brainrad.stats.predictions import AUC_INTERVAL
@@ -43,7 +43,7 @@ def _image_types(images: tuple[ImageType, ...]) -> str:
 def recipe_sentences(recipe: Recipe | None) -> dict[str, str]:
     if recipe is None:
         return {}
-    said = {"extraction": f"The tumor region was the {recipe.tumor_includes}."}
+    said = {"extraction": f"The tumor region was the {recipe.tumor_includes.removeprefix('the ')}."}
     if further := [*recipe.regions, *(f"a {mm} mm ring around the tumor, outside air and bone" for mm in recipe.rings)]:
         said["extraction"] += f" These further regions were measured alike: {'; '.join(further)}."
     if {EDEMA, ENHANCING} <= set(recipe.regions):
@@ -86,8 +86,9 @@ def _data(run: TrainingRun) -> dict[str, str]:
     gaps = np.isnan(data.x[:, sorted({column.source for column in data.columns})])
     said["missing"] = "No value was missing."
     if gaps.any():
+        rows = counted(gaps.any(axis=1).sum(), run.predictions["train"].unit)
         said["missing"] = (
-            f"{gaps.sum()} values were missing, in {gaps.any(axis=1).sum()} patients. They were filled with the "
+            f"{gaps.sum()} values were missing, in {rows}. They were filled with the "
             "training folds' median, averaged with its neighbors, or for a category with its shares."
         )
     return said

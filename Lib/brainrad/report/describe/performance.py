@@ -12,6 +12,8 @@ from brainrad.charts.colors import class_colors
 from brainrad.charts.performance import calibration_chart, confusion_chart, decision_chart, roc_chart
 from brainrad.core.text import listed
 from brainrad.stats.predictions import Predictions
+from brainrad.tables.columns import GROUP
+from brainrad.tables.table import FeatureTable
 
 COHORT_TITLES = {
     "train": "Cross-validation",
@@ -46,12 +48,14 @@ def _performance_table(cohorts: Mapping[str, Predictions]) -> Table:
         for name in cells[0]
         if len(main.classes) > 2 or not name.startswith("macro_")
     ]
+    if any(cohort.unit == "lesion" for cohort in cohorts.values()):
+        rows.insert(0, ("Lesions", *(str(len(cohort)) for cohort in cohorts.values())))
     return Table(
         key="performance",
         title="Performance",
         caption=caption,
         columns=("Measure", *(COHORT_TITLES[key] for key in cohorts)),
-        rows=(("Patients", *map(len, cohorts.values())), *rows),
+        rows=(("Patients", *(cohort.patient_count for cohort in cohorts.values())), *rows),
     )
 
 
@@ -82,12 +86,8 @@ def performance_charts(cohorts: Mapping[str, Predictions]) -> tuple[Chart, ...]:
         matrix = confusion_chart(
             cohort.confusion_matrix(), cohort.classes, key=f"confusion{suffix}", title=f"Confusion matrix, {title}"
         )
-        caption = (
-            f"Numbers of patients, averaged over {repeats} repeats and rounded."
-            if repeats > 1
-            else "Numbers of patients."
-        )
-        matrices.append(replace(matrix, caption=caption))
+        averaged = f", averaged over {repeats} repeats and rounded" if repeats > 1 else ""
+        matrices.append(replace(matrix, caption=f"Numbers of {cohort.unit}s{averaged}."))
     return (_performance_table(cohorts), *curves, *matrices)
 
 
@@ -130,3 +130,16 @@ def predictions_table(cohorts: Mapping[str, Predictions]) -> Table:
                     row.append(int(cohort.folds[repeat, i]) + 1)
             rows.append((*row, *[None] * (len(columns) - len(row))))
     return Table(key="predictions", title="Predictions", columns=columns, rows=tuple(rows), names_patients=True)
+
+
+def with_columns(table: Table, columns: Mapping[str, Mapping[str, Cell]]) -> Table:
+    """Add columns to a table whose first holds the patient. Each gives its cells by patient."""
+    rows = tuple((*row, *(cells.get(str(row[0])) for cells in columns.values())) for row in table.rows)
+    return replace(table, columns=(*table.columns, *columns), rows=rows)
+
+
+def with_patient_groups(predictions: Table, table: FeatureTable) -> Table:
+    """Say whose each lesion is, so that whoever reads the predictions can count patients too."""
+    if GROUP not in table.frame:
+        return predictions
+    return with_columns(predictions, {GROUP: dict(zip(table.frame["patient"], table.frame[GROUP], strict=True))})

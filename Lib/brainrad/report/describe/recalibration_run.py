@@ -10,6 +10,7 @@ from brainrad.report.describe.performance import (
     performance_charts,
     performance_evidence,
     predictions_table,
+    with_patient_groups,
 )
 from brainrad.report.describe.shift import describe_shift
 from brainrad.report.findings import Findings
@@ -107,5 +108,5 @@ def describe_recalibration(run: RecalibrationRun) -> Result:
     # The warning of a shift is what recalibrating answers.
     found += replace(describe_shift(first), warnings=())
     # As the split train, so that validating the new model knows these patients by their ids.
-    predictions = predictions_table({"train": run.after})
+    predictions = with_patient_groups(predictions_table({"train": run.after}), first.table)
     return found.result(model, opening, predictions, trained=True, synthetic=model.synthetic)

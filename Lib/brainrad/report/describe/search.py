@@ -92,7 +92,8 @@ def describe_search(run: TrainingRun) -> Findings:
     scored = {candidate: run.candidate_predictions(candidate) for candidate in run.candidates.compared}
     areas = {candidate: float(own.fold_aucs().mean()) for candidate, own in scored.items() if own}
     choice, used = run.nested.choice, [one.name for one in run.model.used]
-    final = f"The deployed model is the {choice.candidate.title}, fitted on all {len(run.data.y)} training patients."
+    patients = run.predictions["train"].patient_count
+    final = f"The deployed model is the {choice.candidate.title}, fitted on all {patients} training patients."
     final += f" It reads {listed(used)}." if used else " No variable entered it, so it gives everybody the same risk."
     if choice.threshold is not None:
         positive = list(run.model.classes.values())[-1]

@@ -17,6 +17,7 @@ from brainrad.report.describe.performance import (
     performance_evidence,
     predictions_table,
     with_missed_classes,
+    with_patient_groups,
 )
 from brainrad.report.describe.search import describe_baselines, describe_search, describe_sites
 from brainrad.report.describe.subgroups import describe_subgroups
@@ -35,8 +36,8 @@ def _missing_value_warnings(run: TrainingRun) -> list[str]:
         if gaps.any():
             names = [run.pipeline.inputs[i].name for i in np.compress(gaps.any(axis=0), read)]
             warnings.append(
-                f"In {gaps.any(axis=1).sum()} {split} patients, {listed(names)} is missing or has a value that "
-                "training never saw. They were scored without it."
+                f"In {gaps.any(axis=1).sum()} {split} {run.predictions[split].unit}s, {listed(names)} is missing or "
+                "has a value that training never saw. They were scored without it."
             )
     return warnings
 
@@ -47,15 +48,16 @@ def _performance(run: TrainingRun) -> Findings:
     charts = performance_charts(run.predictions)
     out_of_range: dict[str, str] = {}
     for key, data in run.cohorts.held_out.items():
-        metrics[key] = {"patients": len(data.y), **run.predictions[key].metrics()}
+        metrics[key] = {"patients": run.predictions[key].patient_count, **run.predictions[key].metrics()}
         evidence[f"{key}_test"] = f"On held-out patients, {held_out_words(key, run.predictions[key])}."
         # A prediction would turn these away, which is why `validate` can give other figures.
         rows = zip(data.patients, run.inputs(data), strict=True)
         if outside := {str(patient): key for patient, row in rows if run.model.out_of_range(row)}:
             out_of_range |= outside
             warnings.append(
-                f"{len(outside)} of the {len(data.y)} {key} patients lie outside the model's range, and are listed in "
-                "patients/out-of-range.csv. They are in the figures, but a prediction would give them no diagnosis."
+                f"{len(outside)} of the {len(data.y)} {key} {run.predictions[key].unit}s lie outside the model's "
+                "range, and are listed in patients/out-of-range.csv. They are in the figures, but a prediction would "
+                "give them no diagnosis."
             )
     if out_of_range:
         charts += (patient_list("out-of-range", "Held-out patients outside the model's range", "Split", out_of_range),)
@@ -68,8 +70,9 @@ def describe_training(run: TrainingRun, paper: Findings | None = None) -> Result
     """All that is said of the run. `paper` is the study's own analysis, which follows the common sections."""
     cohorts, model = run.cohorts, run.model
     counts = dict(zip(model.classes, model.counts, strict=True))
+    patients = run.predictions["train"].patient_count
     found = Findings(
-        metrics={"patients": len(run.data.y), "classes": counts, "seed": run.settings.seed}, warnings=cohorts.warnings
+        metrics={"patients": patients, "classes": counts, "seed": run.settings.seed}, warnings=cohorts.warnings
     )
     found += describe_patients(
         cohorts.frame,
@@ -92,5 +95,5 @@ def describe_training(run: TrainingRun, paper: Findings | None = None) -> Result
     found += Findings(methods=(software(tuple(candidate.classifier for candidate in run.candidates.compared)),))
     headline = with_missed_classes(model.validation.summary, run.predictions["train"], model.classes)
     opening = (model.provenance, headline, model.limits[0])
-    predictions = with_scores(predictions_table(run.predictions), run)
+    predictions = with_patient_groups(with_scores(predictions_table(run.predictions), run), cohorts.table)
     return found.result(model, opening, predictions, trained=True, synthetic=model.synthetic)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from brainrad.charts.chart import Table
-from brainrad.report.describe.equation import with_columns
 from brainrad.report.describe.methods import recipe_sentences, software
 from brainrad.report.describe.patients import describe_patients, patient_list
 from brainrad.report.describe.performance import (
@@ -13,7 +12,9 @@ from brainrad.report.describe.performance import (
     performance_charts,
     performance_evidence,
     predictions_table,
+    with_columns,
     with_missed_classes,
+    with_patient_groups,
 )
 from brainrad.report.describe.search import capitalized
 from brainrad.report.describe.shift import describe_shift
@@ -32,8 +33,8 @@ def _overlap_warning(run: ValidationRun) -> str | None:
         return "These are the very patients that it was trained on, so the figures are optimistic and no validation."
     if run.training_ids:
         return (
-            f"{len(run.training_ids)} of the patients have the id of a training patient, and are listed in "
-            f"patients/training-ids.csv. {optimistic}"
+            f"{len(run.training_ids)} of the {run.predictions.unit}s have the id of a training patient, and are listed "
+            f"in patients/training-ids.csv. {optimistic}"
         )
     if run.marked_train:
         return f"The table's split marks {run.marked_train} of the patients as train. {optimistic}"
@@ -120,4 +121,5 @@ def describe_validation(run: ValidationRun, paper: Findings | None = None) -> Re
     found += describe_subgroups(run.predictions, run.frame) + describe_shift(run)
     found += (paper or Findings()) + Findings(methods=(software(),))
     synthetic = model.synthetic or run.table.synthetic
-    return found.result(model, opening, _predictions(run), trained=False, synthetic=synthetic)
+    predictions = with_patient_groups(_predictions(run), run.table)
+    return found.result(model, opening, predictions, trained=False, synthetic=synthetic)
