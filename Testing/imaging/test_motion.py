@@ -37,7 +37,7 @@ def test_where_nothing_moved_the_row_is_that_without_alignment(still):
     result = measure(still, RATIOS)
     assert result.features == measure(changed(still, align="never"), RATIOS).features
     assert result.warnings == ()
-    assert "The tumor mask was taken to be drawn on T1CE, whose grid it shares." in result.notes
+    assert "The tumor mask was taken to be drawn on T1CE, whose slices it matches." in result.notes
 
 
 def test_both_regions_follow_the_patient_and_adc_moves_with_dwi(still, restless):

@@ -66,4 +66,5 @@ def _measure(case: Case, task: MeasureTask) -> MeasuredEntry:
     changed = tuple(perturbed(case, task.recipe)) if task.stability else ()
     measurement = measure(case, task.recipe)
     # Pictures of patients reach the cache only where the user asked for pictures.
-    return MeasuredEntry(measurement if task.outlines else replace(measurement, outlines=()), changed)
+    pictures = tuple(replace(one, inside=None, affine=None) for one in measurement.outlines if task.outlines)
+    return MeasuredEntry(replace(measurement, outlines=pictures), changed)

@@ -60,13 +60,14 @@ def read_patient(
 
 
 def find_patient(
-    model: Model, folder: PathLike, options: RegionOptions, choices: Mapping[Role, PathLike] | None = None
+    model: Model | Recipe, folder: PathLike, options: RegionOptions, choices: Mapping[Role, PathLike] | None = None
 ) -> CohortEntry:
     """Match one patient's folder. The entry has the candidates for each role, the reasons, and any problems."""
-    folder, recipe = Path(folder).absolute(), recipe_of(model)
+    recipe, needed = (model, None) if isinstance(model, Recipe) else (recipe_of(model), model.needed_sequences)
+    folder = Path(folder).absolute()
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    wanted = wanted_roles(recipe, model.needed_sequences, options.drawn_on)
+    wanted = wanted_roles(recipe, needed, options.drawn_on)
     entry = match_patient(folder.name, folder, list(images_under(folder)), wanted)[0]
     for role, path in (choices or {}).items():
         entry = entry.with_file(role, folder / path if str(path).startswith("#") else path)

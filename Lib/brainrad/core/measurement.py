@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from brainrad.core.arrays import Array
+from brainrad.core.arrays import Array, Floats
 from brainrad.core.notices import SYNTHETIC
 from brainrad.core.plain import stored
 from brainrad.core.text import listed, screenful
@@ -22,6 +22,9 @@ class Outline:
     center: tuple[float, float, float]
     # How far alignment moved the mask.
     moved_mm: float = 0.0
+    # All of the region on this sequence's voxels, cropped to its box, for slice views. A cohort does not keep it.
+    inside: Array | None = None
+    affine: Floats | None = None
 
 
 @stored("Measurement")

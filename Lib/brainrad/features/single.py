@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
@@ -61,7 +61,9 @@ def measure_image(image: Source, mask: Source | Outlines, options: FeatureOption
     return features
 
 
-def measure_segments(image: Source, mask: Source | Outlines, options: FeatureOptions) -> list[SegmentRow]:
+def measure_segments(
+    image: Source, mask: Source | Outlines, options: FeatureOptions, warn: Callable[[str], object] = warnings.warn
+) -> list[SegmentRow]:
     """Measure each segment on its own, and return one row for each. Refuse only if none can be measured."""
     if options.segment is not None:
         raise InputError("Choose one `segment` or all of them, not both.")
@@ -76,7 +78,7 @@ def measure_segments(image: Source, mask: Source | Outlines, options: FeatureOpt
             rows.append({"segment": segment.name, "problem": str(error)})
             remarks = [str(error)]
         for remark in remarks:
-            warnings.warn(f"Segment {segment.name}: {remark}", stacklevel=2)
+            warn(f"Segment {segment.name}: {remark}")
     if len(errors) == len(rows):
         raise errors[0] if errors else MaskError("The segmentation has no segments.")
     return rows

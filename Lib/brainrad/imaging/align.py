@@ -65,10 +65,10 @@ def reference_of(
     if drawn_on is not None:
         return ReferenceScan(drawn_on, "as stated")
     if mask.reference and mask.reference in volumes:
-        return ReferenceScan(mask.reference, "its reference volume")
+        return ReferenceScan(mask.reference, "as its segmentation records")
     for sequence in _likeliest_first(volumes):
         if share_grid(region, volumes[sequence]):
-            return ReferenceScan(sequence, "whose grid it shares")
+            return ReferenceScan(sequence, "whose slices it matches")
     raise InputError(
         f"The {what} lies on another grid than {listed(volumes, len(volumes))}, so it was drawn on some other scan, "
         "and the patient may have moved since. Give that scan too. Or, if you have seen that the mask lines up with "

@@ -63,7 +63,7 @@ def check_loaded_series(files: Sequence[Path], name: str) -> None:
     frames = [frame for path in files for frame in read_frames(path) if POSITION in frame.header]
     if len(frames) < 2:
         return
-    remedy = "Open this patient from a cohort's folder, not through the DICOM browser."
+    remedy = "Open this patient's folder from the Patient tab, not through the DICOM browser."
     if len(_volumes(frames, name)) > 1:
         raise ImageError(f"{name} holds several volumes (echoes or b-values) in one stack. {remedy}")
     if len(files) == 1 and len({(frame.header.get(SLOPE), frame.header.get(INTERCEPT)) for frame in frames}) > 1:

@@ -48,6 +48,8 @@ def outline(volume: Volume, patch: Patch, z: int, *, sequence: str, region: str,
         mask=inside[rows][:, columns],
         center=(left, posterior, superior),
         moved_mm=moved_mm,
+        inside=patch.inside,
+        affine=volume.cropped(patch.box).affine,
     )
 
 

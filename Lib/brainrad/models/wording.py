@@ -152,9 +152,13 @@ def _capped_line(prediction: Prediction) -> str:
 
 def _conformal_line(prediction: Prediction) -> str:
     names = [f"“{prediction.model.classes[label]}”" for label in prediction.plausible]
-    if len(names) == 1:
-        return f"At {COVERAGE:.0%} coverage, only {names[0]} cannot be ruled out."
-    return f"At {COVERAGE:.0%} coverage, {listed(names)} cannot be ruled out." if names else ""
+    if not names:
+        return ""
+    differential = f"only {names[0]}" if len(names) == 1 else listed(names)
+    return (
+        f"The differential holds {differential}. "
+        f"It includes the true class in about {COVERAGE:.0%} of patients like the training patients."
+    )
 
 
 def _range_line(prediction: Prediction) -> str:

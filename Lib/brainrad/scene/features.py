@@ -1,5 +1,6 @@
 """Slicer's nodes as the image and the mask of `brainrad.extract_features`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,31 @@ class _NodeOutlines:
         chosen = choose_segments(self.segments, choice, None, source=self.node.GetName())
         image = mask_image(Segments(self.node, tuple(segment.id for segment in chosen.segments)))
         return Mask(image, self.node.GetName(), chosen.names, absent=chosen.absent)
+
+
+@dataclass(frozen=True)
+class _CopiedOutlines:
+    name: str
+    segments: tuple[Segment, ...]
+    # By segment ID. An empty segment has none.
+    masks: Mapping[str, Mask]
+
+    def mask(self, choice: SegmentChoice = None) -> Mask:
+        (segment,) = choose_segments(self.segments, choice, None, source=self.name).segments
+        return self.masks[segment.id]
+
+
+def copy_segments(volume: Any, segmentation: Any) -> tuple[Source, Outlines]:
+    """Copy a volume and each segment, so that another thread may measure them one by one."""
+    check_volume(volume, "the image")
+    segments, name = tuple(available_segments(segmentation)), segmentation.GetName()
+    check_nodes_belong_together([volume], [segmentation])
+    masks = {
+        one.id: Mask(mask_image(Segments(segmentation, (one.id,))), name, (one.name,))
+        for one in segments
+        if not one.empty
+    }
+    return scan_of(volume, "").image, _CopiedOutlines(name, segments, masks)
 
 
 def from_nodes(image: Any, mask: Any) -> tuple[Source, Source | Outlines]:

@@ -21,13 +21,24 @@ from brainrad.scene.subjects import SOURCE, may_belong, place_beside, visible_no
 _MAX_LABELS = 64
 
 
+def newer_labelmap(scene: Any, segmentation: Any) -> Any:
+    """Return the last mask loaded after `segmentation`, or at all without one. It may be the next patient's."""
+    nodes = list(scene.GetNodes())
+    later = nodes[nodes.index(segmentation) :] if segmentation in nodes else nodes
+    return max((node for node in _unused_masks(scene) if node in later), key=nodes.index, default=None)
+
+
 def match_labelmap(scene: Any, volumes: Collection[Any]) -> Any:
     """Return the last mask loaded that may belong with `volumes` and has not been made a segmentation."""
+    nodes = [node for node in _unused_masks(scene) if node not in volumes]
+    return next((node for node in reversed(nodes) if volumes and all(may_belong(node, v) for v in volumes)), None)
+
+
+def _unused_masks(scene: Any) -> list[Any]:
     nodes = [node for node in visible_nodes(scene, "vtkMRMLScalarVolumeNode") if is_mask(node.GetName())]
     nodes += visible_nodes(scene, "vtkMRMLLabelMapVolumeNode")
-    taken = [*volumes, *(node.GetNodeReference(SOURCE) for node in visible_nodes(scene, "vtkMRMLSegmentationNode"))]
-    nodes = [node for node in nodes if node not in taken and node.GetImageData()]
-    return next((node for node in reversed(nodes) if volumes and all(may_belong(node, v) for v in volumes)), None)
+    taken = [node.GetNodeReference(SOURCE) for node in visible_nodes(scene, "vtkMRMLSegmentationNode")]
+    return [node for node in nodes if node not in taken and node.GetImageData()]
 
 
 def as_segmentation(source: Any) -> Any:
