@@ -7,7 +7,7 @@ set(EXTENSION_CATEGORY "Quantification")
 set(EXTENSION_CONTRIBUTORS "The BrainTumorRadiomics contributors")
 set(EXTENSION_DESCRIPTION "Predicts from a segmented brain tumor on MRI, and trains and validates such models on your own cohort: posterior fossa tumor type, glioblastoma or metastasis, CSF dissemination, or a question of your own. Research software, not a medical device.")
 set(EXTENSION_DEPENDS "NA")
-# The publisher fills in these three: see docs/install.md.
+# The publisher fills in these three: see Packaging/README.md.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")
