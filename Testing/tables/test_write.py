@@ -219,3 +219,17 @@ def test_a_table_with_the_location_keeps_its_recipe(tmp_path):
     save_patient(tmp_path / "t.csv", "a", replace(MEASURED, features=features), recipe)
     table = read_table(tmp_path / "t.csv")
     assert (table.recipe, table.imaging, table.notes) == (recipe, tuple(features), ())
+
+
+def test_a_patient_is_added_to_a_table_of_lesions(tmp_path):
+    lesions = replace(TABLE, frame=TABLE.frame.assign(patient_group="a"), synthetic=False)
+    write_table(lesions, tmp_path / "t.csv")
+    add_patient(tmp_path / "t.csv", "new", "MB", MEASURED, RECIPE)
+    assert list(read_table(tmp_path / "t.csv").frame["patient_group"]) == ["a", "a", "new"]
+
+
+@pytest.mark.parametrize(("segments", "noted"), [("1, 2, 4", True), ("4, 1", False)])
+def test_stacking_says_where_the_tables_are_of_other_segments(segments, noted):
+    one = TABLE.frame.assign(diagnostics_tumor_segments="1, 4")
+    notes = read_table(one, one.assign(patient=["x", "y"], diagnostics_tumor_segments=segments)).notes
+    assert any(f"are 1, 4 in one table and {segments} in another" in note for note in notes) == noted

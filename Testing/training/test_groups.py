@@ -12,6 +12,7 @@ from brainrad.training import deploy, lasso
 from brainrad.training.cohort_split import split_cohort
 from brainrad.training.evaluate import evaluate
 from brainrad.training.folds import assign_folds, split_patients
+from brainrad.training.screening import screened_clinical
 from brainrad.training.validation import validate_model
 from Testing.training.cohorts import search
 from Testing.training.simulated import lesion_frame
@@ -95,3 +96,12 @@ def test_what_a_run_on_lesions_says_and_writes_counts_patients(tmp_path):
     further = lesion_frame(np.random.default_rng(1), 12, 8).assign(age=40.0)
     further = further.assign(who=further["patient"].str.partition("_")[0])
     assert brainrad.validate(tmp_path / "model.brainrad", further, group="who").metrics["may_hold_training_patients"]
+
+
+def test_further_lesions_do_not_carry_a_variable_through_the_screening():
+    once = FRAME[FRAME["patient"].str.endswith("L1")].sort_values("label")
+    once = once.assign(age=np.r_[np.arange(40.0, 60), np.arange(42.0, 62)])
+    many = once.loc[once.index.repeat(9)].assign(lesion=list(range(9)) * 40)
+    many = many.assign(**{name: many[name] + many["lesion"] / 100 for name in FRAME.columns[2:]})
+    for frame in (once, many):
+        assert not screened_clinical(split_cohort(read_table(frame, clinical="age"), STUDIES["gbm-vs-met"]).train).size

@@ -9,6 +9,7 @@ from brainrad.core.errors import TableError
 from brainrad.core.text import listed
 from brainrad.imaging.names import match_ids, sequence_of
 from brainrad.tables.columns import is_diagnostic, is_feature, is_radiomic
+from brainrad.tables.segments import differing_segments, recorded_segments
 from brainrad.tables.stamp import check_same_recipe
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
@@ -86,6 +87,12 @@ def _stack(one: FeatureTable, other: FeatureTable) -> FeatureTable:
     if any(map(is_radiomic, lopsided)) and not any(map(is_radiomic, frame)):
         raise TableError(f"{both} have no imaging features in common.")
     notes = [f"Set aside, since only some of the tables have them: {listed(lopsided)}."] if lopsided else []
+    # Collections number the same tissue differently, so this cannot be refused.
+    notes += [
+        f"The {key} are {ours} in one table and {theirs} in another. Unless these are the same tissue, a model may "
+        "learn the difference."
+        for key, ours, theirs in differing_segments(recorded_segments(one.frame), other.frame)
+    ]
     return _combined(one, other, frame, *notes)
 
 

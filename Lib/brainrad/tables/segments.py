@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from brainrad.core.errors import ModelError
@@ -30,14 +30,24 @@ def recorded_segments(frame: pd.DataFrame) -> dict[str, str]:
     return found
 
 
+def _parts(segments: str) -> set[str]:
+    return {words(part) for part in segments.split(",")}
+
+
+def differing_segments(known: Mapping[str, str], frame: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """Yield each key of `known`, its segments and the table's, where the names do not show them to be the same."""
+    for key, theirs in recorded_segments(frame).items():
+        one, other = _parts(known.get(key, theirs)), _parts(theirs)
+        if one != other and not all(map(region_of, one | other)):
+            yield key, known[key], theirs
+
+
 def check_segments(trained: Mapping[str, str], frame: pd.DataFrame) -> tuple[str, ...]:
     """Refuse a table of evidently other tissue than the model's, and warn where the names leave that open."""
     warnings = []
-    for key, theirs in recorded_segments(frame).items():
-        one, other = ({words(part) for part in text.split(",")} for text in (trained.get(key, theirs), theirs))
-        if one == other or all(map(region_of, one | other)):
-            continue
-        said = f"The {key} are {theirs} in the table, and were {trained[key]} in the model's training."
+    for key, ours, theirs in differing_segments(trained, frame):
+        one, other = _parts(ours), _parts(theirs)
+        said = f"The {key} are {theirs} in the table, and were {ours} in the model's training."
         are_values = all(part.isdecimal() for part in one | other) and one not in _ONLY_LABEL
         with_edema = {any(has_word("o?edema", part) for part in parts) for parts in (one, other)}
         if (are_values and other not in _ONLY_LABEL) or (key == "tumor segments" and len(with_edema) > 1):

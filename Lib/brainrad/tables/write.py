@@ -14,7 +14,7 @@ from brainrad.core.measurement import Measurement
 from brainrad.core.options import ColumnOptions
 from brainrad.core.recipe import Recipe
 from brainrad.imaging.names import PERTURBED, UNNAMED
-from brainrad.tables.columns import RESERVED, is_diagnostic, is_radiomic, standard_name
+from brainrad.tables.columns import GROUP, RESERVED, is_diagnostic, is_radiomic, standard_name
 from brainrad.tables.read import open_source, table_from_sheets
 from brainrad.tables.save import check_suffix, patient_row, row_roles, save_stamped
 from brainrad.tables.sheet import columns_of, typed_sheet
@@ -39,6 +39,9 @@ def table_from_rows(
 ) -> FeatureTable:
     """Make a table of typed rows. Where there is a path, save them there once they have passed a table's checks."""
     found = columns_of(rows)
+    if GROUP in found:
+        # A patient who was not listed by lesion is a group of one.
+        found[GROUP] = [group or patient for group, patient in zip(found[GROUP], found["patient"], strict=True)]
     order = [*(name for name in RESERVED if name in found), *sorted(found, key=is_diagnostic)]
     columns = {name: found[name] for name in order}
     sheet = typed_sheet(Path(path).name if path else "the table", columns)

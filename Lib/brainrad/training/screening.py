@@ -48,7 +48,9 @@ def mrmr(z: Floats, y: Array, *, count: int) -> Array:
 
 def _differs(data: Dataset, source: int) -> bool:
     values, levels = data.x[:, source], data.inputs[source].levels
-    groups = [values[data.y == k] for k in range(len(data.classes))]
+    # As in the baseline table, a patient counts once in a class, with their first lesion.
+    members = (np.flatnonzero(data.y == k) for k in range(len(data.classes)))
+    groups = [values[rows[np.unique(data.groups[rows], return_index=True)[1]]] for rows in members]
     if levels:
         test = compare_counts([[np.sum(group == level) for level in range(len(levels))] for group in groups])
     else:
