@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from brainrad.charts.cells import UNDEFINED
 from brainrad.charts.chart import Cell, Heading, Table
 from brainrad.core.arrays import Array, Floats
+from brainrad.core.text import capitalized
 from brainrad.stats.compare import (
     GroupTest,
     compare_counts,
@@ -78,7 +79,7 @@ def _variable_rows(
     tests = [compare(groups) for groups in blocks]
     if len(cohorts) > 1:
         tests.append(compare(cohorts))
-    head: list[Cell] = [name[:1].upper() + name[1:]]
+    head: list[Cell] = [capitalized(name)]
     has_smd = _has_smd(blocks)
     for groups, test in zip(blocks, tests, strict=False):
         head += [*(summary(values[g & known]) if numeric else "" for g in groups), test.p if test else None]

@@ -7,6 +7,7 @@ import numpy as np
 
 from brainrad.charts.chart import Nomogram, Ruler
 from brainrad.core.arrays import Floats
+from brainrad.core.text import capitalized
 from brainrad.models.model import Model
 from brainrad.models.nomogram import NomogramAxis, Points
 from brainrad.models.prediction import Prediction, percent
@@ -39,7 +40,7 @@ def _points_ruler(name: str, ticks: Floats) -> Ruler:
 def _predictor_ruler(points: Points, axis: NomogramAxis) -> Ruler:
     name = axis.name.replace("_", " ")
     # Not minADC.
-    name = name[0].upper() + name[1:] if name.islower() else name
+    name = capitalized(name) if name.islower() else name
     return Ruler(
         name=f"{name} ({axis.unit})" if axis.unit else name,
         positions=tuple((points.along(axis, axis.stops) / 100).tolist()),

@@ -16,6 +16,7 @@ from brainrad.cli.spelling import with_flags
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.core.packages import explain_missing_packages
+from brainrad.core.text import capitalized
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -44,7 +45,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"brainrad {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command = commands.add_parser(name, help=summary, description=f"{capitalized(summary)}.")
         # Only the chosen command pays for its imports.
         if argv and argv[0] == name:
             module = import_module(f"brainrad.cli.{name}")

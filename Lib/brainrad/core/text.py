@@ -19,6 +19,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count} {noun if count == 1 else plural or noun + 's'}"
 
 
+def capitalized(text: str) -> str:
+    """Begin with a capital letter, and leave the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def screenful(lines: Sequence[str], most: int = 7) -> str:
     """Lay out a repr as its first line with the others indented, cut short so that it fits a screen."""
     first, *others = lines if len(lines) <= most else [*lines[: most - 1], f"{len(lines) - most + 1} more lines."]

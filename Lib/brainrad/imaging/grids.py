@@ -9,6 +9,7 @@ import numpy as np
 from brainrad.core.arrays import Floats
 from brainrad.core.case import FileGrid, Mask, Scan
 from brainrad.core.errors import MaskError
+from brainrad.core.text import capitalized
 from brainrad.imaging.volume import Volume, share_grid
 
 
@@ -89,7 +90,7 @@ def _check_not_lost(mask: Volume, scan: Volume, what: str, name: str) -> None:
     if _is_default(mask):
         lost, other = f"The {what}", name
     elif _is_default(scan) and (scan.spacing == 1).all() and not (mask.spacing == 1).all():
-        lost, other = name[0].upper() + name[1:], f"the {what}"
+        lost, other = capitalized(name), f"the {what}"
     else:
         return
     raise MaskError(

@@ -29,29 +29,31 @@ _LEVER_MM = 50.0
 
 
 @dataclass(frozen=True)
-class _Level:
+class Level:
+    """One resolution of a registration."""
+
     voxel_mm: float
     samples: int
     first_step_mm: float
     last_step_mm: float
 
+    def shrunk(self, image: sitk.Image, min_voxels: int = 12) -> sitk.Image:
+        """Average the image down to this resolution, but to no fewer than `min_voxels` along an axis."""
+        axes = zip(image.GetSpacing(), image.GetSize(), strict=True)
+        factors = [max(1, min(round(self.voxel_mm / step), count // min_voxels)) for step, count in axes]
+        return sitk.BinShrink(sitk.Cast(image, sitk.sitkFloat32), factors)
 
-_COARSE = _Level(8, 4000, 4, 0.3)
-_MIDDLE = _Level(4, 6000, 1.5, 0.15)
-_FINE = _Level(0, 18000, 0.5, 0.04)
 
-
-def _shrunk(image: sitk.Image, level: _Level) -> sitk.Image:
-    axes = zip(image.GetSpacing(), image.GetSize(), strict=True)
-    factors = [max(1, min(round(level.voxel_mm / step), count // 12)) for step, count in axes]
-    return sitk.BinShrink(sitk.Cast(image, sitk.sitkFloat32), factors)
+_COARSE = Level(8, 4000, 4, 0.3)
+_MIDDLE = Level(4, 6000, 1.5, 0.15)
+_FINE = Level(0, 18000, 0.5, 0.04)
 
 
 class _Pair:
     """Two overviews. Transforms take points of `fixed` to points of `moving`."""
 
     def __init__(self, fixed: sitk.Image, moving: sitk.Image) -> None:
-        self._images = {level: (_shrunk(fixed, level), _shrunk(moving, level)) for level in (_COARSE, _MIDDLE, _FINE)}
+        self._images = {level: (level.shrunk(fixed), level.shrunk(moving)) for level in (_COARSE, _MIDDLE, _FINE)}
         self._center = fixed.TransformContinuousIndexToPhysicalPoint([(count - 1) / 2 for count in fixed.GetSize()])
 
     def pose(self, angles: Floats | None = None, shift: Floats | None = None) -> sitk.Euler3DTransform:
@@ -71,7 +73,7 @@ class _Pair:
         """Return the mutual information at `pose`, on the samples that `refine` ends with."""
         return self._optimize(pose, _FINE, steps=0)
 
-    def _optimize(self, pose: sitk.Euler3DTransform, level: _Level, steps: int = 60) -> float:
+    def _optimize(self, pose: sitk.Euler3DTransform, level: Level, steps: int = 60) -> float:
         fixed, moving = self._images[level]
         method = sitk.ImageRegistrationMethod()
         method.SetNumberOfWorkUnits(1)

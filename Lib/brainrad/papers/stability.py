@@ -6,8 +6,7 @@ import numpy as np
 
 from brainrad.charts.chart import Cell, Table
 from brainrad.core.arrays import Floats
-from brainrad.core.text import listed
-from brainrad.report.describe.search import capitalized
+from brainrad.core.text import capitalized, listed
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.agreement import icc

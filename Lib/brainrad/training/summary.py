@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from brainrad.charts.cells import p_phrase
-from brainrad.core.text import counted, listed
+from brainrad.core.text import capitalized, counted, listed
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.custom import CUSTOM
 from brainrad.studies.search import FEATURES
@@ -27,7 +27,7 @@ def title(search: SearchResult) -> str:
     names = [name if re.search(r"[^\W\d_]{2}", name) else f"class {name}" for name in classes.values()]
     words = " against ".join(reversed(names)) if len(names) == 2 else listed(names)
     first = words.split()[0]
-    return words[0].upper() + words[1:] if first.islower() else words
+    return capitalized(words) if first.islower() else words
 
 
 def head_count(labels: list[str], classes: Mapping[str, str], patients: int | None = None) -> str:

@@ -12,6 +12,7 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array, Floats
 from brainrad.imaging.head import find_head, typical_intensity
 from brainrad.imaging.overview import AIR, edge_agreement
+from brainrad.imaging.registration import Level
 from brainrad.imaging.volume import Volume
 
 # The middle of the template's brain, and about its radius, in LPS mm.
@@ -51,17 +52,9 @@ def template() -> Template:
         return Template(Volume(stored["gray"], stored["affine"]), stored["depth_mm"], stored["compartments"])
 
 
-@dataclass(frozen=True)
-class _Level:
-    voxel_mm: float
-    samples: int
-    first_step_mm: float
-    last_step_mm: float
-
-
-_COARSE, _FINE = _Level(6, 2500, 3, 0.3), _Level(3.5, 10000, 1.5, 0.1)
+_COARSE, _FINE = Level(6, 2500, 3, 0.3), Level(3.5, 10000, 1.5, 0.1)
 # This level compares the posterior fossa and its surroundings, and only shifts.
-_FOSSA = _Level(3.5, 4000, 1.5, 0.1)
+_FOSSA = Level(3.5, 4000, 1.5, 0.1)
 
 
 def moved(points: Array, matrix: Array) -> Floats:
@@ -136,10 +129,8 @@ def _stripped(image: sitk.Image, tissue: sitk.Image) -> sitk.Image:
     return sitk.Mask(image, sitk.BinaryFillhole(sitk.BinaryDilate(core, grown)))
 
 
-def _shrunk(image: sitk.Image, level: _Level) -> sitk.Image:
-    axes = zip(image.GetSpacing(), image.GetSize(), strict=True)
-    factors = [max(1, min(round(level.voxel_mm / step), count // 8)) for step, count in axes]
-    return sitk.BinShrink(sitk.Cast(image, sitk.sitkFloat32), factors)
+def _shrunk(image: sitk.Image, level: Level) -> sitk.Image:
+    return level.shrunk(image, min_voxels=8)
 
 
 @cache
@@ -149,7 +140,7 @@ def _brain() -> sitk.Image:
 
 
 @cache
-def _fixed(skull: bool, level: _Level) -> tuple[sitk.Image, sitk.Image]:
+def _fixed(skull: bool, level: Level) -> tuple[sitk.Image, sitk.Image]:
     """Return the template with or without its skull, and the part of it that is compared, which has no face or neck."""
     head = template()
     image = Volume(np.minimum(head.gray.array, _BRIGHTEST), head.gray.affine).image() if skull else _brain()
@@ -171,7 +162,7 @@ def _start(nod: float, turn: float, scale: float, center: Floats) -> sitk.Affine
     return sitk.AffineTransform([scale * entry for entry in rotation], (center - _CENTER).tolist(), _CENTER)
 
 
-def _optimize(transform: sitk.AffineTransform, moving: sitk.Image, skull: bool, level: _Level) -> float:
+def _optimize(transform: sitk.AffineTransform, moving: sitk.Image, skull: bool, level: Level) -> float:
     """Improve `transform` in place, and return its mutual information."""
     fixed, mask = _fixed(skull, level)
     compared = fixed.GetNumberOfPixels() * float(sitk.GetArrayViewFromImage(mask).mean())

@@ -18,10 +18,10 @@ from brainrad.core.errors import OutputError
 from brainrad.core.files import new_file
 from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
+from brainrad.core.text import capitalized
 from brainrad.papers.gbm_vs_met.charts import grid_charts, roc_charts
 from brainrad.papers.gbm_vs_met.grid import AUC, MEASURES, NO_WAVELET, WaveletGrid, paper_cells
 from brainrad.papers.paper_order import paper_order_findings
-from brainrad.report.describe.search import capitalized
 from brainrad.report.findings import Findings
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.search import Candidate

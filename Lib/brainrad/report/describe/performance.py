@@ -10,7 +10,7 @@ from brainrad.charts.cells import with_interval
 from brainrad.charts.chart import Cell, Chart, Table
 from brainrad.charts.colors import class_colors
 from brainrad.charts.performance import calibration_chart, confusion_chart, decision_chart, roc_chart
-from brainrad.core.text import listed
+from brainrad.core.text import capitalized, listed
 from brainrad.stats.predictions import Predictions
 from brainrad.tables.columns import GROUP
 from brainrad.tables.table import FeatureTable
@@ -44,7 +44,7 @@ def _performance_table(cohorts: Mapping[str, Predictions]) -> Table:
     if main.folds is not None:
         caption += " Those of cross-validation allow for the variability of training."
     rows = [
-        (titles.get(name, name[0].upper() + name[1:].replace("_", " ")), *(column[name] for column in cells))
+        (titles.get(name, capitalized(name.replace("_", " "))), *(column[name] for column in cells))
         for name in cells[0]
         if len(main.classes) > 2 or not name.startswith("macro_")
     ]

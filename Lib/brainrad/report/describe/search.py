@@ -6,7 +6,7 @@ import numpy as np
 
 from brainrad.charts.cells import with_interval
 from brainrad.charts.chart import Cell, Table
-from brainrad.core.text import listed
+from brainrad.core.text import capitalized, listed
 from brainrad.report.findings import Findings
 from brainrad.report.result import Section
 from brainrad.stats.intervals import Auc, auc_metrics
@@ -16,10 +16,6 @@ from brainrad.training.sites import SiteCheck
 from brainrad.training.summary import baseline_words, site_verdict
 
 _MAX_ROWS = 20
-
-
-def capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def classifier_title(classifier: str) -> str:

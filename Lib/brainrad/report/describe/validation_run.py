@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from brainrad.charts.chart import Table
+from brainrad.core.text import capitalized
 from brainrad.report.describe.methods import recipe_sentences, software
 from brainrad.report.describe.patients import describe_patients, patient_list
 from brainrad.report.describe.performance import (
@@ -16,7 +17,6 @@ from brainrad.report.describe.performance import (
     with_missed_classes,
     with_patient_groups,
 )
-from brainrad.report.describe.search import capitalized
 from brainrad.report.describe.shift import describe_shift
 from brainrad.report.describe.subgroups import describe_subgroups
 from brainrad.report.findings import Findings
