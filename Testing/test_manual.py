@@ -1,5 +1,6 @@
 import argparse
 import re
+import shlex
 from importlib import import_module
 
 import pytest
@@ -31,6 +32,16 @@ def test_the_reference_lists_exactly_the_options_of_each_command(command):
     import_module(f"brainrad.cli.{command}").add_arguments(parser)
     listed = "".join(re.findall(rf"^brainrad {command} .*(?:\n    .*)*", REFERENCE, re.MULTILINE))
     assert set(re.findall(r"--[\w-]+", listed)) == set(re.findall(r"--[\w-]+", parser.format_usage()))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "reference.md"], ids=lambda page: page.name)
+def test_each_example_command_is_one_that_the_parser_accepts(page):
+    text = page.read_text(encoding="utf-8").replace("\\\n", "")
+    for line in re.findall(r"^brainrad (.+)", text, re.MULTILINE):
+        command, *words = shlex.split(line, comments=True)
+        parser = argparse.ArgumentParser(allow_abbrev=False)
+        import_module(f"brainrad.cli.{command}").add_arguments(parser)
+        assert not parser.parse_known_args(words)[1], line
 
 
 @pytest.mark.parametrize("name", brainrad.__all__)
