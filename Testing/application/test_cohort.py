@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from Testing.application.application import MODULES, scenarios
+from Testing.application.application import scenarios
 from Testing.application.gliomas import write_gliomas
 from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
@@ -26,7 +26,7 @@ def survivors(processes):
     return [one for one in processes if one.is_running() and one.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", ["GBMvsMET", "CSFDissemination"])
 def test_the_widgets_go_from_sample_cohort_to_model_to_prediction_and_charts(equipped, module):
     equipped.call(f"{INSIDE}:whole_job", module=module)
 

@@ -14,7 +14,19 @@ from brainrad.core.case import PARENCHYMA, Role
 from brainrad.core.checks import CHECKS
 from brainrad.gui.dialogs import open_file, open_folder
 from brainrad.gui.steps import DONE
-from brainrad.gui.widgets import ERROR, WARNING, Notice, Tint, button, caption, column, row, tip, with_field_labels
+from brainrad.gui.widgets import (
+    ERROR,
+    WARNING,
+    Notice,
+    Tint,
+    button,
+    caption,
+    column,
+    reveal,
+    row,
+    tip,
+    with_field_labels,
+)
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.scene.cohort_check import CheckedEntry, CohortCheck
 from brainrad.scene.cohort_edits import CohortEdits
@@ -64,7 +76,7 @@ class CohortGrid:
         self,
         *,
         opened: Callable[[CohortEntry], object],
-        selected: Callable[[CohortEntry], object],
+        selected: Callable[[CheckedEntry], object],
         changed: Callable[[bool], object],
     ) -> None:
         """`changed` is told whether the files have to be matched again."""
@@ -86,7 +98,6 @@ class CohortGrid:
         self.table.verticalHeader().defaultSectionSize = self.table.fontMetrics().height() + 4
         self.table.verticalHeader().maximumWidth = 160
         self.table.horizontalHeader().setResizeContentsPrecision(_ROWS_AT_ONCE)
-        self.table.horizontalHeader().stretchLastSection = True
         self.table.contextMenuPolicy = qt.Qt.CustomContextMenu
         self.table.connect("cellDoubleClicked(int,int)", lambda _line, place: place == LABEL or self._open())
         self.table.connect("cellChanged(int,int)", self._typed)
@@ -135,7 +146,7 @@ class CohortGrid:
 
     def select(self, line: int) -> None:
         if line == self.table.currentRow():
-            self._selected(self.rows[line].entry)
+            self._selected(self.rows[line])
         self.table.setCurrentCell(line, STATE)
 
     def menu(self) -> Any:
@@ -263,7 +274,9 @@ class CohortGrid:
     def _moved(self, line: int, _place: int, before: int, _place_before: int) -> None:
         self._describe()
         if line != before and (checked := self.current):
-            self._selected(checked.entry)
+            self._selected(checked)
+            if checked.problems and not checked.entry.left_out:
+                reveal(self.detail.widget)
 
     def _describe(self) -> None:
         checked = self.current

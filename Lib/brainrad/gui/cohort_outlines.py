@@ -11,7 +11,7 @@ from brainrad.charts.chart import Slices
 from brainrad.charts.store import load_charts
 from brainrad.gui.charts_tab import COHORT, WHOLE_SHEET, ChartsTab
 from brainrad.gui.tasks import Background
-from brainrad.gui.widgets import Notice
+from brainrad.gui.widgets import Notice, with_field_labels
 
 _ONE_PATIENT = "patient-outlines"
 
@@ -34,7 +34,7 @@ class CohortOutlines:
         if table and outlines_path(table).is_file():
             self.loading.run(lambda: load_charts(outlines_path(table)), lambda pages: self._loaded(pages, show=show))
 
-    def show(self, name: str) -> None:
+    def show(self, name: str, warnings: Sequence[str] = ()) -> None:
         """Show one entry's outlines or, where it has none, take down the last one's."""
         if not self._sheets:
             return
@@ -47,7 +47,7 @@ class CohortOutlines:
         chart = replace(
             whole,
             key=_ONE_PATIENT,
-            title=_("Outlines of {name}").format(name=name),
+            title=". ".join([_("Outlines of {name}").format(name=name), *map(with_field_labels, warnings[:1])]),
             outlines=tuple(whole.outlines[tile] for tile in own),
             labels=tuple(whole.labels[tile].removeprefix(name).strip() for tile in own),
             columns=len({whole.outlines[tile].sequence for tile in own}),

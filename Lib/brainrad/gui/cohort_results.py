@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from brainrad.charts.chart import Chart
 from brainrad.cli.jobs import MessageEvent
 from brainrad.core.errors import InputError
+from brainrad.core.notices import SYNTHETIC
 from brainrad.gui.charts_tab import RUN, ChartsTab
 from brainrad.gui.dialogs import open_folder
 from brainrad.gui.model_list import ModelList
@@ -75,7 +76,8 @@ class ResultsStep:
         self._charts.offer(RUN, charts)
         roc = next((chart for chart in charts if chart.key.startswith("roc")), None)
         if not is_new:
-            self._say([roc.caption] if roc else [], warnings, ())
+            synthetic = [SYNTHETIC] if any(chart.synthetic for chart in charts) else []
+            self._say([*synthetic, _("The report has the findings of this run.")], warnings, ())
         if draw and roc:
             self._charts.show(RUN + roc.key)
         if draw and run.model.is_file():

@@ -35,7 +35,9 @@ def step_states(
     check: CohortCheck, columns: ColumnsStep, *, is_current: bool, has_results: bool
 ) -> list[tuple[State, str]]:
     """Return each step's state and a word or two. `is_current` tells whether the feature table can be used."""
-    train: tuple[State, str] = ("next", _("ready")) if is_current else ("waiting", "")
+    train: tuple[State, str] = ("next", _("ready")) if is_current and not columns.blocker else ("waiting", "")
+    if is_current and has_results:
+        train = "done", ""
     results: tuple[State, str] = ("done", "") if has_results else ("waiting", "")
     return [
         _patients(check),

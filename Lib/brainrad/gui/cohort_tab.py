@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import qt
 import slicer
@@ -84,7 +85,7 @@ class CohortTab:
         self.steps = Steps([*pages, (_("Results"), self.results.widget)])
         self.widget = column(self.steps.header, self.job.widget, self.notice.widget, self.steps.body)
 
-    def _patients_page(self) -> object:
+    def _patients_page(self) -> Any:
         self.source = CohortSource(
             self._logic,
             patients_edited=self._patients_edited,
@@ -94,7 +95,7 @@ class CohortTab:
         )
         self.grid = CohortGrid(
             opened=self._open,
-            selected=lambda entry: self.outlines.show(entry.name),
+            selected=lambda checked: self.outlines.show(checked.entry.name, checked.warnings),
             changed=lambda match: self.recheck(match=match),
         )
         self.summary, self.source_problem = label(), Notice(ERROR)
@@ -104,7 +105,7 @@ class CohortTab:
         self._summary_row = row(self.summary, self.new)
         return column(*study, self.source.widget, self.source_problem.widget, self._summary_row, self.grid.widget)
 
-    def _regions_page(self) -> object:
+    def _regions_page(self) -> Any:
         self.table_field = text_field(
             _("A file to write, or one to train on"), _("One row per patient."), self._table_edited
         )
@@ -221,6 +222,7 @@ class CohortTab:
         self.extraction.restore({**saved.extract, **columns})
         self.training.restore(saved.train)
         self.study_form.restore(saved.study)
+        self.study_form.widget.collapsed = bool(saved.source)
         self.regions.reset()
         self.source.patients.text = self._source_text = saved.source
         self.source.labels.text, self.table_field.text = saved.labels, saved.table
@@ -301,6 +303,7 @@ class CohortTab:
                 table = unused_path(path.parent / f"{name}-features.csv", suffix=".csv")
             self.table_field.text = str(table or "")
             self.study_form.widget.collapsed = bool(text)
+            self.results.show_run(None)
             if self.source.has_workbook:
                 packages_ready(self.notice)
             self._begin({})

@@ -55,7 +55,7 @@ class StudyForm:
             self._changed()
 
     def _open(self) -> None:
-        if not (path := open_file(self.widget, _("Open a study"), f"{_('Studies')} (*.json)")):
+        if not (path := open_file(self.open, _("Open a study"), f"{_('Studies')} (*.json)")):
             return
         with self._notice.catching():
             opened = StudyDefinition.of(read_study(path))
@@ -73,7 +73,7 @@ class StudyForm:
             self._changed()
 
     def _save(self) -> None:
-        if not (path := save_as(self.widget, _("Save the study"), "study.json", {".json": _("Study")})):
+        if not (path := save_as(self.save, _("Save the study"), "study.json", {".json": _("Study")})):
             return
         with self._notice.catching():
             options = ExtractOptions.from_keywords(self._extraction.values())

@@ -148,18 +148,19 @@ def _correct_and_train_again(user, folder):
     with drive.naming(first):
         user.click(tab.results.earlier)
     assert user.panel.patient.models.key == str(first / "model.brainrad")
+    user.go_to(PATIENTS)
+    user.click(tab.study_form.widget)
     with drive.naming(folder / "study.json"):
-        tab.study_form.save.click()
+        user.click(tab.study_form.save)
     assert read_study(folder / "study.json").title == "Made-up readings"
     drive.type_in(tab.study_form.title, "Another")
     with drive.naming(folder / "study.json"):
-        drive.press(user.panel, tab.study_form.open)
+        user.click(tab.study_form.open)
     assert (tab.study_form.title.text, tab.steps.states[REGIONS]) == ("Made-up readings", "done")
 
 
 def _held_back(user, folder):
     tab, patient, last_table = user.panel.cohort, user.panel.patient, user.panel.cohort.table
-    user.go_to(PATIENTS)
     with drive.clicking("Yes"):
         user.type_in(tab.source.patients, folder / "held-back")
     assert tab.table != last_table and not tab.table.exists()
