@@ -25,6 +25,8 @@ from brainrad.scene.plots import as_table, is_plottable, title_of
 COHORT, RUN = "cohort/", "run/"
 # The key of a contact sheet that is too long for one printed page.
 WHOLE_SHEET = "all-outlines"
+# The key of the outlines of the patient who is being reviewed, which are shown larger.
+ONE_PATIENT = "patient-outlines"
 _DPI = 240
 
 
@@ -95,7 +97,8 @@ class ChartsTab:
         self.notice.say("")
         self._describe()
         if isinstance(chart, Slices):
-            self._display(*contact_sheet(chart), keep_zoom=again)
+            picture, zoom = contact_sheet(chart)
+            self._display(picture, 1.5 * zoom if chart.key == ONE_PATIENT else zoom, keep_zoom=again)
         elif is_plottable(chart) or isinstance(chart, Table) or (missing_packages() and as_table(chart)):
             self._outputs.show(key, chart)
             if not (is_plottable(chart) or isinstance(chart, Table)):

@@ -9,11 +9,9 @@ from slicer.i18n import tr as _
 
 from brainrad.charts.chart import Slices
 from brainrad.charts.store import load_charts
-from brainrad.gui.charts_tab import COHORT, WHOLE_SHEET, ChartsTab
+from brainrad.gui.charts_tab import COHORT, ONE_PATIENT, WHOLE_SHEET, ChartsTab
 from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import Notice, with_field_labels
-
-_ONE_PATIENT = "patient-outlines"
 
 
 def outlines_path(table: Path) -> Path:
@@ -46,14 +44,14 @@ class CohortOutlines:
             return
         chart = replace(
             whole,
-            key=_ONE_PATIENT,
+            key=ONE_PATIENT,
             title=". ".join([_("Outlines of {name}").format(name=name), *map(with_field_labels, warnings[:1])]),
             outlines=tuple(whole.outlines[tile] for tile in own),
             labels=tuple(whole.labels[tile].removeprefix(name).strip() for tile in own),
             columns=len({whole.outlines[tile].sequence for tile in own}),
         )
         self._charts.offer(COHORT, [chart, *self._sheets])
-        self._charts.show(COHORT + _ONE_PATIENT)
+        self._charts.show(COHORT + ONE_PATIENT)
 
     def _loaded(self, pages: Sequence[Any], *, show: bool) -> None:
         if not pages:

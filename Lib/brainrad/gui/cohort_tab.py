@@ -83,6 +83,8 @@ class CohortTab:
         pages = [(_("Patients"), self._patients_page()), (_("Regions"), self._regions_page())]
         pages += [(_("Columns"), self.columns.widget), (_("Train"), self.use.widget)]
         self.steps = Steps([*pages, (_("Results"), self.results.widget)])
+        for step in self.steps.buttons:
+            step.connect("clicked()", partial(self.notice.say, ""))
         self.widget = column(self.steps.header, self.job.widget, self.notice.widget, self.steps.body)
 
     def _patients_page(self) -> Any:

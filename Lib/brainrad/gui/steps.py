@@ -37,6 +37,9 @@ class Steps:
         self.current = index
         for position, (button, page) in enumerate(zip(self.buttons, self._pages, strict=True)):
             button.checked = page.visible = position == index
+            font = qt.QFont()
+            font.setBold(position == index)
+            button.setFont(font)
 
     def set_state(self, index: int, state: State, words: str = "") -> None:
         """Mark a step, with a word or two under its title."""
