@@ -2,6 +2,7 @@ import contextlib
 import doctest
 import inspect
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ def folder(tmp_path_factory):
         main(["sample", "posterior-fossa", "--patients", "1", "--out", "cohort"])
         for file in (folder / "cohort" / "phantom-001").iterdir():
             (folder / file.name).write_bytes(file.read_bytes())
+        shutil.copytree(folder / "cohort" / "phantom-001", "export")
         main(["sample", "posterior-fossa", "--table", "--out", "all.csv"])
         pd.read_csv("all.csv").groupby("label").head(12).query("label in ('MB', 'PA')").to_csv(
             "features.csv", index=False
@@ -72,7 +74,8 @@ def test_help_works_without_the_training_packages_and_a_function_that_needs_one_
 def test_a_run_replaces_one_of_format_1_and_nothing_else_in_its_folder(folder, tmp_path):
     table, run = folder / "all.csv", tmp_path / "run"
     brainrad.validate("posterior-fossa", table, out=run)
-    (run / MANIFEST).unlink()
+    for later in (run / MANIFEST, run / "supplement.html", run / "tables.docx", *run.glob("figures/*.pdf")):
+        later.unlink()
     (run / "figures" / "mine.png").write_text("mine")
     brainrad.validate("posterior-fossa", table, out=run, overwrite=True)
     assert (run / "figures" / "mine.png").read_text() == "mine"

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from brainrad.charts import performance
 from brainrad.charts.baseline import baseline_table
-from brainrad.charts.chart import Bars, Heatmap, Nomogram, Panels, Plot, Ruler, Series, Slices
+from brainrad.charts.chart import Bars, Flow, Heatmap, Nomogram, Panels, Plot, Ruler, Series, Slices
 from brainrad.charts.colors import PALETTE, class_colors
 from brainrad.core.measurement import Outline
 from brainrad.stats.density import density_grid, kde
@@ -151,10 +151,11 @@ def gallery(patients=100):
         nomogram(),
         contact_sheet(patients),
         intervals(),
+        Flow(key="flow", title="Flow", steps=("124 patients", "Training: 100 patients"), asides=("Held out: 24", "")),
         baseline_table(
             {"Age": age, "Sex": rng.choice(["F", "M"], 124), "Subtype": rng.choice(["Classic", "Large cell"], 124)},
             np.where(outcome, "Dissemination", "None"),
-            classes=("None", "Dissemination"),
+            classes={"None": "None", "Dissemination": "Dissemination"},
             cohorts=rng.choice(["train", "internal", "external"], 124),
         ),
     ]

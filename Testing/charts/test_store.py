@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from brainrad.charts.cells import shown_rows
-from brainrad.charts.chart import Chart
+from brainrad.charts.chart import Chart, Flow
 from brainrad.charts.store import CHARTS_FORMAT, load_charts, save_charts
 from brainrad.core.errors import InputError
 from brainrad.core.packed import pack
@@ -30,7 +30,7 @@ def test_every_kind_of_chart_comes_back_as_it_was(path):
 
 def test_a_stored_file_of_format_1_opens():
     charts = load_charts(Path(__file__).with_name("format_1.json"))
-    assert tuple(map(type, charts)) == get_args(Chart)
+    assert tuple(map(type, charts)) == tuple(kind for kind in get_args(Chart) if kind is not Flow)
     assert charts[0].series[0].y.tolist() == [0, 1]
     assert charts[-1].rows == ((1, None), ("a", 0.5))
 

@@ -8,6 +8,8 @@ from brainrad.cli import evaluate
 from brainrad.cli.main import CLOSED_PIPE, main
 from Testing.real_data import ROOT
 
+COLUMNS = b"Columns: patient = patient; 1 imaging feature.\n"
+
 
 @pytest.fixture
 def predict(tmp_path):
@@ -27,14 +29,17 @@ def test_a_closed_pipe_ends_the_command_quietly(predict):
     os.close(reader)
     with open(writer, "wb") as pipe:
         done = predict(pipe)
-    assert (done.returncode, done.stderr) == (CLOSED_PIPE, b"")
+    assert (done.returncode, done.stderr) == (CLOSED_PIPE, COLUMNS)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_output_to_a_full_disk_ends_in_one_message(predict):
     with open("/dev/full", "wb") as full:
         done = predict(full)
-    assert (done.returncode, done.stderr) == (2, b"brainrad: The output is incomplete: No space left on device.\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        COLUMNS + b"brainrad: The output is incomplete: No space left on device.\n",
+    )
 
 
 def test_a_lack_of_memory_ends_in_one_message(monkeypatch, capsys):

@@ -30,6 +30,7 @@ def test_the_worker_reports_progress_warnings_and_its_end_as_events(tmp_path):
 
 
 def test_a_refusal_arrives_with_its_class(tmp_path):
-    (event,) = events_of(jobs.ValidateJob(model="gone.brainrad", table=tmp_path, options=ValidateOptions()), tmp_path)
-    assert event.error == "ModelError"
-    assert "gone.brainrad" in event.text
+    job = jobs.ValidateJob(model="posterior-fossa", table=tmp_path / "gone.csv", options=ValidateOptions())
+    (event,) = events_of(job, tmp_path)
+    assert event.error == "TableError"
+    assert "gone.csv" in event.text

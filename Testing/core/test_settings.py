@@ -39,7 +39,7 @@ def test_values_take_their_declared_type():
     [
         ({"combatt": False}, "no option 'combatt'. Did you mean 'combat'"),
         ({"id": "MRN"}, "Did you mean 'id_column'"),
-        ({"xyz": 1}, "The options are search, "),
+        ({"xyz": 1}, "The options are .*search, "),
         ({"combat": "no"}, "`combat` must be True or False"),
         ({"repeats": 0}, "`repeats` must be a whole number from 1"),
         ({"repeats": 1.5}, "`repeats` must be a whole number"),

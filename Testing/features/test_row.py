@@ -109,13 +109,13 @@ def test_a_real_scan_saved_again_in_another_order_and_unit_gives_the_same_row(da
     fine = PreprocessingSettings(spacing=(1.0, 1.0, 1.0), bin_count=32, normalize=True)
     recipe = replace(TEXTURES, radiomics=fine, directional=replace(fine, spacing=(0.5, 0.5, 4.0)))
     scan, labels = data / "mri" / scan, data / "mri" / labels
-    expected = measure(read_case({"T2": scan}, labels, tumor_segment=segment), recipe).features
+    expected = measure(read_case({"T2": scan}, labels, tumor_segment=segment, drawn_on="T2"), recipe).features
     scaled = sitk.ReadImage(scan, sitk.sitkFloat64) * 0.0137
     scan = write(restored(scaled, (2, 0, 1), (True, True, False)), tmp_path / "scan.nii")
     labels = write(restored(sitk.ReadImage(labels), (1, 2, 0), (False, True, True)), tmp_path / "labels.nii")
-    assert measure(read_case({"T2": scan}, labels, tumor_segment=segment), recipe).features == pytest.approx(
-        expected, rel=1e-6
-    )
+    assert measure(
+        read_case({"T2": scan}, labels, tumor_segment=segment, drawn_on="T2"), recipe
+    ).features == pytest.approx(expected, rel=1e-6)
 
 
 def test_nan_around_the_head_has_no_effect_and_in_a_region_is_counted():

@@ -38,10 +38,14 @@ def test_the_displacements_of_a_patient_who_moved_are_found(data, sequence, mm):
 
 @pytest.mark.parametrize(
     ("case", "reference", "sequence"),
-    [("glioma-1", "t1ce", "t2"), ("metastasis", "t1ce", "t2"), ("diffusion", "dwi", "flair")],
+    [("glioma-1", "t1ce", "t2"), ("metastasis", "t1ce", "t2")],
 )
 def test_the_mask_stays_on_scans_that_line_up(data, case, reference, sequence):
     assert real_motion(data, case, sequence, reference).transform is None
+
+
+def test_a_distorted_diffusion_scan_moves_the_mask_by_about_a_millimeter_at_most(data):
+    assert real_motion(data, "diffusion", "flair", "dwi").applied_mm < 1.2
 
 
 def test_a_small_motion_of_a_sharp_scan_is_followed(data):

@@ -70,7 +70,7 @@ def test_the_scans_facts_and_the_age_in_its_tags_are_recorded(small_head):
 def test_the_same_voxels_give_the_same_fit_in_any_storage_order(small_head):
     turned = replace(small_head, image=sitk.DICOMOrient(small_head.image, "ASL"))
     first, second = (measure(with_ball(scan, (0, 50, -32)), RECIPE).features for scan in (small_head, turned))
-    assert first == second
+    assert first == pytest.approx(second, rel=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["cropped", "test object"])

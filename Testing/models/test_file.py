@@ -178,7 +178,7 @@ def test_an_impossible_value_is_refused_as_the_file_opens(path, value, cause, tm
 
 
 def test_a_recipe_of_format_1_has_version_1_and_a_newer_one_asks_for_an_update(tmp_path):
-    assert from_format_1({"recipe": {"kind": "Recipe"}})["recipe"]["version"] == 1
+    assert from_format_1({"study": "s", "recipe": {"kind": "Recipe"}})["recipe"]["version"] == 1
     with pytest.raises(InputError, match=r"newer release.* Update"):
         read_model(pack(tmp_path / "m", with_value(("recipe", "version"), RECIPE_VERSION + 1)))
 

@@ -38,9 +38,11 @@ def test_the_command_prints_rs_values(frame, command, saving):
     assert [model["auc"], *model["auc_ci"], model["brier"], model["calibration_slope"]] == close(
         [REFERENCE["auc"], *EXPECTED["binary"][0]["newcombe"][1:], REFERENCE["brier"], REFERENCE["slope"]]
     )
-    assert result["comparisons"] == [
-        {"a": "model", "b": "report score", "patients": 91, "delong_p": close(REFERENCE["delong_p"])}
-    ]
+    (pair,) = result["comparisons"]
+    assert (pair["a"], pair["b"], pair["patients"]) == ("model", "report score", 91)
+    assert [pair["delong_p"], *pair["difference_ci"]] == close(
+        [REFERENCE["delong_p"], *EXPECTED["binary"][0]["difference"]]
+    )
 
 
 @pytest.mark.parametrize("separated", [False, True])

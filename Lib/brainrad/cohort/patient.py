@@ -14,6 +14,7 @@ from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import Recipe
+from brainrad.core.settings import takes
 from brainrad.imaging.case import read_case
 from brainrad.imaging.drawing_scan import with_drawing_scan
 from brainrad.imaging.segments import NO_SEGMENT, region_file
@@ -22,6 +23,7 @@ from brainrad.studies.patient import recipe_of
 from brainrad.studies.shipped import load_model
 
 
+@takes(RegionOptions)
 def read_patient(
     model: Model | PathLike,
     folder: PathLike,
@@ -43,7 +45,6 @@ def read_patient(
     clinical
         Clinical values by name.
     **options
-        As in `read_case`: tumor_segment, drawn_on and so on.
 
     Returns
     -------

@@ -73,8 +73,8 @@ def _wrong_fluid(scans: Mapping[str, Appearance]) -> Iterator[str]:
     # Edema is as bright as fluid, and blood as dark. Only fluid also fills the sulci, which are thin lines.
     for sequence in [name for name in ("T2", "FLAIR", "T1", "T1CE") if name in scans]:
         seen = scans[sequence].upper
-        is_dark = seen.dark > max(0.005, seen.bright / 3) and seen.bright_lines <= 4 * seen.dark_lines
-        is_bright = seen.bright > max(0.01, 10 * seen.dark) and seen.bright_lines >= 4 * seen.dark_lines
+        is_dark = seen.dark > max(0.005, seen.bright / 3) and seen.bright_lines < 4 * seen.dark_lines
+        is_bright = seen.bright > max(0.01, 10 * seen.dark) and seen.bright_lines > 4 * seen.dark_lines
         if sequence == "T2" and is_dark:
             yield "Fluid is dark on the image given as T2, so it seems to be FLAIR or T1."
         elif sequence != "T2" and is_bright:

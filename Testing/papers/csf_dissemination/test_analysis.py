@@ -121,7 +121,7 @@ def test_a_combined_model_that_no_clinical_variable_entered_says_so_and_no_const
 def test_a_level_without_events_gives_no_interval_and_says_why():
     frame = children(60, clinical=False)
     frame["subtype"] = np.where((frame["label"] == "localized") & (frame.index % 2 == 0), "desmoplastic", "classic")
-    result = train(frame)
+    result = train(frame, clinical="subtype")
     assert result.metrics["logistic"]["combined"][-1]["odds_ratio_ci"] is None
     assert "ridge fit without intervals" in " ".join(result.warnings)
 

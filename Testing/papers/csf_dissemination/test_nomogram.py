@@ -155,7 +155,7 @@ def test_a_nomogram_that_is_not_the_predictors_is_refused(result, tmp_path):
 def test_odd_columns_and_labels_keep_a_readable_nomogram():
     frame = children().rename(columns={"age": "rad-score"})
     frame = frame.assign(minADC=frame["minADC"] * 1e-9, label=(frame["label"] == "disseminated").astype(int))
-    prediction = predict_values(train(frame).model, values(frame))
+    prediction = predict_values(train(frame, clinical="rad-score").model, values(frame))
     assert list(prediction.nomogram.values)[:2] == ["retrained rad-score", "rad-score"]
     assert prediction.nomogram.values["minADC"] == pytest.approx(frame["minADC"][0], abs=1e-18)
     assert patient_charts(prediction)[0].rulers[-1].name == "Risk of label 1"

@@ -162,7 +162,7 @@ def describe_importance(data: Dataset, features: pd.DataFrame, tasks: list[Task]
     )
     charts = (
         *(_importance_chart(names, tasks, name, means[name]) for name in own),
-        _importance_beside_densities(data, features, tasks, own[0]),
+        *(_importance_beside_densities(data, features, tasks, name) for name in own[:1]),
         _importance_table(names, tasks, own),
         _permutation_chart(names, tasks[-1]),
         *thesis,
