@@ -6,12 +6,16 @@ from dataclasses import replace
 import pytest
 
 from brainrad.cohort.extract import extract_cohort
-from brainrad.core.options import ExtractOptions
+from brainrad.core.options import ColumnOptions, ExtractOptions
 from brainrad.scene.cohort_check import CohortChecker, CohortPlan
 from brainrad.scene.cohort_edits import REJECTED, CohortEdits
+from brainrad.scene.cohort_predictions import predict_to_file
 from brainrad.scene.cohort_table import class_counts, class_problem, save_as_shown
 from brainrad.studies.catalog import find_study
+from brainrad.studies.shipped import load_model
+from brainrad.tables.predict import predict_table
 from brainrad.tables.read import read_table
+from brainrad.tables.sheet import read_sheet
 from Testing.cohort.toys import write_mask, write_patients
 
 STUDY = find_study("gbm-vs-met")
@@ -79,6 +83,17 @@ def test_the_table_as_shown_has_the_present_labels_and_the_same_features(plan, t
     assert (used.recipe, used.imaging, used.left_out) == (before.recipe, before.imaging, {"002": REJECTED})
     same = [name for name in before.frame if name not in ("label", "age")]
     assert used.frame[same].equals(before.frame[same][:2])
+
+
+def test_predictions_carry_what_was_noticed_in_measuring_and_list_who_was_left_out(tmp_path):
+    table = tmp_path / "ratios.csv"
+    table.write_text("patient,ADC_Ratio,diagnostics_warnings\nA,0.9,The patient moved.\nB,2.2,\nC,,\n")
+    model = load_model("posterior-fossa")
+    shown = predict_to_file(model, table, ColumnOptions(), tmp_path / "out.csv")
+    saved = read_sheet(tmp_path / "out.csv").columns
+    assert saved["patient"] == [cells[0] for cells in shown.rows] == ["A", "B", "C"]
+    assert ["The patient moved." in text for text in saved["warnings"]] == [True, False, False]
+    assert [float(cell) for cell in saved["p_MB"][:2]] == [p.probabilities["MB"] for p in predict_table(model, table)]
 
 
 def test_a_redrawn_mask_and_another_setting_outdate_the_table(plan):

@@ -6,10 +6,11 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.charts.chart import Chart
+from brainrad.charts.chart import Chart, Table
 from brainrad.cli.jobs import MessageEvent
 from brainrad.core.errors import InputError
 from brainrad.core.notices import SYNTHETIC
+from brainrad.core.text import listed
 from brainrad.gui.charts_tab import RUN, ChartsTab
 from brainrad.gui.dialogs import open_folder
 from brainrad.gui.model_list import ModelList
@@ -52,9 +53,13 @@ class ResultsStep:
                 lambda read: self._loaded(run, *read, draw=draw, is_new=bool(messages)),
             )
 
-    def show_predictions(self, chart: Chart, path: Path) -> None:
+    def show_predictions(self, chart: Table, path: Path) -> None:
         self._begin(None, path, path.name)
-        self._say([_("The predictions are in the table view, and saved as {path}.").format(path=path)], (), ())
+        warned = [str(cells[0]) for cells in chart.rows if cells[-1]]
+        warnings = (
+            [_("The table's last column has warnings for {names}.").format(names=listed(warned))] if warned else []
+        )
+        self._say([_("The predictions are in the table view, and saved as {path}.").format(path=path)], warnings, ())
         self._outputs.remove(RUN)
         self._charts.offer(RUN, [chart])
         self._charts.show(RUN + chart.key)

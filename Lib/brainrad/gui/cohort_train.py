@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from slicer.i18n import tr as _
 
-from brainrad.charts.chart import Chart
+from brainrad.charts.chart import Table
 from brainrad.cli.jobs import Job, RecalibrateJob, TrainJob, ValidateJob
 from brainrad.core.errors import InputError
 from brainrad.core.options import ColumnOptions, FitOptions, TrainOptions, ValidateOptions
@@ -157,7 +157,7 @@ class TrainStep:
             return
         out = unused_path(self._beside_table("predictions.csv"), suffix=".csv")
 
-        def show(chart: Chart) -> None:
+        def show(chart: Table) -> None:
             self._tab.results.show_predictions(chart, out)
             self._finished()
 

@@ -6,7 +6,7 @@ from brainrad.charts.chart import Table
 from brainrad.core.notices import SYNTHETIC
 from brainrad.core.options import ColumnOptions
 from brainrad.models.model import Model
-from brainrad.tables.save import save_rows
+from brainrad.tables.save import WARNINGS, save_rows
 
 
 def predict_to_file(model: Model, table: Path, columns: ColumnOptions, out: Path) -> Table:
@@ -17,14 +17,19 @@ def predict_to_file(model: Model, table: Path, columns: ColumnOptions, out: Path
     features = read_table(table, **columns.given())
     predictions = predict_table(model, features)
     synthetic = any(one.synthetic for one in predictions)
+    # What was noticed in measuring a patient bears on their prediction too.
+    noticed = features.frame.dropna(subset=WARNINGS) if WARNINGS in features.frame else None
+    measured = {} if noticed is None else dict(zip(noticed["patient"], noticed[WARNINGS], strict=True))
     saved: list[tuple[object, ...]] = []
     shown = []
     for one in predictions:
         shares = [one.probabilities[label] if one.probabilities else None for label in model.classes]
         percents = [one.percent_of(label) if one.probabilities else "" for label in model.classes]
-        warnings = " ".join([SYNTHETIC, *one.warnings] if synthetic else one.warnings)
-        saved.append((one.patient, one.call, *shares, one.verdict, warnings))
-        shown.append((str(one.patient), one.call or "None", *percents, one.verdict, " ".join(one.warnings)))
+        warnings = " ".join(filter(None, [measured.get(one.patient), *one.warnings]))
+        saved.append(
+            (one.patient, one.call, *shares, one.verdict, f"{SYNTHETIC} {warnings}" if synthetic else warnings)
+        )
+        shown.append((str(one.patient), one.call or "None", *percents, one.verdict, warnings))
     gaps = ("",) * len(model.classes)
     for patient, reason in features.left_out.items():
         saved.append((patient, None, *gaps, "Not measured.", reason))

@@ -5,6 +5,7 @@ import os
 import qt
 import slicer
 
+from brainrad.samples.cohorts import write_cohort
 from Testing.application.inside import drive
 from Testing.application.inside.cohort_drive import fresh, sample_to_model
 from Testing.application.inside.drive import COHORT, press
@@ -45,10 +46,10 @@ def nomogram():
 def cohort():
     _dress("Light Slicer")
     panel = fresh("GBMvsMET", COHORT)
-    press(panel, panel.cohort.source.sample)
-    # Relative paths, so that the picture shows no folder of this computer.
-    os.chdir(panel.cohort.source.path.parent)
-    drive.type_in(panel.cohort.source.patients, panel.cohort.source.path.name)
+    # A relative path, so that the picture shows no folder of this computer.
+    os.chdir(slicer.app.temporaryPath)
+    write_cohort("gbm-vs-met", "phantoms", patients=12, overwrite=True)
+    drive.type_in(panel.cohort.source.patients, "phantoms")
     drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
     press(drive.settle(panel), panel.cohort.extract)
     press(panel, panel.cohort.review)
