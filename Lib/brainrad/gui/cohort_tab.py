@@ -41,7 +41,7 @@ from brainrad.scene.worker import RunFolder, Worker, unused_path
 from brainrad.studies.custom import CUSTOM
 from brainrad.studies.study import Study
 
-# With these 40 phantoms, age passes the CSF study's screening, so the sample's nomogram has its scale.
+# With these 40 phantoms, age passes the CSF study's screening.
 _SAMPLE_SEED = 1
 _COLUMN_SETTINGS = {setting.name for setting in settings_of(ColumnOptions)}
 # The settings after whose change the files and the labels are matched again.

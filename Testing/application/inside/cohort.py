@@ -21,7 +21,7 @@ from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
 from Testing.application.inside import drive
-from Testing.application.inside.cohort_drive import fresh, sample_to_model, tick
+from Testing.application.inside.cohort_drive import fresh, sample_to_model
 from Testing.application.inside.drive import COHORT, press, settle
 from Testing.application.inside.patient import assert_close
 from Testing.real_data import ROOT
@@ -144,7 +144,7 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     press(panel, patient.apply)
     assert "trained on phantoms" in patient.result_view.warnings.text
     assert patient.result.prediction.probabilities is None
-    assert "range" in patient.result_view.verdict.text
+    assert "No diagnosis" in patient.result_view.verdict.text
     # Slicer itself logs errors on closing a scene that has both a drawn and a loaded segmentation.
     slicer.mrmlScene.RemoveNode(segmentation)
 
@@ -232,7 +232,9 @@ def marked_cohort_to_files(cohort, folder):
     drive.type_in(tab.source.patients, cohort)
     for field in (tab.extraction.fields["jobs"], tab.training.fields["jobs"], tab.training.fields["repeats"]):
         drive.type_in(field, 1)
-    tick(settle(panel), tab.regions.ticks["tumor"], "Tumor")
+    # Slicer does not read the names in these masks, whose segments have no ids.
+    tab.extraction.set("tumor_segment", "1")
+    tab.extraction.set("parenchyma_segment", "2")
     press(settle(panel), tab.extract)
     for button in (tab.use.train, tab.use.validate):
         press(panel, button)

@@ -14,11 +14,6 @@ def fresh(module, tab=drive.PATIENT):
     return drive.fresh(module, tab)
 
 
-def tick(panel, ticks, *values):
-    for value in values:
-        press(panel, ticks.boxes[value])
-
-
 def type_label(panel, line, text):
     """Edit the cell through its own editor."""
     table = panel.cohort.grid.table
@@ -31,12 +26,25 @@ def type_label(panel, line, text):
     settle(panel)
 
 
+def _with_telling_ages(cohort):
+    """Write a label sheet in which age goes with the label. Only a model that beats chance has a nomogram."""
+    lines, path = ["patient,label,age"], cohort.table.with_name("telling-ages.csv")
+    for number, row in enumerate(cohort.check.rows):
+        label = row.entry.values["label"]
+        lines.append(f"{row.entry.patient},{label},{(2 if label == 'disseminated' else 6) + number % 13 / 2}")
+    path.write_text("\n".join(lines))
+    return path
+
+
 def sample_to_model(panel):
     cohort = panel.cohort
     # Phantoms never move, and looking for motion takes most of the time.
     drive.pick(cohort.extraction.fields["align"], "Trust the headers")
     drive.type_in(cohort.training.fields["repeats"], 1)
-    for button in (cohort.source.sample, cohort.extract, cohort.use.train):
+    for button in (cohort.source.sample, cohort.extract):
         press(settle(panel), button)
+    if cohort.study.name == "csf-dissemination":
+        drive.type_in(cohort.source.labels, _with_telling_ages(cohort))
+    press(settle(panel), cohort.use.train)
     assert cohort.results.run, cohort.notice.text
     return panel
