@@ -223,7 +223,7 @@ def test_clinical_values_keep_the_roles_that_the_label_sheet_gave_them(cohort, t
     assert (returned.notes, returned.cohort_notes[2]) == ((), "In labels.csv but not in the cohort: x, y and z.")
     for table in (returned, read_table(tmp_path / "t.csv")):
         assert table.roles.unused == ("ADC", "stage", "field")
-        assert table.frame.loc[0, ["label", *table.roles.unused]].tolist() == ["1", 0.6, "1", 1.5]
+        assert table.frame.loc[0, ["label", *table.roles.unused]].tolist() == ["1", 0.6, 1.0, 1.5]
 
 
 @pytest.mark.parametrize("damage", [lambda own, other: own[:-9], lambda own, other: b"", lambda own, other: other])

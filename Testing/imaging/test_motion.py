@@ -81,7 +81,7 @@ def test_another_patients_scan_is_refused_although_it_has_its_own_mask(data):
 @pytest.mark.parametrize("sequences", [("T1CE",), ("T1CE", "ADC")])
 def test_a_mask_on_another_grid_needs_its_scan_or_the_users_word(still, sequences):
     image = sitk.Image(still.tumor.shared.image)
-    image.SetOrigin([mm + 0.6 for mm in image.GetOrigin()])
+    image.SetOrigin([mm + 1.1 for mm in image.GetOrigin()])
     case = replace(still, scans={name: still.scans[name] for name in sequences})
     case = changed(case, tumor=Region(replace(still.tumor.shared, image=image)))
     with pytest.raises(InputError, match=r"another grid than T1CE.*Give that scan too.*`drawn_on`"):

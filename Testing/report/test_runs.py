@@ -172,13 +172,16 @@ def test_a_real_table_trains(data):
 
 @pytest.mark.skipif(os.name == "nt", reason="there the command is quoted for PowerShell")
 @pytest.mark.parametrize(("no", "yes", "positive"), [("+ve", "-ve", "-ve"), ("True", "False", False)])
-def test_the_reports_command_runs_as_it_stands_and_gives_the_same_files(no, yes, positive, tmp_path, monkeypatch):
+def test_the_reports_command_runs_with_the_users_paths_and_gives_the_same_files(
+    no, yes, positive, tmp_path, monkeypatch
+):
     monkeypatch.setattr("brainrad.report.study._draw", lambda chart: {"svg": b"<svg/>"})
     source, out = tmp_path / "my table.csv", tmp_path / "run"
     write_table(changed(rows(0, 30), label=np.where(labels(SOURCE)[:30], yes, no)), source)
     train(source, "csf-dissemination", out=out, positive=positive, seed=3)
     command = re.search("<pre>(.*)</pre>", (out / "report.html").read_text(encoding="utf-8"))[1]
-    assert main([*shlex.split(html.unescape(command))[1:], "--jobs", "1"]) == 0
+    paths = {"TABLE": str(source), "FOLDER": str(tmp_path / "run-again")}
+    assert main([*(paths.get(word, word) for word in shlex.split(html.unescape(command))[1:]), "--jobs", "1"]) == 0
     assert (out / "predictions.csv").read_bytes() == (tmp_path / "run-again" / "predictions.csv").read_bytes()
 
 

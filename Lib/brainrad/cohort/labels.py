@@ -58,8 +58,8 @@ def read_label_rows(
             columns.pop(lesion, None)
             columns[GROUP], patients = columns.get(GROUP, patients), ids
             if "lesion" in option_cells:
-                cells = zip(option_cells["lesion"], in_one_mask, strict=True)
-                option_cells["lesion"] = [cell if is_option else "" for cell, is_option in cells]
+                lesions = zip(option_cells["lesion"], in_one_mask, strict=True)
+                option_cells["lesion"] = [cell if is_option else "" for cell, is_option in lesions]
     values: dict[str, dict[str, Value]] = {}
     entries = []
     for row, (patient, reader) in enumerate(zip(patients, readers, strict=True)):

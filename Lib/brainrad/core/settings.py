@@ -145,9 +145,13 @@ class Options:
         return {setting.name: value for setting, value in values.items() if value != setting.default}
 
 
-@cache
-def settings_of(options: type) -> tuple[Setting, ...]:
+def settings_of(options: type[Options]) -> tuple[Setting, ...]:
     """The settings of an options class: its own first, then those of its bases in the order that it names them."""
+    return _settings(typing.cast(Any, options))
+
+
+@cache
+def _settings(options: Any) -> tuple[Setting, ...]:
     annotations = typing.get_type_hints(options)
     declared = {one.name: one for one in fields(options)}
     names = dict.fromkeys(name for base in options.__mro__ for name in getattr(base, "__annotations__", ()))

@@ -105,7 +105,7 @@ def benefits(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> Flo
     cuts = np.asarray(thresholds, dtype=float)[:, None]
     if not ((cuts >= 0) & (cuts < 1)).all():
         raise InputError("Thresholds of a decision curve must be at least 0 and below 1.")
-    return (risks >= cuts) * np.where(outcomes, 1, -cuts / (1 - cuts))
+    return np.where(risks >= cuts, np.where(outcomes, 1.0, -cuts / (1 - cuts)), 0.0)
 
 
 def net_benefit(y: ArrayLike, probability: ArrayLike, thresholds: ArrayLike) -> Floats:

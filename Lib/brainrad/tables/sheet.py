@@ -240,7 +240,8 @@ def _workbook_lines(name: str, data: bytes) -> list[Line]:
 def _page_lines(name: str, page: Any, whole: Any) -> list[Line]:
     """Read a worksheet's stored values. `whole` is the same worksheet with its formulas, where it has any."""
     page.reset_dimensions()  # some programs record them wrongly
-    lines, width = [], 0
+    lines: list[tuple[int, list[str]]] = []
+    width = 0
     merged = [area for area in whole.merged_cells.ranges if area.min_col == area.max_col] if whole else []
     for number, row in enumerate(page.iter_rows(), 1):
         cells = [from_cell(cell_text(cell.value)) for cell in row]

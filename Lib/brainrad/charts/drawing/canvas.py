@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
@@ -41,7 +41,7 @@ class Canvas:
 
     @property
     def figure(self) -> Figure:
-        return cast(Figure, self.ax.figure.figure)  # type: ignore[union-attr]
+        return self.ax.figure.figure
 
     @property
     def width(self) -> float:

@@ -1,5 +1,7 @@
 """Charts in rows and columns: heat maps, tables and outlined slices."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -24,7 +26,7 @@ def draw_heatmap(canvas: Canvas, heatmap: Heatmap) -> None:
     ax, values = canvas.ax, np.ma.masked_invalid(heatmap.values)
     rows, columns = (max(size, 1) for size in values.shape)
     names = [wrap(name, 160, SMALL) for name in heatmap.rows]
-    cells = np.argwhere(np.isfinite(heatmap.values)) if values.size <= _MAX_NUMBERED_CELLS else []
+    cells = np.argwhere(np.isfinite(heatmap.values) & (values.size <= _MAX_NUMBERED_CELLS))
     numbers = {(y, x): f"{values[y, x]:z.{heatmap.decimals}f}".replace("-", "−") for y, x in cells}
     width = max(min(370 / columns, 56), 11, *(text_width(number, SMALL) + 4 for number in numbers.values()))
     height = max([min(260 / rows, 0.8 * width), *(text_height(name, SMALL) + 4 for name in names)])
@@ -55,7 +57,7 @@ def draw_heatmap(canvas: Canvas, heatmap: Heatmap) -> None:
     # Column names stand upright unless each of their words fits its column.
     level = all(text_width(piece.strip(), SMALL) <= width - 3 for name in heatmap.columns for piece in pieces(name))
     names = [wrap(name, width - 3 if level else 140 if width > 20 else 460, SMALL) for name in heatmap.columns]
-    turn = {} if level else {"rotation": 90, "multialignment": "right"}
+    turn: dict[str, Any] = {} if level else {"rotation": 90, "multialignment": "right"}
     ax.set_xticks(np.arange(len(names)) + 0.5, names, **turn, **canvas.label_style(SMALL))
     ax.set_xlabel(wrap(heatmap.column_title, max(canvas.width, 120)), **canvas.label_style())
     ax.set_ylabel(wrap(heatmap.row_title, max(canvas.height, 80)), **canvas.label_style())
@@ -73,7 +75,7 @@ def draw_table(canvas: Canvas, table: Table) -> None:
         rules.append(rules[-1] + max(map(text_height, cells), default=0) + 5)
         for cell, left, width, is_text in zip(cells, lefts, widths, flush_left, strict=False):
             x, side = (left, "left") if is_text else (left + width, "right")
-            ax.text(x, np.mean(rules[-2:]), cell, ha=side, va="center", weight="normal" if index else "bold")
+            ax.text(x, float(np.mean(rules[-2:])), cell, ha=side, va="center", weight="normal" if index else "bold")
     ax.hlines(rules, 0, lefts[-1] - 12, color=canvas.theme.grid, linewidth=0.4)
     ax.hlines([*rules[:2], rules[-1]], 0, lefts[-1] - 12, color=canvas.theme.ink, clip_on=False)
     if len(table.rows) > _MAX_TABLE_ROWS:

@@ -83,7 +83,7 @@ def _label_points(ax: Axes, plot: Plot, width: float, height: float) -> None:
             point = (ax.transScale + ax.transLimits).transform((x, y)) * frame.size
             length = text_width(label, SMALL)
             offsets = [(across, up) for up in (2, -9, 10, -17) for across in (4, -4 - length)]
-            boxes = {offset: Bbox.from_bounds(*(point + offset), length, SMALL) for offset in offsets}
+            boxes = {offset: Bbox.from_bounds(*offset, length, SMALL).translated(*point) for offset in offsets}
             best = min(
                 offsets, key=lambda at: (-frame.count_contains(boxes[at].corners()), boxes[at].count_overlaps(taken))
             )

@@ -58,7 +58,7 @@ def describe_equation(run: TrainingRun) -> Findings:
         return Findings(metrics={"equation": None})
     (weights, intercepts), classes = found, run.model.classes
     labels = list(classes)[-len(weights) :]
-    terms = [
+    terms: list[dict[str, Any]] = [
         term | {"coefficients": dict(zip(labels, own.tolist(), strict=True))}
         for term, own in zip(_terms(run), weights.T, strict=True)
         if own.any()
