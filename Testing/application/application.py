@@ -97,6 +97,8 @@ class Application:
         command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1200x24", *command]
         clean = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_"))}
         clean |= {"HOME": str(self.home), "TMPDIR": str(self._temporary), "SLICER_MAIL": str(self._mail)}
+        # Slicer otherwise gives itself the lowest priority, and any other work on the computer starves the tests.
+        clean |= {"SLICER_BACKGROUND_THREAD_PRIORITY": "0"}
         clean |= {"PYTHONPATH": str(packages)} if packages else {}
         with self.output.open("ab") as output:
             self._process = subprocess.Popen(

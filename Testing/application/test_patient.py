@@ -3,11 +3,42 @@
 import shutil
 
 import pytest
+import SimpleITK as sitk
 
+from brainrad.samples.patients import phantom_patient
 from Testing.application.application import MODULES, Application, scenarios
+from Testing.cohort.test_exports import EXPORT, T2
+from Testing.imaging.dicom_files import write_seg
+from Testing.imaging.test_dicom import write_series
 from Testing.real_data import ROOT
 
-SCENARIOS = scenarios("patient")
+SCENARIOS = {
+    behavior: (module, fixtures)
+    for module in ("patient", "patient_routes")
+    for behavior, fixtures in scenarios(module).items()
+}
+
+
+@pytest.fixture
+def export(tmp_path):
+    return write_export(tmp_path / "007")
+
+
+def write_export(folder):
+    """A phantom's series mixed in one folder, with a localizer, a second T2 and a DICOM SEG."""
+    case = phantom_patient("posterior-fossa", "MB")
+    for number, sequence, fields in [*EXPORT[:4], *EXPORT[5:8], (9, "T2", T2)]:
+        image = sitk.Cast(sitk.Clamp(case.scans[sequence].image, lowerBound=0), sitk.sitkUInt16)
+        fields = {"SeriesNumber": number, "SeriesDescription": "head", **fields, "StudyInstanceUID": "1.2"}
+        write_series(image, folder, series=f"1.2.{number}", prefix=str(number), **fields)
+    drawn_on = case.scans["T1CE"].image
+    masks = {
+        name: sitk.Resample(one.shared.image, drawn_on, interpolator=sitk.sitkNearestNeighbor)
+        for name, one in case.regions.items()
+    }
+    segments = {name.title(): sitk.GetArrayFromImage(mask) > 0 for name, mask in masks.items()}
+    write_seg(segments, drawn_on, folder / "Z1", "1.2.7")
+    return folder
 
 
 def test_start_up_imports_no_third_party_package(bundled):
@@ -21,8 +52,9 @@ def test_sample_data_gives_a_phantom_and_the_self_test_passes(bundled, module):
 
 @pytest.mark.parametrize("behavior", SCENARIOS)
 def test_that(bundled, behavior, request):
-    fixtures = {name: request.getfixturevalue(name) for name in SCENARIOS[behavior]}
-    bundled.call(f"Testing.application.inside.patient:test_{behavior}", **fixtures)
+    module, names = SCENARIOS[behavior]
+    fixtures = {name: request.getfixturevalue(name) for name in names}
+    bundled.call(f"Testing.application.inside.{module}:test_{behavior}", **fixtures)
 
 
 def test_reload_runs_the_edited_library_in_all_three_modules(tmp_path):

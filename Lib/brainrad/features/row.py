@@ -20,6 +20,7 @@ from brainrad.features.radiomics import NOT_3D, SequenceRadiomics
 from brainrad.features.ratios import check_true_zero, ratio_features
 from brainrad.imaging.facts import record_facts, record_location
 from brainrad.imaging.head import normalization
+from brainrad.imaging.location import fit_head
 from brainrad.imaging.parenchyma import PLACED
 from brainrad.imaging.perturb import CHANGES, Change, millimeter_steps
 from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Finder, Remarks, SequenceROIs, found_mask, place
@@ -85,9 +86,12 @@ def perturbed(case: Case, recipe: Recipe, needed: Collection[str] | None = None)
             yield row
 
 
-def placed_parenchyma(case: Case, recipe: Recipe, sequence: str | None) -> Mask:
-    """Return the parenchyma that `measure` places for a case that has none, on `sequence` if that is measured."""
-    placed, _ = _place(case, recipe)
+def placed_parenchyma(case: Case, recipe: Recipe) -> Mask:
+    """Return the parenchyma that `measure` places for a case that has none, as a mask to give in its place."""
+    placed, remarks = _place(case, recipe)
+    fit = fit_head(case, {scan.sequence: scan.volume for scan in placed}, remarks.diagnostics.get("drawn_on"))
+    # On any scan but the one that it was found on, it would be resampled twice. A stated scan holds for every mask.
+    sequence = case.options.drawn_on or (fit and fit.sequence)
     scan = next((scan for scan in placed if scan.sequence == sequence), placed[0])
     return found_mask(scan.rois[PARENCHYMA].patch, scan.volume, reference=scan.sequence, how=PLACED)
 

@@ -12,10 +12,13 @@ from brainrad.core.case import EDEMA, PARENCHYMA, TUMOR, Role
 from brainrad.gui.dialogs import tick
 from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
-from brainrad.scene.labelmaps import as_segmentation, match_labelmap
+from brainrad.scene.labelmaps import as_segmentation, match_labelmap, newer_labelmap
 from brainrad.scene.segments import Segments, segment_names
 from brainrad.scene.selection import InputSelection
 from brainrad.scene.subjects import visible_nodes
+
+# The brush's diameter in mm. One click paints a parenchyma disk of the advised size.
+_BRUSH_MM, _PARENCHYMA_BRUSH_MM = 5, 12
 
 
 class InputsForm:
@@ -31,7 +34,9 @@ class InputsForm:
         # The heading and the selector of each further region that some model has asked for.
         self._further: dict[str, tuple[Any, Any]] = {}
         self.widget = grid()
-        self._add_volumes()
+        self._volume_rows, self._volume_titles = grid(), dict[str, Any]()
+        self.widget.layout().addWidget(self._volume_rows, 0, 0, 1, 4)
+        self.widget.layout().setColumnStretch(1, 1)
         self._add_regions()
         self.more = self._more()
 
@@ -47,10 +52,10 @@ class InputsForm:
     def show(self, *, includes: str, lesions: int) -> None:
         """Show the selection, what the model means by tumor, and a choice among the `lesions` that were last found."""
         selection, inputs = self._selection, self._selection.inputs
-        for sequence, box in self.volumes.items():
-            box.setCurrentNode(inputs.volumes.get(sequence))
+        self._show_volumes()
         self.segmentation.setCurrentNode(selection.segmentation)
-        self._labelmap = None if selection.segmentation else match_labelmap(selection.scene, inputs.volumes.values())
+        matched = None if selection.segmentation else match_labelmap(selection.scene, inputs.volumes.values())
+        self._labelmap = matched or newer_labelmap(selection.scene, selection.segmentation)
         self.convert.visible = self._labelmap is not None
         if self._labelmap:
             self.convert.text = caption(_("Use the outlines in {name}").format(name=self._labelmap.GetName()))
@@ -101,20 +106,31 @@ class InputsForm:
         self.draw[region] = button("", tooltip, partial(self._edit, region))
         return self.draw[region]
 
-    def _add_volumes(self) -> None:
-        layout = self.widget.layout()
-        for index, sequence in enumerate(self._sequences):
-            tooltip = _("The {sequence} volume, or None. Volumes of one examination are matched by name.")
-            box = self.volumes[sequence] = node_combo(
-                self._selection.scene, "vtkMRMLScalarVolumeNode", tooltip.format(sequence=sequence)
-            )
-            box.connect(
-                "nodeActivated(vtkMRMLNode*)", partial(self._choose, partial(self._selection.choose_volume, sequence))
-            )
-            layout.addWidget(qt.QLabel(f"{sequence}:"), index // 2, index % 2 * 2)
-            layout.addWidget(box, index // 2, index % 2 * 2 + 1, 1, 1 if len(self._sequences) > 1 else 3)
-        layout.setColumnStretch(1, 1)
-        layout.setColumnStretch(3, 1)
+    def _show_volumes(self) -> None:
+        """A model may measure a sequence that the study does not, and a mask may have been drawn on one."""
+        volumes = self._selection.inputs.volumes
+        offered = [*self._selection.sequences, *volumes]
+        for sequence in offered:
+            if sequence not in self.volumes:
+                self._add_volume(sequence)
+        for sequence, box in self.volumes.items():
+            box.setCurrentNode(volumes.get(sequence))
+            box.visible = self._volume_titles[sequence].visible = sequence in offered
+
+    def _add_volume(self, sequence: str) -> None:
+        layout, (line, side) = self._volume_rows.layout(), divmod(len(self.volumes), 2 if self._sequences[1:] else 1)
+        tooltip = _("The {sequence} volume, or None. Volumes of one examination are matched by name.")
+        box = self.volumes[sequence] = node_combo(
+            self._selection.scene, "vtkMRMLScalarVolumeNode", tooltip.format(sequence=sequence)
+        )
+        box.connect(
+            "nodeActivated(vtkMRMLNode*)", partial(self._choose, partial(self._selection.choose_volume, sequence))
+        )
+        self._volume_titles[sequence] = qt.QLabel(f"{sequence}:")
+        layout.addWidget(self._volume_titles[sequence], line, 2 * side)
+        layout.addWidget(box, line, 2 * side + 1)
+        layout.setColumnMinimumWidth(0, self.heading_width)
+        layout.setColumnStretch(2 * side + 1, 1)
 
     def _add_regions(self) -> None:
         self.segmentation = node_combo(
@@ -154,15 +170,18 @@ class InputsForm:
         rows = form()
         rows.layout().addRow(_("Drawn on:"), row(self.drawn_on, self.align))
         if len(self._sequences) == 1:
-            return section(_("Alignment"), rows)
+            return section(_("Motion between sequences"), rows)
+        rows.layout().addRow(label(_("If you outlined a sequence separately, choose that segment here.")))
         for region in self._regions:
             for sequence in self._sequences:
                 tooltip = _("A segment drawn on {sequence} itself, which is then not aligned.").format(
                     sequence=sequence
                 )
-                box = self._segment_box(Role(region, sequence), _("The common segment"), tooltip)
-                rows.layout().addRow(f"{sequence} – {self._titles[region]}", box)
-        return section(_("Alignment and own segments"), rows)
+                box = self._segment_box(Role(region, sequence), _("Same as above"), tooltip)
+                rows.layout().addRow(
+                    _("{region} on {sequence}:").format(region=self._titles[region][:-1], sequence=sequence), box
+                )
+        return section(_("Motion between sequences"), rows)
 
     def _segment_box(self, role: Role, nothing: str, tooltip: str) -> Any:
         self.segments[role] = SegmentBox(
@@ -186,7 +205,7 @@ class InputsForm:
 
     def _edit(self, region: str) -> None:
         segments = self._selection.segment_to_draw(region)
-        volume = self._selection.drawing_volume()
+        volume = self._selection.drawing_volume(region)
         self._changed()
         slicer.util.selectModule("SegmentEditor")
         editor = slicer.util.getModuleWidget("SegmentEditor").editor
@@ -194,7 +213,11 @@ class InputsForm:
         editor.setSourceVolumeNode(volume)
         editor.setCurrentSegmentID(segments.ids[0])
         editor.setActiveEffectByName("Paint")
-        slicer.util.setSliceViewerLayers(background=volume, rotateToVolumePlane=True)
+        brush = {"BrushDiameterIsRelative": 0, "BrushSphere": 0}
+        brush["BrushAbsoluteDiameter"] = _PARENCHYMA_BRUSH_MM if region == PARENCHYMA else _BRUSH_MM
+        for name, value in brush.items():
+            editor.effectByName("Paint").setCommonParameter(name, value)
+        slicer.util.setSliceViewerLayers(background=volume, foreground=None, rotateToVolumePlane=True)
         if region == PARENCHYMA:
             slicer.util.showStatusMessage(PLACEMENT, 60_000)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import qt
 from slicer.i18n import tr as _
@@ -14,20 +15,24 @@ from brainrad.features.row import placed_parenchyma
 from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.clinical_form import ClinicalForm
 from brainrad.gui.exports import Exports
+from brainrad.gui.extractor import Extractor
 from brainrad.gui.inputs_form import InputsForm
 from brainrad.gui.model_list import ModelList
+from brainrad.gui.patient_checks import OverruleOffer
+from brainrad.gui.patient_folder import FolderOpener
+from brainrad.gui.patient_views import MeasuredView
 from brainrad.gui.result_view import ResultView
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
-from brainrad.gui.widgets import ERROR, Notice, button, column, reveal, tip
+from brainrad.gui.widgets import ERROR, Notice, button, column, reveal, row, tip
 from brainrad.models.prior import with_prior
-from brainrad.scene.grids import to_ras
 from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
 from brainrad.scene.patients import add_phantom
 from brainrad.scene.result import PatientResult, change_token, fingerprint, measure_patient
 from brainrad.scene.selection import InputSelection
+from brainrad.studies.custom import CUSTOM
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
 
@@ -36,9 +41,11 @@ class PatientTab:
         self._logic, self._charts, self._changed = logic, charts, changed
         self.selection = InputSelection(logic.scene, logic.study, translate=_)
         self.result: PatientResult | None = None
-        self.stale = False
+        self.stale = self._is_reopened = False
         # The change token of the inputs that `result` belongs to.
         self._token: object = None
+        # That of the inputs that were last applied, whether or not they were refused.
+        self._applied: object = None
         self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
         self.form = InputsForm(self.selection, self.error, self._edited)
@@ -53,7 +60,11 @@ class PatientTab:
         self._prior_heading = self.form.add_row(_("Local mix:"), self.prior)
         self.clinical = ClinicalForm(logic.study, self._entered)
         self.clinical.widget.layout().setColumnMinimumWidth(0, self.form.heading_width)
-        self.result_view = ResultView(self._jump)
+        self.folder = FolderOpener(self.selection, self.measuring, self.adopt, self._edited)
+        # One is for a refusal to measure, and one for a refusal to diagnose.
+        self.refusal, self.objection = OverruleOffer(self._overrule), OverruleOffer(self._overrule)
+        self.undo = button(_("Apply every check again"), _("Take back what you overruled."), self._undo)
+        self.result_view = ResultView(self._clicked, self.objection.widget)
         self.apply = button(_("Apply"), _("Measure the patient and apply the model."), self._apply)
         self.sample = button(
             _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
@@ -61,10 +72,24 @@ class PatientTab:
         self.exports = Exports()
         self._busy = qt.QProgressBar()
         self._busy.setRange(0, 0)
-        self.widget = column(
-            *(self.form.widget, self.clinical.widget, self.form.more, self.apply, self._busy, self.status.widget),
-            *(self.sample, self.error.widget, self.result_view.widget, self.exports.widget),
+        self.extractor = Extractor(logic.outputs, self.measuring, self.error, self.refresh)
+        self.plain, self.whole = qt.QRadioButton(_("Features of any volume")), qt.QRadioButton(_("Prediction"))
+        for mode in (self.plain, self.whole):
+            mode.connect("clicked()", self._edited)
+        self._modes = row(self.plain, self.whole)
+        # The model for which the mode was last set, and the patient whose segmentation the views show.
+        self._mode_for: str | None = None
+        self._viewed: tuple[int, Any] = (0, None)
+        self._study_inputs = column(
+            *(self.form.widget, self.clinical.widget, self.form.more, self.apply, self.status.widget, self.undo)
         )
+        self._study_outputs = column(self.result_view.widget, self.exports.widget)
+        self._refused = column(self.error.widget, self.refusal.widget)
+        self.widget = column(
+            *(self._modes, row(self.folder.button, self.sample), self._study_inputs, self.extractor.widget),
+            *(self._busy, self._refused, self.folder.widget, self._study_outputs),
+        )
+        self.measured = MeasuredView(logic.scene, self.widget, self.result_view.mark_viewed)
 
     @property
     def inputs(self) -> Inputs:
@@ -72,6 +97,9 @@ class PatientTab:
 
     def refresh(self) -> None:
         """Bring everything in line with the scene."""
+        if self._is_reopened:
+            self._is_reopened = False
+            self._logic.outputs.restore_series()
         self.selection.refresh()
         self.models.choose_for(self.selection.inputs)
         with suppress(BrainradError):  # The status says why a model cannot be read.
@@ -83,6 +111,15 @@ class PatientTab:
             self.stale = stale
             self.result_view.mark(stale=stale)
             self._charts.mark(stale=stale)
+            self.measured.clear()
+        self._follow_patient()
+        self._show_mode()
+        self.folder.refresh()
+        if not self.error.text:
+            self.refusal.show(())
+        prediction = None if stale or not self.result else self.result.prediction
+        self.objection.show(one.check for one in (prediction.objections if prediction else ()))
+        self.undo.visible = bool(self.selection.inputs.options.accept)
         self.apply.enabled = not missing and not self.measuring.busy
         self._busy.visible = self.measuring.busy
         self.status.say(missing)
@@ -106,30 +143,65 @@ class PatientTab:
         self.forget()
         self.selection.adopt(inputs)
         self.selection.keep_gaps()
+        self._viewed = (self.selection.patient_number, self.selection.segmentation)
         kept = {result.model_key: result.model} if result and result.model else {}
         self.models.restore(model, inputs, kept)
         with suppress(BrainradError):
             self.selection.follow_model(self.models.model)
         self.prior.text = result.prior if result else ""
         if result:
+            self.whole.checked = True
             self._present(result)
             try:
                 same = fingerprint(to_case(self._logic.study, inputs)) == result.fingerprint
             except BrainradError:
                 same = False
-            self._token = change_token(inputs) if same else None
+            self._token = self._applied = change_token(inputs) if same else None
         self.refresh()
         self._charts.mark(stale=self.stale)
+        # Slicer has not finished loading yet.
+        self._is_reopened = True
 
     def forget(self) -> None:
         self.measuring.drop()
         self.ranging.drop()
         self.error.say("")
+        self.measured.clear()
         self._present(None)
+        if self.widget.visible:
+            reveal(self.widget.parent(), at_top=True)
 
     def close(self) -> None:
+        self.measured.close()
         for task in (self.measuring, self.ranging, self.exports.writing):
             task.close()
+
+    def _show_mode(self) -> None:
+        """Without a model, a custom study starts as a plain extractor."""
+        is_custom = self._logic.study.name == CUSTOM.name
+        if self._mode_for != self.models.key:
+            self._mode_for = self.models.key
+            # Choosing no model in the list must not take the list away.
+            is_first = not (self.plain.checked or self.whole.checked)
+            (self.plain if is_custom and is_first and not self.models.key else self.whole).checked = True
+        self._modes.visible, self.extractor.widget.visible = is_custom, self.plain.checked
+        self._study_inputs.visible = self._study_outputs.visible = self.whole.checked
+        if self.plain.checked:
+            self.extractor.refresh(self.selection.drawing_volume())
+
+    def _follow_patient(self) -> None:
+        """Neither the last patient's outlines nor a refusal of their scans stays up for the next patient."""
+        (number, before), now = self._viewed, self.selection.segmentation
+        is_other = number != self.selection.patient_number
+        self._viewed = (self.selection.patient_number, now if is_other else now or before)
+        if is_other:
+            self.error.say("")
+        if is_other and before not in (None, now) and self.selection.inputs.volumes:
+            self.measured.clear()
+            for node in (before, now):
+                if node and node.GetScene():
+                    node.SetDisplayVisibility(node is now)
+            look_at(self.selection.drawing_volume(), self.selection.center())
 
     def _show_inputs(self) -> str:
         """Show the inputs, and return what Apply still lacks."""
@@ -173,8 +245,20 @@ class PatientTab:
         self.selection.inputs = replace(inputs, clinical={**inputs.clinical, name: text})
         self._edited()
 
+    def _overrule(self, checks: tuple[str, ...]) -> None:
+        """Overrule only for the very inputs that were refused."""
+        inputs = self.selection.inputs
+        if change_token(inputs) == self._applied:
+            self.selection.inputs = inputs.with_options(accept=(*inputs.options.accept, *checks))
+        self._apply()
+
+    def _undo(self) -> None:
+        self.selection.inputs = self.selection.inputs.with_options(accept=())
+        self._edited()
+
     def _apply(self) -> None:
         self.error.say("")
+        self.folder.found.collapsed = True
         self.selection.confirm()
         self.refresh()
         with self.error.catching():
@@ -184,12 +268,10 @@ class PatientTab:
                 reference_volume_warnings(study, inputs),
                 change_token(inputs),
             )
+            self._applied = token
             if self.selection.places_parenchyma:
-                recipe, drawn = recipe_of(model) if model else study.recipe, self.selection.drawing_volume()
-                sequence = next((name for name, node in inputs.volumes.items() if node is drawn), None)
-                self.measuring.run(
-                    lambda: placed_parenchyma(case, recipe, sequence), lambda mask: self._placed(mask, token)
-                )
+                recipe = recipe_of(model) if model else study.recipe
+                self.measuring.run(lambda: placed_parenchyma(case, recipe), lambda mask: self._placed(mask, token))
             else:
                 self.measuring.run(
                     lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
@@ -206,7 +288,11 @@ class PatientTab:
 
     def _failed(self, error: Exception) -> None:
         self.refresh()
-        self.error.fail(error)
+        check = getattr(error, "check", None)
+        # A button takes the place of the last sentence, which names an option.
+        self.error.say(str(error).rpartition(" If you have looked")[0] or str(error))
+        self.refusal.show([check])
+        reveal(self._refused)
 
     def _measured(self, result: PatientResult, case: Case, token: object) -> None:
         self._token = token
@@ -217,8 +303,9 @@ class PatientTab:
         self.refresh()
         drawn_on = result.measurement.diagnostics.get("drawn_on")
         tumors = [outline for outline in result.measurement.outlines if outline.region == TUMOR]
-        self._jump(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
-        reveal(self.result_view.head)
+        if not self.stale:
+            self._view(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
+        reveal(self.result_view.head, at_top=True)
         if prediction := result.prediction:
             self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._add_ranges)
 
@@ -232,6 +319,7 @@ class PatientTab:
         self.result = result
         charts, following = result.charts() if result else (), self._charts.on_screen()
         self.result_view.show(result)
+        self.result_view.mark_viewed(self.measured.outline)
         self._charts.offer(PATIENT, charts)
         if not (result and redraw):
             return
@@ -241,5 +329,12 @@ class PatientTab:
         if first or (current.startswith(PATIENT) and following):
             self._charts.show(current if current in self._charts.charts and not first else PATIENT + charts[0].key)
 
-    def _jump(self, outline: Outline) -> None:
-        look_at(self.selection.inputs.volumes.get(outline.sequence), to_ras(outline.center))
+    def _clicked(self, outline: Outline) -> None:
+        if outline is self.measured.outline:
+            self.measured.clear()
+        else:
+            self._view(outline)
+
+    def _view(self, outline: Outline) -> None:
+        if self.result:
+            self.measured.show(outline, self.result.measurement.outlines, self.selection.inputs)

@@ -11,7 +11,7 @@ from brainrad.charts.colors import class_colors
 from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
-from brainrad.gui.thumbnails import thumbnail
+from brainrad.gui.thumbnails import cropped, thumbnail
 from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip, with_field_labels
 from brainrad.models.prediction import Prediction
 from brainrad.models.wording import (
@@ -27,21 +27,26 @@ _THUMBNAIL, _THUMBNAILS_PER_ROW = 120, 3
 
 
 class ResultView:
-    def __init__(self, jump: Callable[[Outline], object]) -> None:
-        self._jump = jump
+    def __init__(self, clicked: Callable[[Outline], object], overrule: Any) -> None:
+        """`overrule` is the widget that offers to overrule a refusal to diagnose."""
+        self._clicked = clicked
+        self.tiles: dict[Outline, Any] = {}
         self._outlines: Sequence[Outline] = ()
         self.stale, self.synthetic, self.warnings = Notice(WARNING), Notice(), Notice(WARNING)
         self.verdict, self.sure, self.notes = label(bold=True), label(), label()
         self.bars, self.thumbnails, self.facts = grid(), grid(), grid()
         self._answer = column(self.verdict, self.bars)
         # What must be in sight after Apply.
-        self.head = column(self.stale.widget, self.synthetic.widget, self._answer, self.warnings.widget)
+        self.head = column(self.stale.widget, self.synthetic.widget, self.warnings.widget, self._answer, overrule)
+        self.in_views = label()
         # It has a probability of its own, which must not be taken for the model's.
         self.published = label()
         self.aside = section(_("The published rad-score, for comparison"), self.published)
         self.reasons = label()
         self._why = section(_("Why, and how sure"), self.reasons)
-        self.widget = column(self.head, self.sure, self._why, self.aside, self.thumbnails, self.notes, self.facts)
+        self.widget = column(
+            *(self.head, self.sure, self.in_views, self.thumbnails, self._why, self.aside, self.notes, self.facts)
+        )
         self.widget.hide()
 
     def show(self, result: PatientResult | None) -> None:
@@ -51,7 +56,8 @@ class ResultView:
         prediction = result.prediction
         shown = prediction or result.measurement
         self.synthetic.say(SYNTHETIC if shown.synthetic else "")
-        self.warnings.say("\n".join(f"• {warning}" for warning in shown.warnings))
+        # A button takes the place of the advice to set an option.
+        self.warnings.say("\n".join(f"• {warning}" for warning in shown.warnings if "`accept`" not in warning))
         if prediction:
             self.verdict.text, facts = prediction.verdict, model_facts(prediction.model)
             sure, reasons = plausible_line(prediction), reason_sentences(prediction)
@@ -77,6 +83,16 @@ class ResultView:
         self.stale.say(_("Out of date: the inputs have changed since this result.") if stale else "")
         for part in (self._answer, self.sure, self.reasons, self.published, self.thumbnails):
             part.enabled = not stale
+
+    def mark_viewed(self, viewed: Outline | None) -> None:
+        """Say which outline the slice views show in place of the user's segments."""
+        for outline, tile in self.tiles.items():
+            tile.checked = outline is viewed
+        if viewed:
+            text = _("The views show the outlines as measured on {sequence}.")
+            self.in_views.text = text.format(sequence=viewed.sequence)
+        else:
+            self.in_views.text = _("Click a picture to check its outline on every slice.")
 
     def _show_bars(self, prediction: Prediction | None) -> None:
         clear(self.bars)
@@ -112,8 +128,10 @@ class ResultView:
             return
         self._outlines = outlines
         clear(self.thumbnails)
-        for index, outline in enumerate(sorted(outlines, key=lambda one: (one.region != TUMOR, one.region))):
-            self.thumbnails.layout().addWidget(self._tile(outline), *divmod(index, _THUMBNAILS_PER_ROW))
+        ordered = sorted(outlines, key=lambda one: (one.region != TUMOR, one.region))
+        self.tiles = {outline: self._tile(outline) for outline in ordered}
+        for index, tile in enumerate(self.tiles.values()):
+            self.thumbnails.layout().addWidget(tile, *divmod(index, _THUMBNAILS_PER_ROW))
         self.thumbnails.layout().setColumnStretch(_THUMBNAILS_PER_ROW, 1)
 
     def _tile(self, outline: Outline) -> Any:
@@ -121,14 +139,13 @@ class ResultView:
         moved = "\n" + _("moved {mm} mm").format(mm=round(outline.moved_mm)) if outline.moved_mm else ""
         region = {TUMOR: _("tumor"), PARENCHYMA: _("parenchyma")}.get(outline.region, outline.region)
         tile.text = f"{outline.sequence} {region}{moved}"
-        tile.setIcon(qt.QIcon(thumbnail(outline, 2 * _THUMBNAIL)))
+        tile.setIcon(qt.QIcon(thumbnail(cropped(outline, 2 * _THUMBNAIL), 2 * _THUMBNAIL)))
         tile.setIconSize(qt.QSize(_THUMBNAIL, _THUMBNAIL))
         tile.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Minimum)
         tile.toolButtonStyle, tile.autoRaise = qt.Qt.ToolButtonTextUnderIcon, True
-        tile.toolTip = tip(
-            _("What was measured, with the patient's right on the left. Click to see this slice in the views.")
-        )
-        tile.connect("clicked()", partial(self._jump, outline))
+        tile.checkable = True
+        tile.toolTip = tip(_("What was measured, with the patient's right on the left."))
+        tile.connect("clicked()", partial(self._clicked, outline))
         return tile
 
 

@@ -1,6 +1,7 @@
 """Outlined slices, drawn with Qt so that they need no training package."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,21 @@ def pixmap(data: bytes) -> Any:
     picture = qt.QPixmap()
     picture.loadFromData(qt.QByteArray(data))
     return picture
+
+
+def cropped(outline: Outline, size: int) -> Outline:
+    """Enlarge a square around the region to `size` pixels, with enough of its surroundings to judge the outline."""
+    from scipy.ndimage import map_coordinates  # It is slow to import, and the panel opens without it.
+
+    points = np.argwhere(outline.mask)
+    if not len(points):
+        return outline
+    low, high = points.min(axis=0), points.max(axis=0)
+    side = max(1.5 * (high - low + 1).max(), max(outline.gray.shape) / 4)
+    steps = ((np.arange(size) + 0.5) / size - 0.5) * side
+    where = np.meshgrid(*(middle + steps for middle in (low + high) / 2), indexing="ij")
+    gray, inside = (map_coordinates(one.astype(float), where, order=1) for one in (outline.gray, outline.mask))
+    return replace(outline, gray=gray.astype(np.uint8), mask=inside >= 0.5)
 
 
 def thumbnail(outline: Outline, size: int) -> Any:

@@ -24,7 +24,7 @@ class PictureView(qt.QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.picture: Any = None
-        self.owner: object = None
+        self.owner: Any = None
         # Screen pixels to one of the picture's; None fits it to the view.
         self._zoom: float | None = None
         self._actual = 1.0
@@ -55,6 +55,10 @@ class PictureView(qt.QWidget):
         if self.owner is owner:
             self.owner, self.picture, self.title.text = None, None, ""
             self.canvas.clear()
+
+    def follow_theme(self, _palette: object) -> None:
+        if self.owner:
+            self.owner.redraw_picture()
 
     def zoom_by(self, factor: float) -> None:
         if self.picture:
@@ -104,6 +108,7 @@ def picture_view() -> PictureView:
         layouts.add_layouts(slicer.mrmlScene)
         manager.connect("layoutChanged(int)", apply_plot_theme)
         slicer.app.connect("paletteChanged(QPalette)", apply_plot_theme)
+        slicer.app.connect("paletteChanged(QPalette)", view.follow_theme)
     return view
 
 

@@ -145,15 +145,26 @@ def clear(widget: Any) -> None:
         child.deleteLater()
 
 
-def reveal(widget: Any) -> None:
+def reveal(widget: Any, *, at_top: bool = False) -> None:
     """Scroll the module panel to `widget`, once the layout has made room for it."""
+
+    def scroll() -> None:
+        timer.deleteLater()
+        # Another module may be showing by now, and Qt crashes on mapping to a widget that is no ancestor.
+        if not area.isAncestorOf(widget):
+            return
+        if at_top:
+            area.verticalScrollBar().value = widget.mapTo(area.widget(), qt.QPoint(0, 0)).y() - 4
+        else:
+            area.ensureWidgetVisible(widget, 0, 4)
+
     area = widget.parent()
     while area and not area.inherits("QScrollArea"):
         area = area.parent()
     if area:
         timer = qt.QTimer(widget)
         timer.setSingleShot(True)
-        timer.connect("timeout()", lambda: (area.ensureWidgetVisible(widget, 0, 4), timer.deleteLater()))
+        timer.connect("timeout()", scroll)
         timer.start(50)
 
 

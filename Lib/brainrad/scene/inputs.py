@@ -21,7 +21,7 @@ from brainrad.scene.segments import (
     mask_image,
     segment_names,
 )
-from brainrad.scene.subjects import check_nodes_belong_together, reference_volume
+from brainrad.scene.subjects import check_nodes_belong_together
 from brainrad.studies.study import Study
 
 # A choice for all sequences, or choices by sequence, among which the key None serves the rest.
@@ -122,9 +122,9 @@ def to_case(study: Study, inputs: Inputs) -> Case:
 
 def reference_volume_warnings(study: Study, inputs: Inputs) -> tuple[str, ...]:
     """Warn where the segments were drawn on a volume that is not among those chosen."""
-    shared = [segments.node for role, segments in inputs.regions.items() if not role.sequence]
+    shared = [segments.drawn_on for role, segments in inputs.regions.items() if not role.sequence]
     known = [None, *inputs.volumes.values(), *_drawing_volumes(study, inputs).values()]
-    other = next((node for node in map(reference_volume, shared) if node not in known), None)
+    other = next((node for node in shared if node not in known), None)
     if other is None:
         return ()
     # No name is given, since a volume's may hold its patient's, and warnings go into tables and reports.
@@ -138,7 +138,7 @@ def reference_volume_warnings(study: Study, inputs: Inputs) -> tuple[str, ...]:
 def _drawing_volumes(study: Study, inputs: Inputs) -> dict[str, Any]:
     """Return the volume that the tumor was drawn on, if the study does not measure it. Alignment needs it."""
     tumor, options = inputs.regions.get(Role(TUMOR)), inputs.options
-    node = tumor and reference_volume(tumor.node)
+    node = tumor and tumor.drawn_on
     if not node or node in inputs.volumes.values() or node.GetClassName() != "vtkMRMLScalarVolumeNode":
         return {}
     sequence = sequence_of_node(node)
@@ -168,7 +168,7 @@ def check_volume(node: Any, sequence: str) -> None:
 
 
 def _mask(segments: Segments, volumes: Mapping[str, Any]) -> Mask:
-    reference, (grid, labels) = reference_volume(segments.node), label_map_of(segments.node)
+    reference, (grid, labels) = segments.drawn_on, label_map_of(segments.node)
     return Mask(
         mask_image(segments),
         segments.node.GetName(),

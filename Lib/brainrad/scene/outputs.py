@@ -16,6 +16,8 @@ _STALE = "Out of date: "
 # The keys of one patient's charts start with this.
 PATIENT = "patient/"
 ALL_FEATURES = f"{PATIENT}all-features"
+# The keys of the tables of every segment's features start with this.
+SEGMENTS = "segments/"
 
 
 def all_features(features: Mapping[str, Any], *, synthetic: bool) -> Table:
@@ -58,7 +60,7 @@ class Outputs:
         if isinstance(chart, Plot | Bars) and is_plottable(chart):
             nodes = plot_nodes(self.scene, chart)
         elif table := as_table(chart):
-            nodes = [listing_node(self.scene, table, exact=key == ALL_FEATURES)]
+            nodes = [listing_node(self.scene, table, exact=key.startswith((ALL_FEATURES, SEGMENTS)))]
         else:
             raise InputError(f"{chart.title} is a picture, which only the panel and the reports can show.")
         self._keep(nodes, key)
@@ -88,6 +90,17 @@ class Outputs:
                 node.SetName(lead + node.GetName().removeprefix(_STALE))
             if node.IsA("vtkMRMLPlotChartNode"):
                 node.SetTitle(lead + (node.GetTitle() or "").removeprefix(_STALE))
+
+    def restore_series(self) -> None:
+        """Give each chart all of its series again. While a scene loads, Slicer's plot controls take the first away."""
+        nodes = self.nodes()
+        for chart in (node for node in nodes if node.IsA("vtkMRMLPlotChartNode")):
+            own = (node for node in nodes if node.GetAttribute(_KEY) == chart.GetAttribute(_KEY))
+            series = [node for node in own if node.IsA("vtkMRMLPlotSeriesNode")]
+            if chart.GetNumberOfPlotSeriesNodes() < len(series):
+                chart.RemoveAllPlotSeriesNodeIDs()
+                for node in series:
+                    chart.AddAndObservePlotSeriesNodeID(node.GetID())
 
     def _folder(self) -> int:
         hierarchy = self.scene.GetSubjectHierarchyNode()

@@ -1,12 +1,16 @@
 """Put a phantom or a cohort's patient into the scene, under a subject of their own."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from brainrad.cohort.cohort import CohortEntry
-from brainrad.core.case import PARENCHYMA, TUMOR, Role, Scan
+from brainrad.core.case import PARENCHYMA, TUMOR, Case, Region, Role, Scan
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.options import RegionOptions
+from brainrad.imaging.drawing_scan import with_drawing_scan
 from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.names import region_of
 from brainrad.imaging.read import read_scan
@@ -20,7 +24,7 @@ from brainrad.scene.outputs import children, remove_node
 from brainrad.scene.segments import add_segment, available_segments, find_segments
 from brainrad.studies.study import Study
 
-# Marks what was opened from a cohort's grid.
+# Marks what was opened from a folder or from a cohort's grid.
 _OPENED = "BrainTumorRadiomics.Opened"
 
 
@@ -38,10 +42,18 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
 
 
-def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOptions) -> tuple[Inputs, list[str]]:
-    """Load as much of a patient as can be read, since a problem is a reason to look, and say why the rest cannot."""
-    options = entry.region_options(defaults)
-    _remove_opened(scene)
+@dataclass(frozen=True)
+class EntryImages:
+    """What could be read of an entry's files, and why the rest could not."""
+
+    scans: Mapping[str, Scan]
+    masks: Mapping[Role, Path]
+    segmentations: Mapping[Path, Segmentation]
+    problems: tuple[str, ...]
+
+
+def read_images(entry: CohortEntry, defaults: RegionOptions) -> EntryImages:
+    """Read as much as can be, since a problem is a reason to look. This touches no node, so any thread may run it."""
     scans, masks, problems = dict[str, Scan](), {}, []
     segmentations = {}
     for role, path in sorted(entry.files.items(), key=lambda file: bool(file[0].region)):
@@ -54,8 +66,30 @@ def add_entry(scene: Any, study: Study, entry: CohortEntry, defaults: RegionOpti
                 scans[str(role)] = read_scan(path, sequence=role.sequence)
         except BrainradError as error:
             problems.append(str(error))
+    if (tumor := masks.get(Role(TUMOR))) and entry.spare_scans:
+        with suppress(BrainradError):  # Apply asks for the scan that the mask was drawn on, if it is still missing.
+            scans = _with_drawing_scan(scans, segmentations[tumor], entry, entry.region_options(defaults))
+    return EntryImages(scans, masks, segmentations, tuple(problems))
+
+
+def _with_drawing_scan(
+    scans: Mapping[str, Scan], read: Segmentation, entry: CohortEntry, options: RegionOptions
+) -> dict[str, Scan]:
+    """All segments of a file lie on one grid, so any of them tells which scan that is."""
+    mask = replace(read, segments=tuple(one for one in read.segments if not one.empty)[:1]).mask()
+    case = Case(scans=scans, regions={TUMOR: Region(mask)}, options=options)
+    return dict(with_drawing_scan(case, [(str(match.role), match.path) for match in entry.spare_scans]).scans)
+
+
+def add_entry(
+    scene: Any, study: Study, entry: CohortEntry, defaults: RegionOptions, images: EntryImages | None = None
+) -> tuple[Inputs, list[str]]:
+    """Load a patient, and say what could not be. `images` are the entry's, where they have been read already."""
+    options, images = entry.region_options(defaults), images or read_images(entry, defaults)
+    masks, segmentations, problems = dict(images.masks), images.segmentations, list(images.problems)
+    _remove_opened(scene)
     examination = _add_subject(scene, entry.name)
-    volumes = _add_volumes(scene, examination, scans, entry.patient)
+    volumes = _add_volumes(scene, examination, images.scans, entry.patient)
     nodes = {path: _add_segmentation(scene, path, read, entry.patient, volumes) for path, read in segmentations.items()}
     for node in nodes.values():
         scene.GetSubjectHierarchyNode().CreateItem(examination, node)
@@ -118,10 +152,13 @@ def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, v
 
 
 def _remove_opened(scene: Any) -> None:
-    """Close earlier patients from the grid, unless the user has drawn on them or added to them."""
+    """Close the patients who were opened earlier, unless the user has drawn on them or added to them."""
     hierarchy = scene.GetSubjectHierarchyNode()
-    for subject in children(hierarchy, hierarchy.GetSceneItemID()):
-        nodes = list(filter(None, map(hierarchy.GetItemDataNode, children(hierarchy, subject, recursive=True))))
+    subjects = {
+        subject: list(filter(None, map(hierarchy.GetItemDataNode, children(hierarchy, subject, recursive=True))))
+        for subject in children(hierarchy, hierarchy.GetSceneItemID())
+    }
+    for subject, nodes in subjects.items():
         if nodes and all(node.GetAttribute(_OPENED) and not _is_edited(node) for node in nodes):
             for node in nodes:
                 remove_node(scene, node)

@@ -135,6 +135,7 @@ def fingerprint(case: Case) -> int:
     images = {sequence: scan.image for sequence, scan in case.scans.items()}
     images |= {f"{role.region}_{role.sequence or ''}": mask.image for role, mask in case.masks.items()}
     checksum = zlib.crc32(repr((case.options.drawn_on, case.options.align, case.options.lesion)).encode())
+    checksum = zlib.crc32(",".join(case.options.accept).encode(), checksum)
     for name, image in sorted(images.items()):
         checksum = _checksum(Volume.stored(image), zlib.crc32(name.encode(), checksum), crop=name not in case.scans)
     return checksum

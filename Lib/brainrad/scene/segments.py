@@ -22,12 +22,15 @@ from brainrad.imaging.masks import whole_labels
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.imaging.read import read_file
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
-from brainrad.scene.grids import from_image, to_world, voxels
+from brainrad.imaging.volume import Volume, share_grid
+from brainrad.scene.grids import as_array, from_image, placed, to_world, voxels
 from brainrad.scene.headers import file_of, header_of
 from brainrad.scene.plots import rgb
-from brainrad.scene.subjects import SOURCE
+from brainrad.scene.subjects import SOURCE, reference_volume
 
 LABELMAP = "Binary labelmap"
+# With a segment's ID, the role under which a segmentation refers to the volume that it was drawn on. Scenes keep it.
+_DRAWN_ON = "BrainTumorRadiomics.DrawnOn."
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,30 @@ class Segments:
     def names(self) -> tuple[str, ...]:
         names = segment_names(self.node)
         return tuple(names[segment] for segment in self.ids)
+
+    @property
+    def drawn_on(self) -> Any:
+        """The volume that they are known to be drawn on: the one that Draw showed, or else the node's reference."""
+        shown = {self.node.GetNodeReference(_DRAWN_ON + key) for key in self.ids}
+        return (shown.pop() if len(shown) == 1 else None) or reference_volume(self.node)
+
+    def set_drawn_on(self, volume: Any) -> None:
+        for key in self.ids:
+            self.node.SetNodeReferenceID(_DRAWN_ON + key, volume.GetID())
+
+    def lie_on(self, volume: Any) -> bool:
+        """Tell whether their voxels are those of `volume`."""
+        own, theirs = vtkMatrix4x4(), vtkMatrix4x4()
+        labelmaps, image = _labelmaps(self.node.GetSegmentation(), self.ids), volume.GetImageData()
+        if not (labelmaps and image) or labelmaps[0].IsEmpty():
+            return False
+        labelmaps[0].GetImageToWorldMatrix(own)
+        volume.GetIJKToRASMatrix(theirs)
+        return share_grid(_lattice(labelmaps[0], own), _lattice(image, theirs))
+
+
+def _lattice(image: Any, ijk_to_ras: Any) -> Volume:
+    return placed(np.zeros((1, 1, 1), bool), image, as_array(ijk_to_ras)).oriented()
 
 
 def segment_names(node: Any) -> dict[str, str]:

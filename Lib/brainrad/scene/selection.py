@@ -39,22 +39,24 @@ class InputSelection:
         self.patient_number = 0
         # The regions that can be chosen, those that must be, and those that are found in the scans if they are not.
         self.regions: tuple[str, ...] = ()
+        self.sequences = study.recipe.sequences
         self._required: tuple[str, ...] = ()
         self.found: set[str] = set()
         self.follow_model(None)
         self.adopt(Inputs())
 
     def follow_model(self, model: Model | None) -> bool:
-        """Offer the regions of the model's recipe or, without one, of the study's. Tell whether they changed."""
-        before = self.regions, self._required
+        """Offer what the model's recipe measures or, without one, the study's. Tell whether that changed."""
+        before = self.sequences, self.regions, self._required
         recipe = (model and model.recipe) or self.study.recipe
+        self.sequences = tuple(dict.fromkeys([*self.study.recipe.sequences, *recipe.sequences]))
         self.regions = recipe.drawn_regions
         optional = set(recipe.regions)
         if model and model.reference:
             optional -= set(model.needed_regions) - set(model.reference.optional_regions)
         self.found = {ENHANCING} & set(self.regions) if EDEMA in self.regions else set()
         self._required = tuple(region for region in self.regions if region not in optional | self.found)
-        return (self.regions, self._required) != before
+        return (self.sequences, self.regions, self._required) != before
 
     def adopt(self, inputs: Inputs) -> None:
         self.inputs = inputs
@@ -77,7 +79,7 @@ class InputSelection:
     def keep_gaps(self) -> None:
         """Match no volume to a sequence that has none, since a saved scene may have left it out on purpose."""
         if self.inputs.volumes:
-            self._chosen |= set(self.study.recipe.sequences)
+            self._chosen |= set(self.sequences)
 
     def choose_volume(self, sequence: str, node: Any) -> None:
         self._chosen.add(sequence)
@@ -109,7 +111,7 @@ class InputSelection:
             found = match_segmentation(self.scene, volumes.values())
             self._switch(found or (self.segmentation if self._is_certain(self.segmentation) else None))
         anchor = next(iter(volumes.values()), self.segmentation)
-        matched = match_volumes(self.scene, self.study.recipe.sequences, anchor)
+        matched = match_volumes(self.scene, self.sequences, anchor)
         taken = list(volumes.values())
         volumes |= {name: node for name, node in matched.items() if name not in self._chosen and node not in taken}
         regions = {role: segments for role, segments in self.inputs.regions.items() if role in self._chosen}
@@ -126,9 +128,9 @@ class InputSelection:
     def missing(self) -> str:
         """Say why the inputs cannot be measured yet, if they cannot."""
         inputs, _ = self.inputs, self._translate
-        sequences = [name for name in self.study.recipe.sequences if name in inputs.volumes]
+        sequences = [name for name in self.sequences if name in inputs.volumes]
         if not sequences:
-            *others, last = self.study.recipe.sequences
+            *others, last = self.sequences
             text = _("Choose a volume for {others} or {last}.") if others else _("Choose the {last} volume.")
             return text.format(others=", ".join(others), last=last)
         for region in self._required:
@@ -159,24 +161,30 @@ class InputSelection:
         """Make a placed parenchyma a segment, which is then measured and edited as a drawn one is."""
         node = self.segmentation or self.inputs.segmentations[0]
         lesion = self.inputs.options.lesion
-        self.choose_segments(Role(PARENCHYMA), add_segment(node, mask.image, mask.name, PARENCHYMA))
+        segments = add_segment(node, mask.image, mask.name, PARENCHYMA)
+        if volume := self.inputs.volumes.get(mask.reference or ""):
+            segments.set_drawn_on(volume)
+        self.choose_segments(Role(PARENCHYMA), segments)
         self.inputs = self.inputs.with_options(lesion=lesion)
 
     def is_drawn(self, role: Role) -> bool:
         return role in self.inputs.regions and not is_empty(self.inputs.regions[role])
 
     def center(self) -> tuple[float, float, float] | None:
-        """Return the middle of the tumor, in RAS."""
-        tumor = self.inputs.regions.get(Role(TUMOR))
-        return tumor.node.GetSegmentCenterRAS(tumor.ids[0]) if tumor and self.is_drawn(Role(TUMOR)) else None
+        """Return the middle of the tumor or, until that is chosen, of the first segment, in RAS."""
+        node = self.segmentation
+        shown = self.inputs.regions.get(Role(TUMOR)) or (node and Segments(node, tuple(segment_names(node))[:1]))
+        return shown.node.GetSegmentCenterRAS(shown.ids[0]) if shown and not is_empty(shown) else None
 
-    def drawing_volume(self) -> Any:
-        """Return the volume that earlier segments were drawn on, so that all of them share its position."""
+    def drawing_volume(self, region: str = TUMOR) -> Any:
+        """Return the volume that a region counts as drawn on. One with nothing drawn yet follows the tumor."""
         volumes = self.inputs.volumes
-        stated = volumes.get(self.inputs.options.drawn_on or "") or (
-            self.segmentation and reference_volume(self.segmentation)
-        )
-        return stated or next((volumes[name] for name in _EASIEST_TO_DRAW_ON if name in volumes), None)
+        segments = self.inputs.regions.get(Role(region if self.is_drawn(Role(region)) else TUMOR))
+        known = segments.drawn_on if segments else self.segmentation and reference_volume(self.segmentation)
+        easiest = [volumes[name] for name in (*_EASIEST_TO_DRAW_ON, *volumes) if name in volumes]
+        matching = (volume for volume in easiest if segments and segments.lie_on(volume))
+        stated = volumes.get(self.inputs.options.drawn_on or "")
+        return stated or known or next(matching, None) or next(iter(easiest), None)
 
     def segment_to_draw(self, region: str) -> Segments:
         """Return the region's segments. An empty one is added if it has none, in a new segmentation if need be."""
@@ -189,6 +197,8 @@ class InputSelection:
         if Role(region) not in self.inputs.regions:
             key = self.segmentation.GetSegmentation().AddEmptySegment("", region.title(), rgb(region_color(region)))
             self.choose_segments(Role(region), Segments(self.segmentation, (key,)))
+        if not self.is_drawn(Role(region)):
+            self.inputs.regions[Role(region)].set_drawn_on(self.drawing_volume(region))
         self.confirm()
         return self.inputs.regions[Role(region)]
 
@@ -210,7 +220,7 @@ class InputSelection:
         origins = {name: origin_of(node) for name, node in new.items()}
         unrelated = [name for name, origin in origins.items() if origin.has_no_study or origin not in self._origins]
         if self._known and any(name in self._known or new == volumes for name in unrelated):
-            self.inputs = replace(self.inputs, clinical={}).with_options(lesion=None)
+            self.inputs = replace(self.inputs, clinical={}).with_options(lesion=None, accept=())
             self._begin_patient()
         elif new:
             self._remember()
@@ -220,7 +230,8 @@ class InputSelection:
         if segmentation is not self.segmentation:
             self._chosen -= {role for role in self._chosen if isinstance(role, Role)}
             kept = self.inputs.clinical if self.segmentation is None else {}
-            options = RegionOptions(align=self.inputs.options.align)
+            drawn_on = self.inputs.options.drawn_on if self.segmentation is None else None
+            options = RegionOptions(align=self.inputs.options.align, drawn_on=drawn_on)
             self.inputs = Inputs(volumes=self.inputs.volumes, clinical=kept, options=options)
             self.segmentation = segmentation
 
