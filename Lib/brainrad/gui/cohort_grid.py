@@ -99,7 +99,7 @@ class CohortGrid:
         self.table.verticalHeader().maximumWidth = 160
         self.table.horizontalHeader().setResizeContentsPrecision(_ROWS_AT_ONCE)
         self.table.contextMenuPolicy = qt.Qt.CustomContextMenu
-        self.table.connect("cellDoubleClicked(int,int)", lambda _line, place: place == LABEL or self._open())
+        self.table.connect("cellDoubleClicked(int,int)", self._double_clicked)
         self.table.connect("cellChanged(int,int)", self._typed)
         self.table.connect("currentCellChanged(int,int,int,int)", self._moved)
         self.table.connect("customContextMenuRequested(QPoint)", lambda _point: self._offer())
@@ -159,8 +159,10 @@ class CohortGrid:
             self._add_files(menu, entry, self.roles[place])
         if checked.lesions > 1:
             lesions = menu.addMenu(_("Lesion"))
-            titles = {n: _("Lesion {number}, by size").format(number=n) for n in range(1, checked.lesions + 1)}
-            for number, text in {None: _("As for all patients"), **titles, 0: _("All as one")}.items():
+            titles: dict[int | None, str] = {None: _("As for all patients"), 0: _("All as one")}
+            for rank in range(1, checked.lesions + 1):
+                titles[rank] = _("Lesion {number}, by size").format(number=rank)
+            for number, text in titles.items():
                 is_chosen = entry.options.get("lesion") == number
                 _add_action(lesions, text, partial(self._set, entry, "lesion", number), checked=is_chosen)
         checks = menu.addMenu(_("Overrule"))
@@ -266,6 +268,10 @@ class CohortGrid:
         menu = self.menu()
         menu.exec_(qt.QCursor.pos())
         menu.deleteLater()
+
+    def _double_clicked(self, _line: int, place: int) -> None:
+        if place != LABEL:
+            self._open()
 
     def _open(self) -> None:
         if checked := self.current:

@@ -21,9 +21,10 @@ from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
 from Testing.application.inside import drive
-from Testing.application.inside.cohort_drive import fresh, sample_to_model
+from Testing.application.inside.cohort_drive import fresh, sample_to_model, type_label
 from Testing.application.inside.drive import COHORT, press, settle
 from Testing.application.inside.patient import assert_close
+from Testing.cohort.toys import write_patients
 from Testing.real_data import ROOT
 
 FOSSA, CSF = "PosteriorFossaClassifier", "CSFDissemination"
@@ -208,6 +209,41 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     assert (added["patient"], added["label"], added["age"]) == ("007", "disseminated", rows["phantom-002"]["age"]), (
         cohort.adder.notice.text
     )
+
+
+def test_the_grid_follows_its_sheet_and_a_saved_scene_has_the_labels_and_verdicts(tmp_path):
+    panel, folder = fresh("GBMvsMET", COHORT), write_patients(Path(tmp_path) / "cohort", 3)
+    tab, scene = panel.cohort, str(Path(tmp_path) / "scene.mrb")
+    (folder / "labels.csv").write_text("patient,label\n000,GBM\n")
+    drive.type_in(tab.source.patients, folder)
+    settle(panel)
+    (folder / "labels.csv").write_text("patient,label\n000,MET\n")
+    drive.wait_for(lambda: tab.grid.table.item(0, 1).text() == "MET", seconds=60)
+    type_label(panel, 1, "GBM")
+    press(panel, tab.grid.reject)
+    before = tab.saved()
+    assert (before.edits.labels, before.edits.verdicts) == ({"001": "GBM"}, {"001": False})
+    assert slicer.util.saveScene(scene)
+    with drive.clicking("Yes"):
+        press(panel, tab.new)
+    assert not tab.grid.rows
+    slicer.mrmlScene.Clear()
+    slicer.util.loadScene(scene)
+    assert settle(panel).cohort.saved() == before
+    assert tab.grid.table.item(1, 0).text() == "Rejected"
+
+
+def test_a_feature_table_offers_its_columns_and_is_predicted(tmp_path):
+    panel, table = fresh(FOSSA, COHORT), Path(tmp_path) / "ratios.csv"
+    table.write_text("patient,Finding,ADC_Ratio\nA,a,0.9\nB,b,2.2\n")
+    tab = panel.cohort
+    with drive.naming(table):
+        press(panel, tab.source.table)
+    drive.pick(tab.extraction.fields["label_column"], "Finding")
+    assert settle(panel).cohort.columns.counts == {"a": 1, "b": 1}
+    drive.pick(tab.use.model, "Shipped")
+    press(panel, tab.use.predict)
+    assert [row["call"] for row in rows_of(tab.results.predictions)] == ["MB", "PA"]
 
 
 def test_a_clinical_column_named_adc_is_kept_and_messages_name_the_panels_fields(tmp_path):
