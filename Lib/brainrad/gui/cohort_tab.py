@@ -35,7 +35,7 @@ from brainrad.gui.widgets import ERROR, WARNING, Notice, button, column, form, l
 from brainrad.scene.cohort_check import CohortCheck, CohortChecker, CohortPlan, Matching
 from brainrad.scene.cohort_edits import CohortEdits
 from brainrad.scene.logic import StudyLogic
-from brainrad.scene.patients import add_entry
+from brainrad.scene.patients import EntryImages, add_entry, read_images
 from brainrad.scene.state import PanelFields
 from brainrad.scene.worker import RunFolder, Worker, unused_path
 from brainrad.studies.custom import CUSTOM
@@ -61,6 +61,7 @@ class CohortTab:
         self._source_text, self._measured = "", dict[str, str]()
         self.notice = Notice()
         self.job, self.checking = JobBar(self.notice, self.refresh), Background(self._check_failed)
+        self._opening = Background(self.notice.fail)
         # A spreadsheet program saves in several steps.
         self._watcher, self._saved_soon = qt.QFileSystemWatcher(), qt.QTimer()
         self._saved_soon.setSingleShot(True)
@@ -138,7 +139,7 @@ class CohortTab:
     @property
     def busy(self) -> bool:
         tasks = (self.checking, self.outlines.loading, self.results.loading, self.use.working, self.adder.adding)
-        waiting = self._saved_soon.active or self.grid.drawing.active
+        waiting = self._opening.busy or self._saved_soon.active or self.grid.drawing.active
         return bool(self.job.worker or waiting or any(task.busy for task in tasks))
 
     def extract_options(self, **more: object) -> ExtractOptions:
@@ -234,6 +235,7 @@ class CohortTab:
         self._begin(dict(saved.measured))
 
     def close(self) -> None:
+        self._opening.close()
         self._saved_soon.stop()
         self.grid.drawing.stop()
         self._watcher.blockSignals(True)
@@ -343,8 +345,13 @@ class CohortTab:
             self.job.start(SampleJob(study=self.study.name, options=options), lambda _worker: choose())
 
     def _open(self, entry: CohortEntry) -> None:
-        with self.notice.catching(), slicer.util.WaitCursor():
-            inputs, problems = add_entry(self._logic.scene, self.study, entry, self.extract_options())
+        with self.notice.catching():
+            self.notice.say(_("Opening {name}...").format(name=entry.name))
+            self._opening.run(partial(read_images, entry, self.extract_options()), partial(self._opened, entry))
+
+    def _opened(self, entry: CohortEntry, images: EntryImages) -> None:
+        with slicer.util.WaitCursor():
+            inputs, problems = add_entry(self._logic.scene, self.study, entry, self.extract_options(), images)
             self._patient.adopt(inputs)
             text = _("{name} is in the views, and chosen on the Patient tab.").format(name=entry.name)
             self.notice.say("\n".join([text, *problems]), WARNING if problems else None)

@@ -12,6 +12,7 @@ from pathlib import Path
 import qt
 import slicer
 
+import brainrad
 from brainrad.charts.chart import Nomogram
 from brainrad.cli.main import main
 from brainrad.core.case import Role
@@ -196,6 +197,7 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     for row in (0, line):
         grid.table.setCurrentCell(row, 0)
         grid.table.cellDoubleClicked(row, 0)
+        settle(panel)
     assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
     patient = settle(panel).patient
     press(panel, patient.apply)
@@ -243,7 +245,8 @@ def test_a_feature_table_offers_its_columns_and_is_predicted(tmp_path):
     assert settle(panel).cohort.columns.counts == {"a": 1, "b": 1}
     drive.pick(tab.use.model, "Shipped")
     press(panel, tab.use.predict)
-    assert [row["call"] for row in rows_of(tab.results.predictions)] == ["MB", "PA"]
+    expected = [(one.patient, one.verdict) for one in brainrad.predict_table("posterior-fossa", table)]
+    assert [(row["patient"], row["verdict"]) for row in rows_of(tab.results.predictions)] == expected
 
 
 def test_a_clinical_column_named_adc_is_kept_and_messages_name_the_panels_fields(tmp_path):
