@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from brainrad.cohort.find import find_cohort
+from brainrad.cohort.patient import find_patient
 from brainrad.core.case import Role
 from brainrad.core.errors import InputError
 from brainrad.core.options import RegionOptions
@@ -248,3 +249,12 @@ def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, t
     second.segmentations[0].GetSegmentation().RemoveSegment("Parenchyma")
     add_entry(scene, FOSSA, entries[0], RegionOptions())
     assert scene.IsNodePresent(second.segmentations[0])
+
+
+def test_the_unmeasured_scan_that_a_mask_was_drawn_on_is_loaded_too(scene, data):
+    recipe = replace(FOSSA.recipe, sequences=("T2",))
+    entry = find_patient(recipe, data / "mri" / "clinical-geometry", RegionOptions())
+    inputs, problems = add_entry(scene, FOSSA, entry, RegionOptions(tumor_segment="1,4"))
+    # The mask has the slices of both T1 scans, and neither those of T2 nor of FLAIR.
+    assert set(inputs.volumes) in ({"T1", "T2"}, {"T1CE", "T2"})
+    assert problems == []
