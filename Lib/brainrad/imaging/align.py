@@ -66,7 +66,7 @@ def reference_of(
         return ReferenceScan(drawn_on, "as stated")
     if mask.reference and mask.reference in volumes:
         return ReferenceScan(mask.reference, "as its segmentation records")
-    for sequence in _likeliest_first(volumes):
+    for sequence in likeliest_first(volumes):
         if share_grid(region, volumes[sequence]):
             return ReferenceScan(sequence, "whose slices it matches")
     raise InputError(
@@ -76,7 +76,8 @@ def reference_of(
     )
 
 
-def _likeliest_first(sequences: Collection[str]) -> list[str]:
+def likeliest_first(sequences: Collection[str]) -> list[str]:
+    """Order sequences by how often masks are drawn on them."""
     return [name for name in dict.fromkeys([*_USUALLY_DRAWN_ON, *sequences]) if name in sequences]
 
 
@@ -101,7 +102,7 @@ class Aligner:
 
     def check_anatomy(self, sequence: str, region: Volume) -> tuple[str, ...]:
         """Refuse another patient's scan, though it has `region` for its own and needs no motion. Return warnings."""
-        acquisitions = _likeliest_first({self._acquisition(name): name for name in self.volumes})
+        acquisitions = likeliest_first({self._acquisition(name): name for name in self.volumes})
         if len(acquisitions) == 1:
             return ()
         pair = acquisitions[0], acquisitions[max(acquisitions.index(self._acquisition(sequence)), 1)]
@@ -118,7 +119,7 @@ class Aligner:
         if direct.same_anatomy:
             return direct
         # A poor scan may have few edges in common with the reference, and enough with a sequence that is more like it.
-        for between in _likeliest_first(self.volumes):
+        for between in likeliest_first(self.volumes):
             if between in (reference, sequence) or not (last := self._register(between, sequence)).same_anatomy:
                 continue
             if (first := self._register(reference, between)).same_anatomy:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from brainrad.core.case import Case
 from brainrad.core.errors import ImageError
+from brainrad.imaging.align import likeliest_first
 from brainrad.imaging.grids import lies_on
 from brainrad.imaging.read import Source, read_scan
 
@@ -16,6 +17,8 @@ def with_drawing_scan(case: Case, spare: Iterable[tuple[str, Source]]) -> Case:
         return case
     scans, stated = dict(case.scans), case.options.drawn_on
     candidates = [(sequence, source) for sequence, source in spare if stated in (None, sequence)]
+    order = likeliest_first([sequence for sequence, _ in candidates])
+    candidates.sort(key=lambda candidate: order.index(candidate[0]))
     for mask in [region.shared for region in case.regions.values() if region.shared and not region.shared.reference]:
         for sequence, source in candidates:
             if sequence in scans or (not stated and any(lies_on(mask, scan) for scan in scans.values())):

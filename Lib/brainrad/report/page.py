@@ -1,7 +1,7 @@
 """The Jinja2 environment of every report. Values are escaped, and a page needs no other file or network."""
 
 import base64
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 
 import jinja2
@@ -10,6 +10,8 @@ from brainrad import __version__
 from brainrad.charts.cells import shown_rows, text_columns
 from brainrad.charts.chart import Chart, Table
 from brainrad.core.notices import RESEARCH_ONLY, SYNTHETIC
+from brainrad.core.options import all_settings
+from brainrad.core.settings import spell_settings
 
 
 def _picture(chart: Chart, drawn: str | None = None) -> str:
@@ -37,6 +39,9 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(RESEARCH_ONLY=RESEARCH_ONLY, SYNTHETIC=SYNTHETIC, VERSION=__version__)
+    # A page belongs to no front end, so it calls a setting by its label.
+    labels = {name: f'"{setting.label}"' for name, setting in all_settings().items()}
+    environment.filters["spelled"] = partial(spell_settings, spellings=labels)
     environment.filters.update(
         picture=_picture, shown_rows=shown_rows, text_columns=text_columns, groups=_column_groups
     )
