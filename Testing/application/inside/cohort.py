@@ -9,7 +9,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import qt
 import slicer
 
 import brainrad
@@ -285,8 +284,7 @@ def marked_cohort_to_files(cohort, folder):
 
     def accept(dialog):
         proposed.append(Path(dialog.selectedFiles()[0]).name)
-        dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(folder / proposed[-1])
-        dialog.accept()
+        drive.give_name(dialog, folder / proposed[-1])
 
     for button in (exports.report, exports.features):
         with drive.answering(accept):

@@ -88,12 +88,15 @@ def answering(answer):
     assert seen, "no dialog opened"
 
 
-def naming(path):
-    def answer(dialog):
-        dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
-        dialog.accept()
+def give_name(dialog, path):
+    # A file that is selected in the remembered folder would win over the name.
+    dialog.findChild(qt.QListView, "listView").clearSelection()
+    dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
+    dialog.accept()
 
-    return answering(answer)
+
+def naming(path):
+    return answering(lambda dialog: give_name(dialog, path))
 
 
 def clicking(text):
