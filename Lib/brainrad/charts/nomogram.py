@@ -94,8 +94,10 @@ def patient_nomogram(prediction: Prediction) -> Nomogram | None:
     for name, value in reading.values.items():
         shown, points = value if isinstance(value, str) else _signed(three_digits(value)), reading.points[name]
         marks.append((points / 100, f"{shown}: {_signed(f'{points:z.1f}')} points"))
-    risk = list(prediction.probabilities.values())[-1]
-    marks += [(total, _signed(f"{reading.total:z.1f} points")), (total, percent(risk))]
+    risk, shown_risk = (list(risks.values())[-1] for risks in (prediction.probabilities, prediction.shown))
+    # Where the verdict shows less certainty than the points give, the mark must not contradict it.
+    bound = "" if percent(risk) == percent(shown_risk) else "≤" if risk < shown_risk else "≥"
+    marks += [(total, _signed(f"{reading.total:z.1f} points")), (total, bound + percent(shown_risk))]
     marked = (
         replace(ruler, mark=float(mark), mark_label=label)
         for ruler, (mark, label) in zip(chart.rulers[1:], marks, strict=True)
