@@ -26,9 +26,9 @@ def _lump(rng: np.random.Generator, center: tuple[float, ...], radius: float, ro
     return depth(rng.normal(center, 1.5), radius * rng.uniform(0.88, 1.12, 3)) + roughness * grain(rng, 12)
 
 
-def _leaning(rng: np.random.Generator, positive: bool, spread: float = 0.19) -> float:
+def _leaning(rng: np.random.Generator, positive: bool) -> float:
     """Draw how much a patient looks like the positive class, from 0 to 1."""
-    return float(np.clip(rng.normal(0.68 if positive else 0.32, spread), 0, 1))
+    return float(np.clip(rng.normal(0.68 if positive else 0.32, 0.19), 0, 1))
 
 
 def _age(rng: np.random.Generator, mean: float, sd: float) -> float:
@@ -65,15 +65,15 @@ def ring_enhancing(rng: np.random.Generator, *, infiltrating: bool) -> PhantomLe
 
 def csf_dissemination(rng: np.random.Generator, label: str) -> PhantomLesion:
     disseminated = label == "disseminated"
-    # Forty phantoms must be enough for a model that beats chance, since only such a model has a nomogram.
-    smooth = _leaning(rng, disseminated, 0.1)
+    smooth = _leaning(rng, disseminated)
     midline, cystic = rng.random() < 0.85, rng.random() < 0.6
     lump = _lump(rng, (0 if midline else 18, 34, -35), rng.uniform(13, 18), 0.9)
     layers: list[Layer] = [(cover(lump), (rng.uniform(0.75, 0.95) * np.array(LEVELS["enhancing"])).tolist())]
     if cystic:
         layers.append((cover(np.minimum(lump - 3, 3 * grain(rng, 7) - 4.5)), LEVELS["necrosis"]))
     clinical: dict[str, Value] = {
-        "age": _age(rng, *((4.3, 2.5) if disseminated else (6.2, 3.5))),
+        # Further apart than in the paper, so that forty phantoms beat chance and the model has a nomogram.
+        "age": _age(rng, *((3.5, 2.0) if disseminated else (8.5, 3.0))),
         "sex": "male" if rng.random() < 0.6 else "female",
         "location": "midline" if midline else "lateral",
         "necrosis": "yes" if cystic else "no",
