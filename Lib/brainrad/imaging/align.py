@@ -96,6 +96,9 @@ class Aligner:
         pair = self._acquisition(reference), self._acquisition(sequence)
         if pair[0] == pair[1]:
             return Motion()
+        # Where the tumor stays between two scans, so does a region that was drawn on the other of them.
+        if (back := self._motions.get(pair[::-1])) and back.transform is None:
+            return back
         if pair not in self._motions:
             self._motions[pair] = self._find(*pair, spread_points(_rounded_image(region), 1))
         return self._motions[pair]

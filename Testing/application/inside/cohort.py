@@ -106,6 +106,7 @@ def test_a_scene_reopens_with_its_result_where_the_model_file_is_gone(tmp_path):
     copy.write_bytes(Path(patient.models.key).read_bytes())
     with drive.naming(copy):
         press(panel, patient.models.open)
+    drive.type_in(patient.clinical.fields["age"], 12)
     press(panel, patient.apply)
     verdict = patient.result_view.verdict.text
     assert slicer.util.saveScene(path)
@@ -114,7 +115,7 @@ def test_a_scene_reopens_with_its_result_where_the_model_file_is_gone(tmp_path):
     slicer.util.loadScene(path)
     assert (settle(panel).patient.result_view.verdict.text, patient.stale) == (verdict, False)
     assert picture_view().picture
-    drive.type_in(patient.clinical.fields["age"], 17)
+    drive.type_in(patient.clinical.fields["age"], 1)
     assert settle(panel).patient.result_view.verdict.text != verdict
 
 

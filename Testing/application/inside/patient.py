@@ -356,7 +356,7 @@ def test_apply_places_the_parenchyma_as_a_segment_and_a_stroke_gets_no_diagnosis
     case = read_case({name: folder / f"{name.lower()}.nii.gz" for name in volumes}, folder / "seg.nii.gz")
     wanted = predict("posterior-fossa", case, ranges=False).features
     found = patient.result.measurement.features
-    np.testing.assert_allclose([found[name] for name in wanted], list(wanted.values()), rtol=0.02)
+    np.testing.assert_allclose([found[name] for name in wanted], list(wanted.values()), rtol=1e-6)
     assert not patient.stale
     drive.erase_a_voxel(placed)
     patient.refresh()
