@@ -67,7 +67,7 @@ def test_after_a_restart_the_modules_are_there_and_predict_with_no_package_and_n
 
     assert extension["metadata"]["revision"] == brainrad.__version__
     assert all(f"/{NAME}/lib/Slicer-" in file for file in extension["files"])
-    assert extension["icons"] == [128] * 3
+    assert extension["icons"] == [128] * len(MODULES)
     assert not declined["ready"] and not failed["ready"] and not installed(site)
     assert "scikit-learn" in declined["said"][0] and "Prediction works" in declined["status"]
     assert "no network" in failed["said"][1] and "Prediction works" in failed["said"][1]
