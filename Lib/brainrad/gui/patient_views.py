@@ -68,7 +68,7 @@ class MeasuredView:
             (view, tag), self._observer = self._observer, None
             view.RemoveObserver(tag)
         for hidden in slicer.util.getNodesByClass("vtkMRMLSegmentationDisplayNode", self._scene):
-            if hidden.GetAttribute(_HIDDEN):
+            if hidden.GetAttribute(_HIDDEN) and not self._scene.IsClosing():
                 hidden.RemoveAttribute(_HIDDEN)
                 hidden.SetVisibility(True)
         for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode", self._scene):
