@@ -129,8 +129,10 @@ def _run_on_cluster(client: Any, calls: list[Callable[[], Result]]) -> Iterator[
 
     futures = [client.submit(call, pure=False) for call in calls]
     try:
-        for future in _as_completed(client, futures):
-            yield future.result()
+        for result in _as_completed(client, futures):
+            if isinstance(result, CancelledError):
+                raise result
+            yield result
     except KilledWorker as error:
         raise _WorkerDiedError from error
     except (CancelledError, ConnectionError) as error:
@@ -141,14 +143,15 @@ def _run_on_cluster(client: Any, calls: list[Callable[[], Result]]) -> Iterator[
 
 
 def _as_completed(client: Any, futures: list[Any]) -> Iterator[Any]:
-    """Yield the futures as they finish. Dask alone would wait forever for a cluster that has lost its workers."""
+    """Yield the results as they arrive. Dask alone would wait forever for a cluster that has lost its workers."""
     from distributed import as_completed
 
-    finished = as_completed(futures, loop=client.loop)
+    # Results are fetched in the background, since fetching one that was lost with its worker never returns.
+    finished = as_completed(futures, loop=client.loop, with_results=True)
     last_seen = last_asked = time.monotonic()
     while not finished.is_empty():
         if finished.has_ready():
-            yield next(finished)
+            yield next(finished)[1]
             continue
         time.sleep(0.01)
         if (now := time.monotonic()) - last_asked < 1:
