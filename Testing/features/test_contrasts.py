@@ -167,6 +167,31 @@ def test_a_ring_stops_at_the_skull_though_a_vein_crosses_it(slice_mm):
     )
 
 
+@pytest.mark.parametrize("alone", ["T1CE", "T2", "SWI"])
+def test_a_ring_is_the_same_whichever_other_sequences_the_patient_has(alone):
+    rng, fluid = np.random.default_rng(0), radius(16) < 5
+    scans = {
+        name: image(np.where(fluid, level, 500 + 300 * (radius() < 9)) + rng.normal(0, 9, fluid.shape))
+        for name, level in {"T1CE": 100, "T2": 1200, "SWI": 450}.items()
+    }
+    scans = {name: scan * image(np.float64(radius() < 28)) for name, scan in scans.items()}
+    recipe = replace(PLAIN, sequences=tuple(scans), radiomics=TEXTURES.radiomics).with_regions(rings=[5])
+    together, apart = (
+        measure(read_case(given, image(np.uint8(radius() < 9)), align="never"), recipe).features
+        for given in (scans, {alone: scans[alone]})
+    )
+    assert apart == {name: value for name, value in together.items() if name.startswith(alone)}
+    assert together["T1CE_ring5_original_shape_VoxelVolume"] < together["T2_ring5_original_shape_VoxelVolume"]
+
+
+def test_a_sequence_without_tissue_around_the_tumor_leaves_the_rings_of_the_others():
+    case, recipe = patient(regions={}), PLAIN.with_regions(rings=[2])
+    blanked = Scan(case.scans["SWI"].image * image(np.float64((radius() < 9) | (radius() > 13))), "SWI")
+    found, whole = measure(replace(case, scans={**case.scans, "SWI": blanked}), recipe), measure(case, recipe)
+    assert found.features == {name: value for name, value in whole.features.items() if name.startswith("T1CE")}
+    assert "On SWI, no ring2 region was found, so its features are empty." in found.warnings
+
+
 @pytest.mark.parametrize(
     ("name", "parts"),
     [

@@ -7,7 +7,9 @@ from scipy.spatial.distance import pdist
 
 from brainrad.core.case import Mask, Region
 from brainrad.core.errors import InputError, MaskError
+from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
+from brainrad.imaging.case import read_case
 from brainrad.imaging.place import place
 from brainrad.imaging.slices import widest_slice
 from brainrad.imaging.volume import Patch
@@ -79,6 +81,16 @@ def test_masks_of_single_sequences_follow_the_same_lesion():
     shrunken = ball(GRID, TUMOR, 7)
     assert row(shrunken | SMALL).features == row(shrunken).features
     assert "same lesion" in row(SMALL).warnings[0]
+
+
+def test_a_ring_is_shared_with_another_lesion_alike_where_the_patient_moved(data):
+    folder = data / "mri/clinical-geometry"
+    scans = {name: folder / f"{name.lower()}.nii.gz" for name in ("T1CE", "FLAIR")}
+    patient = read_case(scans, folder / "seg.nii.gz", tumor_segment="1,2,4", drawn_on="T1CE")
+    result = measure(patient, Recipe(sequences=tuple(scans), tumor_includes="all").with_regions(rings=[10]))
+    assert result.diagnostics["FLAIR_moved_mm"] > 20
+    still, moved = (int(note.partition("%")[0]) for note in result.notes if "nearer to another lesion" in note)
+    assert moved == pytest.approx(still, abs=2)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -111,7 +111,7 @@ def test_a_table_without_sequence_prefixes_trains_without_wavelets_and_says_so()
     source = table()
     result = trained(source.frame.rename(columns={name: f"f{i}" for i, name in enumerate(source.imaging)}), paper=True)
     assert "prefix" in result.metrics["wavelets"]["sentence"]
-    assert any("wavelet step was left out" in warning for warning in result.warnings)
+    assert any("wavelets of features were left out" in warning for warning in result.warnings)
     assert result.metrics["paper"]["cells"] == 2
     assert "table-2" in charts(result)
     assert "wavelet-grid" not in charts(result)

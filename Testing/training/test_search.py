@@ -142,7 +142,7 @@ def chosen(source, name, classifier=None):
 def test_a_table_without_sequences_or_clinical_columns_says_what_was_left_out():
     source = table()
     bare = replace(source, roles=replace(source.roles, imaging=source.imaging[:6]))
-    assert "wavelet step was left out" in chosen(bare, "gbm-vs-met").notes[0]
+    assert "wavelets of features were left out" in chosen(bare, "gbm-vs-met").notes[0]
     assert {c.features for c in chosen(bare, "gbm-vs-met").compared} == {"selected", "all"}
     assert "radiomic model alone" in chosen(source, "csf-dissemination").notes[0]
     assert [c.classifier for c in chosen(source, "csf-dissemination").eligible] == ["radiomic"]

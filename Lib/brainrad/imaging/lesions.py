@@ -1,6 +1,6 @@
 """Tell separate lesions from stray specks, and pick one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
@@ -23,6 +23,16 @@ class PickedLesion:
     notes: tuple[str, ...] = ()
     # The lesions that are not measured, if any.
     others: Volume | None = None
+
+    def moved(self, motion: Floats | None) -> "PickedLesion":
+        """Return the lesions where they lie on a scan whose points `motion` takes to the mask's."""
+        if motion is None:
+            return self
+
+        def carried(volume: Volume) -> Volume:
+            return Volume(volume.array, np.linalg.solve(motion, volume.affine))
+
+        return replace(self, region=carried(self.region), others=self.others and carried(self.others))
 
 
 def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats | None = None) -> PickedLesion:

@@ -81,6 +81,8 @@ class Placement:
     finders: Mapping[str, "Finder"]
     # What is measured of each tumor mask, in the order in which they were placed.
     lesions: list[PickedLesion] = field(default_factory=list)
+    # The same by sequence, where the patient lay during it.
+    lesion_on: dict[str, PickedLesion] = field(default_factory=dict)
     _placers: dict[str, "_RegionPlacer"] = field(default_factory=dict)
 
     @property
@@ -90,10 +92,10 @@ class Placement:
 
     def roi(self, region: str, sequence: str) -> ROI | None:
         """Return a region on a sequence, or None where the patient is said to have no such region."""
+        if region != TUMOR:
+            self.tumor(sequence)  # The picked lesion decides which part of another region counts.
         if region not in self._placers:
             given = self.case.regions.get(region)
-            if region != TUMOR:
-                self.tumor(sequence)  # The picked lesion decides which part of another region counts.
             found = self.finders[region](self) if given is None and region in self.finders else None
             self._placers[region] = _RegionPlacer(region, given or found, self, is_found=given is None)
         return self._placers[region].on(sequence)
@@ -168,6 +170,9 @@ class _RegionPlacer:
     def on(self, sequence: str) -> ROI | None:
         region, what, volume = self.region or Region(), _called(self.name), self.aligner.volumes[sequence]
         mask, is_own = region.own.get(sequence, region.shared), sequence in region.own
+        if mask is None and region.own and self.is_found:
+            self.remarks.warnings.append(f"On {sequence}, no {what} was found, so its features are empty.")
+            return None
         if mask is None:
             if self.region is None or region.own or self.name in _ESSENTIAL:
                 raise InputError(f"{sequence} has no {what}. {how_to_give(self.name)}")
@@ -179,6 +184,9 @@ class _RegionPlacer:
         if (drawn := self._drawn[mask]) is None:
             return None
         motion = Motion() if is_own else self._motion(mask, drawn, sequence)
+        if self.name == TUMOR and sequence not in self.placement.lesion_on:
+            picked = next(lesion for lesion in self.placement.lesions if lesion.region is drawn)
+            self.placement.lesion_on[sequence] = picked.moved(motion.matrix)
         if is_own and self.name == TUMOR and self.case.options.align == "auto":
             self.remarks.warnings += self.aligner.check_anatomy(sequence, drawn)
         key: tuple[object, ...] = (
@@ -236,7 +244,7 @@ class _RegionPlacer:
         if self.name == TUMOR:
             self.remarks.warnings += check_label_4(mask, options.accept)
             return self._lesion(drawn, what)
-        lesion = self.placement.lesions[0]
+        lesion = self.placement.lesion_on[sequence] if sequence else self.placement.lesions[0]
         if self.name == PARENCHYMA or lesion.others is None:
             return drawn
         own = share_of_lesion(drawn, lesion.region, lesion.others)

@@ -6,12 +6,12 @@ import SimpleITK as sitk
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.case import EDEMA, ENHANCING, Mask, Region
 from brainrad.imaging.head import find_head
-from brainrad.imaging.place import MIN_ROI_VOXELS, ROI, Placement, found_mask
+from brainrad.imaging.place import MIN_ROI_VOXELS, Placement, found_mask
 from brainrad.imaging.volume import Patch, Volume
 
 # These rules are part of every stored recipe that uses them. Changing one changes what saved models predict.
 ENHANCING_QUANTILE = 0.9
-# Air and compact bone are darker than this share of the brain on each of these sequences. The first is preferred.
+# Air and compact bone are darker than this share of the brain on each of these sequences.
 DARK = 0.5
 SHOW_BONE = ("T1CE", "T1", "FLAIR", "T2")
 # A ring passes through no gap in the bone that is narrower than this, nor between slices that are this thick.
@@ -41,25 +41,21 @@ def find_enhancing(placement: Placement) -> Region | None:
 
 
 def find_ring(placement: Placement, mm: int) -> Region:
-    """Make a band around the tumor. Sequences on which the tumor has the same voxels get the same band."""
-    sharing: dict[ROI, list[str]] = {}
-    for sequence in placement.sequences:
-        sharing.setdefault(placement.tumor(sequence), []).append(sequence)
+    """Make a band around the tumor on each sequence from that sequence alone, since patients differ in their others."""
     masks: dict[str, Mask] = {}
-    for tumor, sequences in sharing.items():
-        guide = next((name for name in SHOW_BONE if name in sequences), sequences[0])
-        volume = placement.volumes[guide]
-        band = band_around(tumor.patch, volume.spacing, mm).clipped(volume.array.shape)
-        seed = tumor.patch.within(band.box)
-        reached = _reached(seed, _is_tissue(volume, band, guide), volume.spacing)
+    for sequence in placement.sequences:
+        volume, tumor = placement.volumes[sequence], placement.tumor(sequence).patch
+        band = band_around(tumor, volume.spacing, mm).clipped(volume.array.shape)
+        seed = tumor.within(band.box)
+        reached = _reached(seed, _is_tissue(volume, band, sequence), volume.spacing)
         ring = Patch(band.inside & reached & ~seed, band.start).tight()
         if ring.count < MIN_ROI_VOXELS:
-            return Region()
-        if (lost := 1 - ring.count / (band.count - tumor.patch.count)) >= 0.01:
+            continue
+        if (lost := 1 - ring.count / (band.count - tumor.count)) >= 0.01:
             placement.remarks.notes.append(
-                f"On {guide}, {lost:.0%} of the {mm} mm ring was left out as air, bone or dark fluid."
+                f"On {sequence}, {lost:.0%} of the {mm} mm ring was left out as air, bone or dark fluid."
             )
-        masks |= dict.fromkeys(sequences, found_mask(ring, volume, reference=guide, how=f"{mm} mm around the tumor"))
+        masks[sequence] = found_mask(ring, volume, reference=sequence, how=f"{mm} mm around the tumor")
     return Region(own=masks)
 
 

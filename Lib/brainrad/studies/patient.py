@@ -185,8 +185,8 @@ def perturbed_rows(model: Model, case: Case) -> tuple[dict[str, float], ...]:
     from brainrad.features.row import perturbed
 
     recipe, sequences = _recipe_for(model, case), {column.sequence for column in model.used}
-    # Only the sequences that can change the probabilities are measured again. A ring depends on all of them.
-    if not recipe.rings and set(case.scans) <= set(SEQUENCES):
+    # Only the sequences that can change the probabilities are measured again.
+    if set(case.scans) <= set(SEQUENCES):
         recipe = replace(recipe, sequences=tuple(s for s in recipe.sequences if s in sequences) or recipe.sequences)
     names = [column.name for column in model.used]
     return tuple({name: row[name] for name in names if name in row} for row in perturbed(case, recipe, names))

@@ -227,8 +227,8 @@ _FEATURE_SETS = {
     "volume": FeatureSet("volume"),
 }
 _NO_WAVELETS = (
-    "The wavelet step was left out: it needs features of two or more sequences, "
-    "named with their prefix, as in T1CE_original_glcm_Contrast."
+    "The wavelets of features were left out: they need features of two or more sequences, named with their prefix, "
+    "as in T1CE_original_glcm_Contrast. Features of wavelet-filtered images are not affected."
 )
 
 
