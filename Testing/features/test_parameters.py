@@ -83,9 +83,10 @@ def test_mcc_is_the_same_by_either_solver(symmetric, monkeypatch):
     # Two groups of levels that never meet, and levels that are independent.
     pairs[1, :30, 30:] = pairs[1, 30:, :30] = 0
     pairs[2] = 1
-    dense = glcm.Glcm(pairs, symmetric=symmetric).second_eigenvalue()
+    matrices = glcm.Glcm(pairs, pairs.sum(axis=1), symmetric=symmetric)
+    dense = matrices.second_eigenvalue()
     monkeypatch.setattr(glcm, "_MOST_DENSE_LEVELS", 10)
-    assert glcm.Glcm(pairs, symmetric=symmetric).second_eigenvalue() == pytest.approx(dense, abs=1e-7)
+    assert matrices.second_eigenvalue() == pytest.approx(dense, abs=1e-7)
     assert dense[1:] == pytest.approx([1, 0], abs=1e-9)
 
 

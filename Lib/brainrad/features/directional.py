@@ -58,7 +58,7 @@ def _at_offset(grid: GrayLevelGrid, offset: int, *, sds: bool) -> dict[str, floa
             f"The region is too small for the directional features, which pair voxels {offset} apart "
             "along the rows, the columns and both diagonals of a slice."
         )
-    glcm, glrlm = Glcm(pairs), Sizes(runs)
+    glcm, glrlm = Glcm(pairs, grid.counts), Sizes(runs)
     by_angle = {name: formula(glcm) for name, formula in _PAIRS.items()}
     by_angle |= {name: formula(glrlm) for name, formula in _RUNS.items()}
     features = {}
@@ -74,8 +74,8 @@ def directional_features(voxels: ROIVoxels, settings: PreprocessingSettings, *, 
 
     Those named _SD are variances, as in Analysis Kit, unless `sds` asks for what version 1 of the recipe measured.
     """
-    grid = GrayLevelGrid(gray_levels(voxels.values, settings), voxels.inside, reach=max(OFFSETS))
+    grid = GrayLevelGrid(gray_levels(voxels.values, settings)[None], voxels.inside, reach=max(OFFSETS))
     features = {name: value for offset in OFFSETS for name, value in _at_offset(grid, offset, sds=sds).items()}
-    features["kurtosis"] = first_order_features(voxels.values, grid.counts, voxels.spacing.prod())["Kurtosis"]
+    features["kurtosis"] = first_order_features(voxels.values, grid.counts[0], voxels.spacing.prod())["Kurtosis"]
     features["IntensityVariability"] = GLSZM["GrayLevelNonUniformity"](Sizes(*zone_sizes(grid)))[0]
     return {name: float(value) for name, value in features.items()}

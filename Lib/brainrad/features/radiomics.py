@@ -1,22 +1,19 @@
 """The PyRadiomics features of a study's regions on one sequence."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from brainrad.core.arrays import Array
 from brainrad.core.errors import MaskError
-from brainrad.core.parameters import DEFAULT_CLASSES, ImageType, Parameters
 from brainrad.core.recipe import PreprocessingSettings, Recipe
-from brainrad.features.engine.extract import extract, intensities_for, parameters_of
-from brainrad.features.engine.filters import filtered_images
-from brainrad.features.engine.levels import check_filtered_levels, is_flat, snap_off_bin_edges
+from brainrad.features.engine.extract import extract, intensities_for, measured_images, parameters_of
+from brainrad.features.engine.levels import is_flat, snap_off_bin_edges
 from brainrad.features.engine.roi import ROIVoxels, prepared, roi_voxels, study_intensities
 from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.source import Headers, Intensities, Normalization
-from brainrad.features.engine.standard import IntensityFeatures
+from brainrad.features.engine.standard import Measured, intensity_features
 from brainrad.features.pyradiomics import parse_params, pyradiomics_features, pyradiomics_roi_features
 from brainrad.imaging.volume import Patch, Volume
 
@@ -80,26 +77,21 @@ class SequenceRadiomics:
             return {}
         parameters = replace(parameters_of(self._settings, self.recipe.filters), pre_crop=True)
         voxels = prepared(self._intensities, roi, self._headers, parameters, itk_rounding=False, margin=_FILTER_MARGIN)
-        region = IntensityFeatures(voxels.inside, voxels.spacing, DEFAULT_CLASSES)
+        images = map(_steady, measured_images(voxels, parameters.images, only))
+        if self.recipe.engine == "builtin":
+            return intensity_features(voxels.inside, voxels.spacing, parameters.classes, images)
         features: dict[str, float] = {}
-        for image, name, values in _steady_images(voxels, parameters, only):
-            if self.recipe.engine == "builtin":
-                features |= region.of(values, image, name)
-            else:
-                found = pyradiomics_roi_features(replace(voxels, values=values), self._settings)
-                features |= {key.replace("original", name): found[key] for key in found if "_shape_" not in key}
+        for name, values, _ in images:
+            found = pyradiomics_roi_features(replace(voxels, values=values), self._settings)
+            features |= {key.replace("original", name): found[key] for key in found if "_shape_" not in key}
         return features
 
 
-def _steady_images(
-    voxels: ROIVoxels, parameters: Parameters, only: Collection[str] | None
-) -> Iterator[tuple[ImageType, str, Array]]:
-    """Yield the filtered images, with values whose gray levels do not hang on rounding."""
-    for image in parameters.images:
-        for name, values in filtered_images(voxels, image, only):
-            check_filtered_levels(values, image, name)
-            flat = is_flat(float(values.min()), float(values.max()))
-            yield image, name, values if flat else snap_off_bin_edges(values.astype(np.float64, copy=False), image)
+def _steady(image: Measured) -> Measured:
+    """Give a filtered image values whose gray levels do not hang on rounding."""
+    if is_flat(float(image.values.min()), float(image.values.max())):
+        return image
+    return image._replace(values=snap_off_bin_edges(image.values.astype(np.float64, copy=False), image.settings))
 
 
 def _check_size(voxels: ROIVoxels, *, planar: bool) -> None:

@@ -1,6 +1,6 @@
 """From a prepared region to its features, in the steps and the order of PyRadiomics' extractor."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from brainrad.features.engine.roi import ROIVoxels
 from brainrad.features.engine.shape import ShapeFunction, shape_features
 from brainrad.features.engine.shape2d import shape_2d_features
 from brainrad.features.engine.source import Intensities, standardized
-from brainrad.features.engine.standard import IntensityFeatures
+from brainrad.features.engine.standard import Measured, intensity_features
 from brainrad.imaging.volume import Patch, Volume
 
 
@@ -65,18 +65,22 @@ def extract(
         # PyRadiomics cuts the original mask to the box of the resegmented one.
         outline = voxels.inside if parameters.resegment_shape else whole.within(voxels.patch.box)
     features = _shapes(np.ascontiguousarray(outline), voxels.spacing, parameters, shape)
-    if not parameters.measures_intensities:
-        return features
-    region = IntensityFeatures(voxels.inside, voxels.spacing, parameters.classes)
-    for image in parameters.images:
-        if image.name == "Original":
-            check_levels(voxels.values, image)
-            features |= region.of(voxels.values, image, "original")
-            continue
-        for name, values in filtered_images(voxels, image, only):
-            check_filtered_levels(values, image, name)
-            features |= region.of(values, image, name)
+    if parameters.measures_intensities:
+        images = measured_images(voxels, parameters.images, only)
+        features |= intensity_features(voxels.inside, voxels.spacing, parameters.classes, images)
     return features
+
+
+def measured_images(voxels: ROIVoxels, images: Sequence[ImageType], only: Collection[str] | None) -> Iterator[Measured]:
+    """Yield the original and the filtered images, and refuse one that does not suit its bins."""
+    for settings in images:
+        if settings.name == "Original":
+            check_levels(voxels.values, settings)
+            yield Measured("original", voxels.values, settings)
+            continue
+        for name, values in filtered_images(voxels, settings, only):
+            check_filtered_levels(values, settings, name)
+            yield Measured(name, values, settings)
 
 
 def _resegmented(voxels: ROIVoxels, parameters: Parameters) -> ROIVoxels:

@@ -19,14 +19,16 @@ def ratio(top: Floats, bottom: Floats, *, otherwise: float) -> Floats:
 class Glcm:
     """The terms of the formulas, from counts by direction, level y and level x. No direction may be empty.
 
-    With `symmetric`, each pair also counts the other way round.
+    With `symmetric`, each pair also counts the other way round. `counts` has, for each direction, the region's voxels
+    by level.
     """
 
-    def __init__(self, pairs: Array, *, symmetric: bool = True, lone_level: bool = False) -> None:
+    def __init__(self, pairs: Array, counts: Array, *, symmetric: bool = True) -> None:
         self.pairs, self.symmetric = pairs, symmetric
-        # Whether the whole region has one level, for which PyRadiomics sets MCC to 1.
-        self.lone_level = lone_level
         count, self.ng = pairs.shape[:2]
+        # The region's highest level, and whether it has no other, for which PyRadiomics sets MCC to 1.
+        self.top = self.ng - (counts[:, ::-1] > 0).argmax(axis=1, keepdims=True)
+        self.lone_level = np.count_nonzero(counts, axis=1) == 1
         # With many levels most cells are empty, so only the others are visited.
         cells = (pairs != 0).ravel().nonzero()[0]
         self._starts = np.searchsorted(cells, np.arange(count) * self.ng**2)
@@ -34,11 +36,11 @@ class Glcm:
         direction = rows // self.ng
         first = direction * self.ng
         y, x = rows - first, cells - rows * self.ng
-        counts = pairs[direction, y, x].astype(np.float64)
-        self._total = np.add.reduceat(counts, self._starts)[:, None]
+        found = pairs[direction, y, x].astype(np.float64)
+        self._total = np.add.reduceat(found, self._starts)[:, None]
 
         def distribution(places: Array, size: int) -> Floats:
-            return np.bincount(places, counts, count * size).reshape(count, size) / self._total
+            return np.bincount(places, found, count * size).reshape(count, size) / self._total
 
         # The distributions of a level i, of a difference k = |x - y| and of a sum s = x + y.
         columns = first + x
@@ -58,8 +60,8 @@ class Glcm:
         self.covariance = (row_dots(self.ps, self.ds**2) - self.variance - variance_y) / 2
         # The probability of each visited cell, and the share of the pairs that it stands for.
         total = self._total.take(direction)
-        self.shares = counts / total
-        self.cells = (counts + pairs[direction, x, y]) / (2 * total) if symmetric else self.shares
+        self.shares = found / total
+        self.cells = (found + pairs[direction, x, y]) / (2 * total) if symmetric else self.shares
         self.hx = entropy(self.px)
         self.hy = self.hx if symmetric else entropy(self.py)
         self.hxy = -self.by_direction(np.add, self.shares * np.log2(self.cells + EPSILON))
@@ -80,7 +82,7 @@ class Glcm:
         """Return the root of the second eigenvalue of Haralick's Q, which is the second singular value of `scaled`."""
         used = np.flatnonzero((self.px + self.py).any(axis=0))
         if len(used) < 2:
-            return np.full(len(self.px), float(self.lone_level))
+            return np.zeros(len(self.px))
         p, px, py = self.p.take(used, axis=1).take(used, axis=2), self.px[:, used], self.py[:, used]
         scaled = p / np.sqrt(px[:, :, None] * py[:, None, :] + EPSILON)
         if len(used) > _MOST_DENSE_LEVELS:
@@ -122,15 +124,15 @@ GLCM: dict[str, Callable[[Glcm], Floats]] = {
     "DifferenceVariance": lambda m: row_dots(m.pk, m.dk**2),
     "Id": lambda m: m.pk @ (1 / (1 + m.k)),
     "Idm": lambda m: m.pk @ (1 / (1 + m.k**2)),
-    "Idmn": lambda m: m.pk @ (1 / (1 + (m.k / m.ng) ** 2)),
-    "Idn": lambda m: m.pk @ (1 / (1 + m.k / m.ng)),
+    "Idmn": lambda m: row_dots(m.pk, 1 / (1 + (m.k / m.top) ** 2)),
+    "Idn": lambda m: row_dots(m.pk, 1 / (1 + m.k / m.top)),
     "Imc1": lambda m: ratio(-m.information, np.maximum(m.hx, m.hy), otherwise=0),
     "Imc2": lambda m: np.sqrt(1 - np.exp(-2 * m.information)),
     "InverseVariance": lambda m: m.pk[:, 1:] @ (1 / m.k[1:] ** 2),
     "JointAverage": lambda m: m.mean,
     "JointEnergy": lambda m: m.by_direction(np.add, m.shares * m.cells),
     "JointEntropy": lambda m: m.hxy,
-    "MCC": lambda m: m.second_eigenvalue(),
+    "MCC": lambda m: np.where(m.lone_level, 1, m.second_eigenvalue()),
     "MaximumProbability": lambda m: m.by_direction(np.maximum, m.cells),
     "SumAverage": lambda m: m.ps @ m.s,
     "SumEntropy": lambda m: entropy(m.ps),

@@ -24,8 +24,9 @@ def directions(distances: Sequence[int] = (1,), axes: Sequence[int] = ALL_AXES) 
 
 
 class GrayLevelGrid:
-    """A region's gray levels, with 0 outside it. Voxels are neighbors only along `axes`.
+    """A region's gray levels on some images, with 0 outside it. Voxels are neighbors only along `axes`.
 
+    `levels` has a row for each image. Their boxes follow one another, so that one pass counts them all.
     No step wraps around that goes up to `reach` voxels within a slice and `depth` across slices.
     """
 
@@ -35,30 +36,36 @@ class GrayLevelGrid:
         # A gap between islands needs to be no wider than a step.
         near = [np.convolve(used, np.ones(reach + 1))[: len(used)] > 0 for used in occupied(inside)]
         box = padded(only_planes(inside, near), (depth, reach, reach))
-        self.shape, self.axes = box.shape, axes
-        self.inside = box.ravel()
+        self.images, self.shape, self.axes = len(levels), box.shape, axes
+        self.inside = np.tile(box.ravel(), self.images)
         # The places of the region's voxels in the flat array.
         self.voxels = np.flatnonzero(self.inside)
-        # What follows from the region alone, and is kept for all its images.
+        # What follows from the region alone, and is kept for its next images.
         self.shared: dict[Any, Any] = {}
         self._fill(levels)
 
     def _fill(self, levels: Array) -> None:
-        self.levels = levels
-        # Voxels by level, from level 1.
-        self.counts = np.bincount(levels)[1:]
-        self.top = len(self.counts)
-        self.flat = np.zeros(len(self.inside), np.min_scalar_type(self.top + 1))
-        self.flat[self.inside] = levels.astype(self.flat.dtype)
+        self.top = int(levels.max())
+        self.levels = levels.astype(np.min_scalar_type(self.top + 1), copy=False)
+        self.flat = np.zeros(len(self.inside), self.levels.dtype)
+        self.flat[self.inside] = self.levels.ravel()
         # With the highest number outside the region, no place there equals any in `flat`.
         self._marked = self.flat | (self.inside.astype(self.flat.dtype) - 1)
         self._matches: dict[Direction, Array] = {}
+        # Voxels by image and level.
+        self.counts = np.bincount(self.cells(), minlength=self.images * self.top).reshape(-1, self.top)
 
     def with_levels(self, levels: Array) -> Self:
-        """Return the same region on another image."""
+        """Return the same region on as many other images."""
         other = copy(self)
         other._fill(levels)
         return other
+
+    def cells(self, rows: int = 1) -> Array:
+        """Give each voxel its place in the first row of its image's table, which has a column for each level."""
+        size = rows * self.top
+        starts = np.arange(0, self.images * size, size, dtype=np.min_scalar_type(self.images * size))
+        return (self.levels - 1 + starts[:, None]).ravel()
 
     def offset(self, direction: Direction) -> int:
         z, y, x = direction

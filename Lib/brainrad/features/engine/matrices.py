@@ -1,6 +1,11 @@
-"""The counting behind the texture features. Matrices are indexed by direction, then by gray level from 1."""
+"""The counting behind the texture features.
+
+The first axis of the matrices runs over the directions and, within each, over the grid's images. The second is the gray
+level, from 1.
+"""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -26,11 +31,11 @@ def row_dots(a: Floats, b: Floats) -> Floats:
     return (a[:, None, :] @ b[:, :, None])[:, 0, 0]
 
 
-def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
-    """Count how often each (row, column) occurs."""
-    cells = np.multiply(rows, shape[1], dtype=np.intp)
-    cells += columns
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+def tally(grid: GrayLevelGrid, sizes: Array, count: int, voxels: Array | slice = np.s_[:]) -> Array:
+    """Count some of the region's voxels by image, by level and by their `sizes`, which are below `count`."""
+    cells = grid.cells(count)[voxels]
+    cells += np.multiply(sizes, grid.top, dtype=cells.dtype, casting="unsafe")
+    return np.bincount(cells, minlength=grid.counts.size * count).reshape(-1, count, grid.top).transpose(0, 2, 1)
 
 
 def _rest_of_runs(same: Array, step: int, dtype: np.dtype) -> Array:
@@ -60,27 +65,27 @@ def pairs_and_runs(grid: GrayLevelGrid, steps: Sequence[Direction]) -> tuple[Arr
     """Count pairs by the neighbor's level and the voxel's own, and runs by level and length, in one pass."""
     top, longest = grid.top, max(grid.shape) - 2
     height = top + longest + 1
-    small, large = np.min_scalar_type(height), np.min_scalar_type(top * height)
-    columns = (grid.levels - 1).astype(large)
-    counts = np.zeros((len(steps), height * top), np.uint16 if len(columns) < 2**15 else np.int32)
+    small, columns = np.min_scalar_type(height), grid.cells(height)
+    counts = np.zeros((len(steps), grid.counts.size * height), np.uint16 if grid.levels.shape[1] < 2**15 else np.int32)
     for tallies, direction in zip(counts, steps, strict=True):
         step, same = grid.offset(direction), grid.same(direction)
         # A voxel's row is the next one's level if it differs, or else the top level plus the rest of its run.
         rows = _rest_of_runs(same, step, small)[:-step]
         rows += same[:-step].view(np.uint8) * small.type(top)
-        cells = np.multiply(np.maximum(rows, grid.flat[step:], out=rows).take(grid.voxels), top, dtype=large)
+        cells = np.multiply(np.maximum(rows, grid.flat[step:], out=rows).take(grid.voxels), top, dtype=columns.dtype)
         cells += columns
         if 8 * len(cells) < len(tallies):
             # With many levels and few voxels, most of the time would go into moving zeros.
             np.add.at(tallies, cells, counts.dtype.type(1))
         else:
             tallies[:] = np.bincount(cells, minlength=len(tallies))
+    counts = counts.reshape(-1, height * top)
     pairs, continuing = np.split(counts.reshape(-1, height, top)[:, 1:], [top], axis=1)
     continuing = continuing[:, : np.count_nonzero(continuing.max(axis=0).any(axis=1)) + 1].astype(np.intp)
     alike = continuing.sum(axis=1)
     counts[:, top : top * (top + 1) : top + 1] = alike
     # A run longer than j has exactly one voxel with j more to go.
-    longer = np.concatenate([(grid.counts - alike)[:, None], continuing], axis=1)
+    longer = np.concatenate([(np.tile(grid.counts, (len(steps), 1)) - alike)[:, None], continuing], axis=1)
     return pairs, (longer[:, :-1] - longer[:, 1:]).transpose(0, 2, 1)
 
 
@@ -98,35 +103,33 @@ def dependences(grid: GrayLevelGrid, distances: tuple[int, ...] = (1,), toleranc
             matches = grid.same(direction)[:-gap]
         alike[:-gap] += matches.view(np.uint8)
         alike[gap:] += matches.view(np.uint8)
-    return tally(grid.levels, alike.take(grid.voxels), (grid.top + 1, 2 * len(steps) + 1))[None, 1:]
+    return tally(grid, alike.take(grid.voxels), 2 * len(steps) + 1)
 
 
 def _box_sums(grid: GrayLevelGrid, flat: Array, radius: int) -> Array:
-    """Sum `flat` over the cube, or in 2D the square, that reaches `radius` from each voxel of the region."""
-    corner = 0
+    """Sum `flat` over the cube, or in 2D the square, that reaches `radius` from each place."""
     for axis in grid.axes if radius else ():
         step = grid.offset(tuple(int(axis == other) for other in range(3)))
-        size = len(flat) - 2 * radius * step
-        total = flat[:size] + flat[step : step + size]
-        for count in range(2, 2 * radius + 1):
-            total += flat[count * step : count * step + size]
-        flat, corner = total, corner + radius * step
-    return flat.take(grid.voxels - corner)
+        total = flat.copy()
+        for gap in range(step, radius * step + 1, step):
+            total[gap:] += flat[:-gap]
+            total[:-gap] += flat[gap:]
+        flat = total
+    return flat
 
 
 def tone_differences(grid: GrayLevelGrid, distances: tuple[int, ...] = (1,)) -> Array:
     """Sum, by level, the distance of voxels from their neighbors' mean. A voxel with no neighbor adds nothing."""
-    whole_numbers = np.int16 if (2 * max(distances) + 1) ** 3 * grid.top < 2**15 else np.int32
+    most = (2 * max(distances) + 1) ** 3
 
-    def neighbor_sums(flat: Array) -> Array:
-        flat = flat.astype(whole_numbers)
-        return np.add.reduce(
-            [_box_sums(grid, flat, radius) - _box_sums(grid, flat, radius - 1) for radius in distances],
-            dtype=whole_numbers,
-        )
+    def neighbor_sums(flat: Array, top: int) -> Array:
+        flat = flat.astype(np.min_scalar_type(most * top), copy=False)
+        shells = (_box_sums(grid, flat, radius) - _box_sums(grid, flat, radius - 1) for radius in distances)
+        return reduce(np.add, shells).take(grid.voxels)
 
     if (key := ("neighbors", distances)) not in grid.shared:
-        grid.shared[key] = neighbor_sums(grid.inside)
+        grid.shared[key] = neighbor_sums(grid.inside.view(np.uint8), 1)
     neighbors = grid.shared[key]
-    distance = np.abs(grid.levels.astype(whole_numbers) * neighbors - neighbor_sums(grid.flat))
-    return np.bincount(grid.levels, distance / np.maximum(neighbors, 1))[1:]
+    own = np.multiply(grid.levels.ravel(), neighbors, dtype=np.int32)
+    distance = np.abs(own - neighbor_sums(grid.flat, grid.top)) / np.maximum(neighbors, 1)
+    return np.bincount(grid.cells(), distance, grid.counts.size).reshape(grid.counts.shape)

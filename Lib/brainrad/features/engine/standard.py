@@ -1,8 +1,9 @@
 """PyRadiomics' classes of features on one region, under its names and in its order."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,57 +22,102 @@ from brainrad.features.engine.zones import zone_sizes
 
 Terms = TypeVar("Terms")
 _MAX_CELLS = 13 * (MAX_FILTERED_LEVELS + 1) ** 2
+# A batch of this many places and cells of its matrices stays in the processor's cache.
+_BATCH_CELLS = 500_000
+# The settings that the images of a batch share.
+_counting = attrgetter("axes", "distances", "symmetrical_glcm", "weighting_norm", "gldm_a")
 _NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
 
 
-class IntensityFeatures:
-    """Computes the first-order and texture features of one region, on any number of images."""
+class Measured(NamedTuple):
+    """The original or a filtered image: the name that starts its features' names, and its values in the region."""
 
-    def __init__(self, inside: Array, spacing: Floats, classes: Sequence[FeatureClass]) -> None:
-        self.inside, self.spacing = inside, spacing
-        self.classes = [chosen for chosen in classes if not chosen.name.startswith("shape")]
-        self._grids: dict[tuple[int, tuple[int, ...]], GrayLevelGrid] = {}
+    name: str
+    values: Array
+    settings: ImageType
 
-    def of(self, values: Array, image: ImageType, prefix: str) -> dict[str, float]:
-        """Measure one image, given its values in the region."""
-        matrices = _Matrices(values, self._grid(gray_levels(values, image), image), image, self)
-        features: dict[str, float] = {}
-        for chosen in self.classes:
-            names = chosen_names(chosen)
-            found = matrices.features(chosen.name, names)
-            features |= {f"{prefix}_{chosen.name}_{name}": float(found[name]) for name in names}
-        return features
 
-    def _grid(self, levels: Array, image: ImageType) -> GrayLevelGrid:
-        reach = max(image.distances)
-        if known := self._grids.get((reach, image.axes)):
-            return known.with_levels(levels)
-        grid = GrayLevelGrid(levels, self.inside, reach=reach, depth=reach, axes=image.axes)
-        return self._grids.setdefault((reach, image.axes), grid)
+def intensity_features(
+    inside: Array, spacing: Floats, classes: Sequence[FeatureClass], images: Iterable[Measured]
+) -> dict[str, float]:
+    """Compute the first-order and texture features of one region on each of the images."""
+    wanted = {chosen.name: chosen_names(chosen) for chosen in classes if not chosen.name.startswith("shape")}
+    features: dict[str, float] = {}
+    grids: dict[tuple[object, ...], GrayLevelGrid] = {}
+    for batch, levels in _batches(images, inside.size):
+        axes, reach = batch[0].settings.axes, max(batch[0].settings.distances)
+        if known := grids.get(key := (len(batch), axes, reach)):
+            grid = known.with_levels(levels)
+        else:
+            grid = grids[key] = GrayLevelGrid(levels, inside, reach=reach, depth=reach, axes=axes)
+        matrices = _Matrices(batch, grid, inside, spacing)
+        for image, *rows in zip(batch, *map(matrices.features, wanted, wanted.values()), strict=True):
+            for (class_name, names), row in zip(wanted.items(), rows, strict=True):
+                features |= {f"{image.name}_{class_name}_{name}": float(row[name]) for name in names}
+    return features
+
+
+def _batches(images: Iterable[Measured], box: int) -> Iterator[tuple[list[Measured], Array]]:
+    """Group the images that are counted together, and give their gray levels.
+
+    On a small region, calling NumPy takes longer than the counting does.
+    """
+    batch: list[Measured] = []
+    levels: list[Array] = []
+    top = 0
+    for image in images:
+        own = gray_levels(image.values, image.settings)
+        top = max(top, highest := int(own.max()))
+        is_full = (len(batch) + 1) * (box + 13 * top**2) > _BATCH_CELLS
+        if batch and (is_full or _counting(image.settings) != _counting(batch[0].settings)):
+            yield batch, np.array(levels)
+            batch, levels, top = [], [], highest
+        batch.append(image)
+        levels.append(own.astype(np.uint16))
+    if batch:
+        yield batch, np.array(levels)
 
 
 class _Matrices:
-    """The texture matrices of one image. Each is counted only if a feature needs it."""
+    """The texture matrices of a batch of images. Each is counted only if a feature needs it."""
 
-    def __init__(self, values: Array, grid: GrayLevelGrid, image: ImageType, region: IntensityFeatures) -> None:
-        self.values, self.grid, self.image, self.region = values, grid, image, region
-        self.steps = directions(axes=image.axes)
+    def __init__(self, batch: Sequence[Measured], grid: GrayLevelGrid, inside: Array, spacing: Floats) -> None:
+        self.batch, self.grid, self.inside, self.spacing = batch, grid, inside, spacing
+        self.image = batch[0].settings
+        self.steps = directions(axes=self.image.axes)
 
-    def features(self, class_name: str, names: Sequence[str]) -> Mapping[str, float]:
+    def features(self, class_name: str, names: Sequence[str]) -> list[dict[str, float]]:
+        """Return one class of features for each image."""
         grid, image = self.grid, self.image
         match class_name:
             case "firstorder":
-                voxel_volume = self.region.spacing.prod()
-                return first_order_features(self.values, grid.counts, voxel_volume, image.voxel_array_shift)
+                return [
+                    first_order_features(one.values, counts, self.spacing.prod(), one.settings.voxel_array_shift)
+                    for one, counts in zip(self.batch, grid.counts, strict=True)
+                ]
             case "glcm":
-                return _averaged(GLCM, names, self._glcm())
+                return self._averaged(GLCM, names, self._glcm())
             case "gldm":
-                return _averaged(GLDM, names, Sizes(dependences(grid, image.distances, image.gldm_a)))
+                return self._averaged(GLDM, names, Sizes(dependences(grid, image.distances, image.gldm_a)))
             case "glrlm":
-                return _averaged(GLRLM, names, self._glrlm())
+                return self._averaged(GLRLM, names, self._glrlm())
             case "glszm":
-                return _averaged(GLSZM, names, Sizes(*zone_sizes(grid)))
-        return ngtdm_features(grid.counts, tone_differences(grid, image.distances))
+                return self._averaged(GLSZM, names, Sizes(*zone_sizes(grid)))
+        return list(map(ngtdm_features, grid.counts, tone_differences(grid, image.distances)))
+
+    def _averaged(
+        self, formulas: Mapping[str, Callable[[Terms], Floats]], names: Sequence[str], terms: Terms
+    ) -> list[dict[str, float]]:
+        """Average each formula over the directions."""
+        values = np.array([formulas[name](terms) for name in names]).reshape(len(names), -1, len(self.batch))
+        return [dict(zip(names, row, strict=True)) for row in values.mean(axis=1).T.tolist()]
+
+    def _combined(self, matrices: Array, kept: Array, weights: Floats | None) -> Array:
+        """Keep some directions' matrices or, given their weights, add them up."""
+        if weights is None and kept.all():
+            return matrices
+        chosen = matrices.reshape(len(kept), -1, *matrices.shape[1:])[kept]
+        return np.concatenate(chosen) if weights is None else np.einsum("d,d...", weights[kept], chosen)
 
     @cached_property
     def _pairs_and_runs(self) -> tuple[Array, Array]:
@@ -90,25 +136,21 @@ class _Matrices:
         if not paired.any():
             apart = "touch" if steps == self.steps else "are as far apart as the parameter file's distances"
             raise MaskError(f"No two voxels of the region {apart}, so it has no texture.")
-        if image.weighting_norm:
-            pairs = np.einsum("d,dij->ij", np.exp(-(self._lengths(steps) ** 2)), pairs)[None]
-            if not pairs.any():
-                raise MaskError("The voxels are so far apart that weightingNorm gives every pair a weight of 0.")
-        elif not paired.all():
-            pairs = pairs[paired]
-        return Glcm(pairs, symmetric=image.symmetrical_glcm, lone_level=np.count_nonzero(grid.counts) == 1)
+        weights = np.exp(-(self._lengths(steps) ** 2)) if image.weighting_norm else None
+        pairs = self._combined(pairs, paired, weights)
+        if weights is not None and not pairs.any():
+            raise MaskError("The voxels are so far apart that weightingNorm gives every pair a weight of 0.")
+        return Glcm(pairs, np.tile(grid.counts, (len(pairs) // grid.images, 1)), symmetric=image.symmetrical_glcm)
 
     def _glrlm(self) -> Sizes:
         if "lined" not in self.grid.shared:
             pairs = zip(self.steps, self._paired(self.steps), strict=True)
-            self.grid.shared["lined"] = [bool(paired or _share_a_line(self.region.inside, d)) for d, paired in pairs]
+            self.grid.shared["lined"] = np.array([paired or _share_a_line(self.inside, d) for d, paired in pairs])
         lined = self.grid.shared["lined"]
-        if not any(lined):
+        if not lined.any():
             raise MaskError("No two voxels of the region lie on one line, so it has no texture.")
-        runs = self._pairs_and_runs[1][lined]
-        if self.image.weighting_norm:
-            runs = np.einsum("d,dij->ij", self._lengths(self.steps)[lined], runs)[None]
-        return Sizes(runs)
+        weights = self._lengths(self.steps) if self.image.weighting_norm else None
+        return Sizes(self._combined(self._pairs_and_runs[1], lined, weights))
 
     def _paired(self, steps: tuple[Direction, ...]) -> Array:
         """Tell in which directions the region has any two neighbors."""
@@ -122,15 +164,7 @@ class _Matrices:
         """Measure each step in mm, by the weighting's norm."""
         if self.image.weighting_norm not in _NORM_ORDERS:
             return np.ones(len(steps))
-        return np.linalg.norm(steps * self.region.spacing, _NORM_ORDERS[self.image.weighting_norm], axis=1)
-
-
-def _averaged(
-    formulas: Mapping[str, Callable[[Terms], Floats]], names: Sequence[str], terms: Terms
-) -> dict[str, float]:
-    """Average each formula over the directions."""
-    values = np.array([formulas[name](terms) for name in names])
-    return dict(zip(names, (values.sum(axis=1) / values.shape[1]).tolist(), strict=True))
+        return np.linalg.norm(steps * self.spacing, _NORM_ORDERS[self.image.weighting_norm], axis=1)
 
 
 def _share_a_line(inside: Array, direction: Direction) -> bool:

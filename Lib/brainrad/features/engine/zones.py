@@ -80,5 +80,4 @@ def zone_sizes(grid: GrayLevelGrid) -> tuple[Array, Array]:
     sizes = np.flatnonzero(np.bincount(found) > 0)
     column_of = np.empty(sizes[-1] + 1, np.intp)
     column_of[sizes] = np.arange(len(sizes))
-    columns = column_of.take(found)
-    return tally(grid.levels[firsts[roots]], columns, (grid.top + 1, len(sizes)))[None, 1:], sizes
+    return tally(grid, column_of.take(found), len(sizes), firsts.take(roots)), sizes
