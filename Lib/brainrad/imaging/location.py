@@ -23,7 +23,6 @@ _ORDER = ("T1CE", "T1", "FLAIR", "T2", "DWI", "ADC")
 _MIN_SHARE, _ERROR_MM = 0.25, 5.0
 # A lesion is in the midline where each side holds this share of it.
 _MIDLINE = 0.2
-_MAX_POINTS = 5000
 
 # Measuring a case again, as for other outlines, does not fit its scans again.
 _fits: WeakKeyDictionary[Scan, Floats | None] = WeakKeyDictionary()
@@ -52,10 +51,10 @@ def fit_head(case: Case, volumes: Mapping[str, Volume], drawn_on: object = None)
     return None
 
 
-def points_of(region: Patch, grid: Volume) -> Floats:
-    """Return the centers of a region's voxels, or of a few thousand that are spread through it."""
+def points_of(region: Patch, grid: Volume, most: int = 5000) -> Floats:
+    """Return the centers of a region's voxels, or of `most` that are spread through it."""
     indices = np.argwhere(region.inside)
-    return moved(indices[:: len(indices) // _MAX_POINTS + 1] + region.start, grid.affine)
+    return moved(indices[:: len(indices) // most + 1] + region.start, grid.affine)
 
 
 def compartments_at(points: Floats) -> Array:

@@ -1,8 +1,10 @@
-"""Place the parenchyma by one rule: the most uniform and typical disk of deep cerebellum that is clear of the tumor."""
+"""Place the parenchyma by one rule: the most typical, uniform disk of deep cerebellum that is clear of the tumor."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from brainrad.core.arrays import Array, Floats
+from brainrad.core.arrays import Floats
 from brainrad.core.case import EDEMA, PARENCHYMA, Region
 from brainrad.core.errors import MaskError
 from brainrad.imaging.head import find_head, typical_intensity
@@ -18,11 +20,15 @@ _RADIUS_MM, _HALF_HEIGHT_MM = 5.0, 2.5
 _DEEP, _REACH, _STEP_MM = np.array([23.0, 55.0, -31.0]), np.array([15, 18, 8]), 2.5
 # The disk stays this far from the tumor, and at a cost within the larger distance, where edema is likeliest.
 _CLEAR_MM, _WIDE_BERTH_MM = 5.0, 15.0
-# What a millimeter from the deep white matter, or into that berth, costs. A relative SD of 1% costs 0.01.
-_PER_MM_AWAY, _PER_MM_NEAR = 0.003, 0.004
+# A disk costs as much as its mean differs from that of all the disks, as a share, and this for each millimeter that it
+# lies from the deep white matter, or within that berth.
+_PER_MM_AWAY, _PER_MM_NEAR = 0.0007, 0.0014
+# Its SD counts for little, since the most even disks are the darkest on T2: the peduncle and the dentate nucleus.
+_PER_SD = 1 / 6
 # On these sequences a disk is edema or a cyst where it is this much brighter than most of the brain, or than the
 # darkest tenth of the disks.
 _FLUID_IS_BRIGHT, _OVER_BRAIN, _OVER_DISKS = ("T2", "FLAIR", "ADC"), 1.5, 1.3
+_JUDGED_VOXELS = 500
 
 
 def find_parenchyma(placement: Placement) -> Region:
@@ -33,27 +39,23 @@ def find_parenchyma(placement: Placement) -> Region:
     grid = placement.volumes[fit.sequence]
     offsets = np.stack(np.meshgrid(*[np.arange(-8, 9) * _STEP_MM] * 3), axis=-1).reshape(-1, 3)
     offsets = offsets[((offsets / _REACH) ** 2).sum(axis=1) <= 1]
-    centers = moved(np.r_[_DEEP + offsets, (_DEEP + offsets) * (-1, 1, 1)], fit.matrix)
+    wanted = moved(np.r_[_DEEP + offsets, (_DEEP + offsets) * (-1, 1, 1)], fit.matrix)
+    # Each disk is centered on a voxel, so the voxels that are judged are those that will be measured.
+    indices = np.rint(moved(wanted, np.linalg.inv(grid.affine))).astype(int)
+    centers, disk = moved(indices, grid.affine), _disk(grid, placement.volumes.values())
     gaps = _distances(centers, _diseased(placement, fit)) - _RADIUS_MM
     costs = _PER_MM_AWAY * np.tile(np.linalg.norm(offsets, axis=1), 2)
     costs += _PER_MM_NEAR * np.maximum(_WIDE_BERTH_MM - gaps, 0)
-    # The disk lies in the plane of the slices, and is thick enough to meet a slice of every sequence.
-    axes = grid.affine[:3, :3] / np.linalg.norm(grid.affine[:3, :3], axis=0)
-    across = int(np.argmax(grid.spacing.round(1)))
-    half_height = max(_HALF_HEIGHT_MM, *(0.51 * volume.spacing.max() for volume in placement.volumes.values()))
     clear = gaps >= _CLEAR_MM
-    centers, costs = centers[clear], costs[clear]
-    if len(centers):
-        steps = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 3), axis=-1).reshape(-1, 3)
-        steps *= np.where(np.arange(3) == across, half_height, _RADIUS_MM)
-        points = centers[:, None] + steps[_in_disk(steps, across, half_height)] @ axes.T
-        costs += np.mean([_costs(placement, fit, sequence, points) for sequence in placement.volumes], axis=0)
+    points = centers[clear, None] + points_of(disk, grid, _JUDGED_VOXELS) - grid.affine[:3, 3]
+    costs[clear] += np.mean([_costs(placement, fit, sequence, points) for sequence in placement.volumes], axis=0)
+    costs[~clear] = np.inf
     if not np.isfinite(costs).any():
         raise _must_be_drawn("no part of the deep cerebellum is clear of tumor, edema and fluid on every sequence")
-    center = centers[costs.round(6).argmin()]
-    side = "left" if moved(center, np.linalg.inv(fit.matrix))[0] > 0 else "right"
+    best = costs.round(6).argmin()
+    side = "left" if best < len(offsets) else "right"
     placement.remarks.notes.append(f"The parenchyma was placed in the {side} cerebellum. Check its outline.")
-    disk = _disk(grid, center, across, half_height)
+    disk = Patch(disk.inside, disk.start + indices[best]).clipped(grid.array.shape)
     return Region(found_mask(disk, grid, reference=fit.sequence, how=PLACED))
 
 
@@ -76,18 +78,14 @@ def _distances(centers: Floats, points: Floats) -> Floats:
     return np.sqrt(np.maximum(squares.min(axis=1) + (centers**2).sum(axis=1), 0))
 
 
-def _in_disk(offsets: Floats, across: int, half_height: float) -> Array:
-    """Tell which offsets from the center, in mm along a grid's axes, lie in the disk."""
-    in_plane = np.linalg.norm(np.delete(offsets, across, axis=-1), axis=-1)
-    return (in_plane <= _RADIUS_MM + 1e-6) & (np.abs(offsets[..., across]) <= half_height + 1e-6)
-
-
-def _disk(grid: Volume, center: Floats, across: int, half_height: float) -> Patch:
-    index = moved(center, np.linalg.inv(grid.affine))
-    reach = np.ceil(max(_RADIUS_MM, half_height) / grid.spacing).astype(int) + 1
-    start = np.rint(index).astype(int) - reach
-    offsets = (np.moveaxis(np.indices(2 * reach + 1), 0, -1) + start - index) * grid.spacing
-    return Patch(_in_disk(offsets, across, half_height), start).clipped(grid.array.shape)
+def _disk(grid: Volume, scans: Iterable[Volume]) -> Patch:
+    """Return a disk around the grid's first voxel, in the plane of its slices and as thick as those of any scan."""
+    half_height = max(_HALF_HEIGHT_MM, *(0.51 * scan.spacing.max() for scan in scans))
+    reach = np.ceil(max(_RADIUS_MM, half_height) / grid.spacing).astype(int)
+    mm = (np.moveaxis(np.indices(2 * reach + 1), 0, -1) - reach) * grid.spacing
+    across = int(np.argmax(grid.spacing.round(1)))
+    in_plane = np.linalg.norm(np.delete(mm, across, axis=-1), axis=-1)
+    return Patch((in_plane <= _RADIUS_MM + 1e-3) & (np.abs(mm[..., across]) <= half_height + 1e-3), -reach).tight()
 
 
 def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) -> Floats:
@@ -113,6 +111,6 @@ def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) ->
     if sequence in _FLUID_IS_BRIGHT:
         sound &= means < min(_OVER_BRAIN * brain, _OVER_DISKS * np.percentile(means, 10))
     if sound.any():
-        typical = np.median(means[sound])
-        costs[usable] = np.where(sound, (sds + 3 * np.abs(means - typical)) / typical, np.inf)
+        typical = means[sound].mean()
+        costs[usable] = np.where(sound, (_PER_SD * sds + np.abs(means - typical)) / typical, np.inf)
     return costs
