@@ -3,7 +3,7 @@
 from functools import partial
 
 from Benchmarks.timing import Row, best_of
-from brainrad.imaging import registration
+from brainrad.imaging import overview
 from brainrad.imaging.masks import read_segmentation
 from brainrad.imaging.read import read_scan
 from Testing.imaging.motion import find_motion
@@ -17,7 +17,7 @@ CASES = (
 
 
 def _first_time(reference, moving, mask):
-    registration._remembered.clear()
+    overview._results.clear()
     find_motion(reference, moving, mask, name="FLAIR")
 
 

@@ -92,6 +92,7 @@ def _reference(names: Iterable[str], means: Floats, sds: Floats, covariance: Flo
         logged=np.ones(count, dtype=bool),
         means=means,
         sds=pooled,
+        class_sds=sds,
         ranges=(InputRange(columns=np.arange(count), noise=noise, loadings=loadings, limit=LIMITS[count - 1] / count),),
         densities=tuple(map(_lognormal, names, means.T[..., None], sds.T[..., None])),
     )

@@ -3,6 +3,7 @@
 The fourth ventricles below are model-labelled from pictures of each scan, without the template.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -39,6 +40,11 @@ SITES = {
     "pons": ((2, -17, 0), (7, 16)),
 }
 DEEP_CEREBELLUM = ((-2, 8, -22), (-2, 8, 22))
+NORMAL_SITES = {
+    "pons": [(2, -17, 0)],
+    "deep cerebellum": DEEP_CEREBELLUM,
+    "cortex and vermis": [(0, 24, 0), (-8, 26, -30), (-8, 26, 30)],
+}
 # Fluid, as a multiple of the cerebellum.
 FLUID = {"T1": 0.3, "T2": 2.6, "FLAIR": 0.2, "T1CE": 0.3, "DWI": 0.2, "ADC": 4.0}
 
@@ -86,6 +92,14 @@ def aligned_head(data, name):
 def deep_cerebellum(mm):
     """Two patches in the deep white matter, by their place beside the fourth ventricle."""
     return np.logical_or(*(ellipsoid(mm, center, (5, 5, 5)) for center in DEEP_CEREBELLUM))
+
+
+def with_normal_ball(data, name, case, center):
+    """A real head's case, with a ball of normal tissue outlined as its tumor."""
+    _, grid, mm = aligned_head(data, name)
+    ball = Mask(Volume(ellipsoid(mm, center, (8, 8, 8)), grid.affine).image(), "ball")
+    options = replace(case.options, drawn_on=FOURTH_VENTRICLES[name][0])
+    return replace(case, regions={"tumor": Region(ball)}, options=options)
 
 
 def child(data, name, site, rng, sequences=None):

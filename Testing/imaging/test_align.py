@@ -6,7 +6,7 @@ import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from brainrad.core.errors import AlignmentError
-from brainrad.imaging import align, registration
+from brainrad.imaging import align, overview, registration
 from brainrad.imaging.align import Motion
 from brainrad.imaging.stillness import StillnessTest
 from brainrad.samples.patients import phantom_patient
@@ -76,7 +76,7 @@ def test_the_result_repeats_exactly_in_any_unit(phantom):
     image = moved(phantom["T2"], random_motion(np.random.default_rng(7), phantom["T2"]))
     found = []
     for factor in (1, 1e-3):
-        registration._remembered.clear()
+        overview._results.clear()
         scaled = sitk.Cast(image, sitk.sitkFloat64) * factor
         found.append(find_motion(phantom["T1CE"], scaled, phantom["mask"], name="T2").transform.GetParameters())
     assert found[0] == found[1]
@@ -85,7 +85,7 @@ def test_the_result_repeats_exactly_in_any_unit(phantom):
 def test_a_pair_is_registered_once(phantom, monkeypatch):
     image = moved(phantom["T1"], sitk.TranslationTransform(3, (5.0, 0.0, 0.0)))
     first = find_motion(phantom["T1CE"], image, phantom["mask"], name="T1")
-    monkeypatch.delattr(registration, "_register")
+    monkeypatch.delattr(registration, "_Pair")
     assert find_motion(phantom["T1CE"], sitk.Image(image), phantom["mask"], name="T1").mm == first.mm
 
 

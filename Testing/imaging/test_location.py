@@ -73,6 +73,12 @@ def test_the_same_voxels_give_the_same_fit_in_any_storage_order(small_head):
     assert first == pytest.approx(second, rel=1e-9)
 
 
+def test_a_scan_that_is_read_again_is_not_fitted_again(small_head, monkeypatch):
+    first = measure(with_ball(small_head, (0, 50, -32)), RECIPE).features
+    monkeypatch.delattr(fit, "_optimize")
+    assert measure(with_ball(scan_of(HEAD.gray.array), (0, 50, -32)), RECIPE).features == first
+
+
 @pytest.mark.parametrize("kind", ["cropped", "test object"])
 def test_where_the_template_does_not_fit_location_is_not_checked(small_head, kind):
     ellipsoid = 100.0 * (np.linalg.norm((POINTS - (0, 18, 10)) / (70, 85, 70), axis=-1) < 1)

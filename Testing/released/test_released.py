@@ -56,9 +56,11 @@ def test_a_copy_of_the_shipped_model_gives_the_same_for_every_set_of_sequences()
     model, results = brainrad.load_model(HERE / "shipped.brainrad"), json.loads(contents("shipped.json"))
     assert len(results) == 3 * 63
     for wanted in results:
-        prediction = predict_values(model, wanted["features"])
+        # That release had no check for normal brain, which some of the rows with T1 and T2 swapped look like.
+        prediction = predict_values(model, wanted["features"], accept=["normal"])
         assert_same_result(prediction, wanted)
-        assert len(prediction.warnings) == len(wanted["warnings"]) or prediction.outliers
+        others = [warning for warning in prediction.warnings if "the mask lies on the tumor" not in warning]
+        assert len(others) == len(wanted["warnings"]) or prediction.outliers
 
 
 @pytest.mark.parametrize("study", STUDIES)

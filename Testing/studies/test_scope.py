@@ -1,4 +1,6 @@
+import json
 import warnings
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +12,16 @@ from brainrad.charts.patient import contribution_bars, feature_table, probabilit
 from brainrad.cli.predict_output import patient_text
 from brainrad.core.errors import InputError
 from brainrad.core.measurement import Measurement
+from brainrad.models.normal_tissue import MAYBE_NORMAL, NORMAL_BRAIN, NormalCheck
 from brainrad.models.prior import with_prior
 from brainrad.models.published import PERCENTILES, PublishedScore
 from brainrad.models.scope import Scope
 from brainrad.report.patient import patient_page
-from brainrad.samples.ratios import draw_ratios, statistics
+from brainrad.samples.ratios import draw_ratios
 from brainrad.studies.patient import predict_measured, predict_values
 from brainrad.training.scope import with_scope
 from Testing.models.estimators import cohort, estimator, fit_model
+from Testing.released.stored import HERE
 
 SHIPPED = brainrad.load_model("posterior-fossa")
 TYPICAL = {"T2_Ratio": 1.45, "T1CE_Ratio": 1.2, "ADC_Ratio": 1.2}
@@ -69,14 +73,61 @@ def test_a_table_and_a_frame_are_judged_as_images_are():
         assert np.isnan(SHIPPED.predict_proba(frame)[:, 0]).tolist() == [False, True, True, True]
 
 
-def test_normal_tissue_gets_no_diagnosis_and_that_costs_few_patients():
-    names, known, rng = SHIPPED.pipeline.names, statistics(), np.random.default_rng(0)
-    assert "normal" in checks(predict_values(SHIPPED, dict.fromkeys(names, 1.02)))
+def test_what_was_accepted_when_a_row_was_measured_holds_in_a_table_and_a_frame(tmp_path):
+    frame = pd.DataFrame([TYPICAL, TYPICAL, TYPICAL, dict.fromkeys(TYPICAL, 1.0)]).assign(
+        patient=list("abcd"), age=[40, 40, 40, 5], diagnostics_accepted=["fluid, age", "location", None, "normal"]
+    )
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    assert list(map(checks, brainrad.predict_table(SHIPPED, tmp_path / "table.csv"))) == [[], ["age"], ["age"], []]
+    with pytest.warns(UserWarning, match="(?i)row") as said:
+        assert np.isnan(SHIPPED.predict_proba(frame)[:, 0]).tolist() == [False, True, True, False]
+    assert str(said[0].message).startswith("Row 0: The age check was overruled.")
+
+
+def of_four(*ratios):
+    return predict_values(SHIPPED, dict(zip(SHIPPED.pipeline.names, ratios, strict=False)))
+
+
+def test_normal_tissue_gets_no_diagnosis_and_what_may_be_either_gets_a_warning():
+    assert "normal" in checks(predict_values(SHIPPED, dict.fromkeys(SHIPPED.pipeline.names, 1.02)))
+    assert checks(predict_values(SHIPPED, {"T2_Ratio": 1.0})) == ["normal"]
     assert checks(predict_values(SHIPPED, {"T1CE_Ratio": 1.0})) == []
-    rows = np.array([draw_ratios(rng, label) for label in np.repeat(known["classes"], 10 * np.array(known["n"]))])
-    for given in ([1], [1, 5], [0, 1, 2, 3], range(6)):
-        lacking = np.where(np.isin(range(6), given), 1, np.nan)
-        assert np.mean([SHIPPED.looks_normal(row * lacking) for row in rows]) <= 0.02
+    cortex, either = of_four(0.96, 1.35, 1.0, 0.88), of_four(0.86, 1.38, 1.15, 0.91)
+    assert "normal" in checks(cortex)
+    assert either.call
+    assert either.warnings == (MAYBE_NORMAL,)
+    assert "T1 and T2" in of_four(1.3, 0.8, 1.14, 1.2).warnings[0]
+    assert not of_four(*np.exp(SHIPPED.reference.means[0])).warnings
+
+
+def test_the_check_for_normal_brain_costs_few_patients_with_any_sequences():
+    rng, labels = np.random.default_rng(0), np.repeat(list(SHIPPED.classes), 300 * np.array(SHIPPED.counts))
+    patients = np.log([draw_ratios(rng, label) for label in labels])
+    for given in ([1], [1, 5], [0, 1, 5], [0, 1, 2, 3], [0, 1, 2, 3, 4, 5]):
+        check = NormalCheck.of(SHIPPED.reference, SHIPPED.counts, given, NORMAL_BRAIN.of(given))
+        assert 0.01 < check.catches(patients[:, given]).mean() <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("classes", "found"),
+    [(["BG", "EP", "MB", "PA"], ["location"]), (["MB", "EP", "PA", "DNET"], []), (["a", "b", "c", "d"], [])],
+)
+def test_a_model_of_format_1_gains_the_check_of_location_only_with_the_papers_classes(classes, found, tmp_path):
+    released = HERE / "posterior-fossa" / "model.brainrad"
+    with zipfile.ZipFile(released) as old, zipfile.ZipFile(tmp_path / "own.brainrad", "w") as own:
+        index = json.loads(old.read("model.json"))
+        index["model"]["classes"] = dict(zip(classes, classes, strict=True))
+        for name in old.namelist():
+            own.writestr(name, json.dumps(index) if name == "model.json" else old.read(name))
+    model = brainrad.load_model(tmp_path / "own.brainrad")
+    values = dict(zip(model.pipeline.names, model.reference.typical([0]), strict=True))
+    above = {"location": "supratentorial", "location_possible": "supratentorial", "age_years": 50.0}
+    prediction = predict_values(model, values, diagnostics=above)
+    assert checks(prediction) == found
+    if not found:
+        before = predict_values(brainrad.load_model(released), values)
+        assert list(prediction.probabilities.values()) == list(before.probabilities.values())
+        assert prediction.warnings == before.warnings
 
 
 def test_no_more_certainty_is_shown_than_validation_supports():

@@ -23,10 +23,14 @@ CHECKS = {
 }
 
 
+def overruled_warning(check: str, found: object) -> str:
+    return f"The {check} check was overruled. It found: {found}"
+
+
 def overrule(check: str, error: BrainradError, accept: Collection[str]) -> str:
     """Return the warning that records that the user overruled a failed check, or else raise `error`."""
     if check in accept:
-        return f"The {check} check was overruled. It found: {error}"
+        return overruled_warning(check, error)
     refusal = type(error)(f"{error} If you have looked and all is right, set `accept` to {check}.")
     refusal.check = check
     raise refusal

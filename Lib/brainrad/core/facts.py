@@ -3,6 +3,9 @@
 These are names in `Measurement.diagnostics`, which a table keeps as diagnostics_* columns.
 """
 
+# What a table puts before each of these names.
+DIAGNOSTICS = "diagnostics_"
+
 BRAINSTEM, CEREBELLUM, SUPRATENTORIAL = "brainstem", "cerebellum", "supratentorial"
 # Each compartment of the head, and how a sentence says that a lesion is there.
 COMPARTMENTS = {

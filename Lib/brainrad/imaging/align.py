@@ -11,10 +11,10 @@ from brainrad.core.case import Mask
 from brainrad.core.checks import overrule
 from brainrad.core.errors import AlignmentError, InputError
 from brainrad.core.text import listed
-from brainrad.imaging.overview import overview
+from brainrad.imaging.overview import overview, remembered, rounded_image
 from brainrad.imaging.registration import CLEAR_GAIN, Registration, register, spread_points
 from brainrad.imaging.stillness import StillnessTest
-from brainrad.imaging.volume import Volume, round_header_values, share_grid
+from brainrad.imaging.volume import Volume, share_grid
 
 _USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 # The mask moves where it is displaced by this many mm and the match improves by this share.
@@ -100,7 +100,7 @@ class Aligner:
         if (back := self._motions.get(pair[::-1])) and back.transform is None:
             return back
         if pair not in self._motions:
-            self._motions[pair] = self._find(*pair, spread_points(_rounded_image(region), 1))
+            self._motions[pair] = self._find(*pair, spread_points(rounded_image(region), 1))
         return self._motions[pair]
 
     def check_anatomy(self, sequence: str, region: Volume) -> tuple[str, ...]:
@@ -110,7 +110,7 @@ class Aligner:
             return ()
         pair = acquisitions[0], acquisitions[max(acquisitions.index(self._acquisition(sequence)), 1)]
         # This motion is not kept, since it is judged at another place than that of a mask which must follow it.
-        return (self._motions.get(pair) or self._find(*pair, spread_points(_rounded_image(region), 1))).warnings
+        return (self._motions.get(pair) or self._find(*pair, spread_points(rounded_image(region), 1))).warnings
 
     def registration(self, reference: str, sequence: str, points: Floats) -> Registration:
         """Register two sequences, unless it is plain that `points` lie at the same place in both."""
@@ -138,8 +138,8 @@ class Aligner:
 
     def _register(self, reference: str, sequence: str) -> Registration:
         for name in {reference, sequence} - self._overviews.keys():
-            self._overviews[name] = overview_of(self.volumes[name])
-        return register(self._overviews[reference], self._overviews[sequence])
+            self._overviews[name] = overview(self.volumes[name])
+        return remembered(register, self._overviews[reference], self._overviews[sequence])
 
     def _find(self, reference: str, sequence: str, points: Floats) -> Motion:
         match, warnings = self.registration(reference, sequence, points), []
@@ -152,17 +152,3 @@ class Aligner:
         moved = typical >= _NEAR_MM and match.gain >= needed
         mm = float(np.linalg.norm(shifts.mean(axis=0)))
         return Motion(match.pose.GetInverse() if moved else None, mm, tuple(warnings))
-
-
-def overview_of(volume: Volume) -> sitk.Image:
-    """Return a volume's overview, which is the same from a node as from a file."""
-    return overview(_rounded_image(volume))
-
-
-def _rounded_image(volume: Volume) -> sitk.Image:
-    """Round the header, so that the optimizer takes the same path from a node as from a file."""
-    image = volume.image()
-    image.SetSpacing(volume.spacing[::-1].tolist())
-    image.SetOrigin(round_header_values(np.array(image.GetOrigin()), 2).tolist())
-    image.SetDirection(round_header_values(np.array(image.GetDirection()), 4).tolist())
-    return image

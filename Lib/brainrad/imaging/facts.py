@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from brainrad.core import facts
 from brainrad.core.case import TUMOR, Case
 from brainrad.core.feature_names import LOCATION_FEATURES
-from brainrad.imaging.location import NOT_CHECKED, fit_head, locate
+from brainrad.imaging.location import fit_head, locate
 from brainrad.imaging.place import Remarks, SequenceROIs
 from brainrad.imaging.skull import shows_skull
 from brainrad.imaging.tags import field_strength, patient_age
@@ -52,5 +52,7 @@ def record_location(case: Case, placed: Sequence[SequenceROIs], remarks: Remarks
         if case.synthetic:
             remarks.notes.append("The lesion's location was not checked, since this is a phantom.")
         else:
-            remarks.warnings.append(NOT_CHECKED)
+            remarks.warnings.append(
+                "The lesion's location was not checked, since the head template does not fit these scans."
+            )
     return dict.fromkeys(LOCATION_FEATURES, math.nan)

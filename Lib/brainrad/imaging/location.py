@@ -10,13 +10,12 @@ from brainrad.core import facts
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.case import Case, Scan
 from brainrad.core.feature_names import LOCATION_FEATURES
-from brainrad.imaging.align import overview_of
 from brainrad.imaging.head import find_head
+from brainrad.imaging.overview import overview, remembered
 from brainrad.imaging.skull import shows_skull
 from brainrad.imaging.template.fit import fit_template, moved, template
 from brainrad.imaging.volume import Patch, Volume
 
-NOT_CHECKED = "The lesion's location was not checked, since the head template does not fit these scans."
 # Diffusion scans are distorted, so they come last.
 _ORDER = ("T1CE", "T1", "FLAIR", "T2", "DWI", "ADC")
 # A lesion may be in a compartment where this share of it lies within the fit's error of that compartment.
@@ -24,7 +23,7 @@ _MIN_SHARE, _ERROR_MM = 0.25, 5.0
 # A lesion is in the midline where each side holds this share of it.
 _MIDLINE = 0.2
 
-# Measuring a case again, as for other outlines, does not fit its scans again.
+# A measurement asks for the fit several times. This spares even the overview by which a fit is remembered.
 _fits: WeakKeyDictionary[Scan, Floats | None] = WeakKeyDictionary()
 
 
@@ -45,7 +44,7 @@ def fit_head(case: Case, volumes: Mapping[str, Volume], drawn_on: object = None)
         scan, volume = case.scans[sequence], volumes[sequence]
         if scan not in _fits:
             skull = shows_skull(volume, find_head(volume))
-            _fits[scan] = fit_template(overview_of(volume), skull=bool(skull))
+            _fits[scan] = remembered(fit_template, overview(volume), skull=bool(skull))
         if (matrix := _fits[scan]) is not None:
             return HeadFit(sequence, matrix)
     return None
@@ -57,7 +56,7 @@ def points_of(region: Patch, grid: Volume, most: int = 5000) -> Floats:
     return moved(indices[:: len(indices) // most + 1] + region.start, grid.affine)
 
 
-def compartments_at(points: Floats) -> Array:
+def _compartments_at(points: Floats) -> Array:
     """Number the compartment at each of the template's points. Those beyond its edge take the nearest voxel's."""
     head = template()
     indices = np.rint(moved(points, np.linalg.inv(head.gray.affine))).astype(int)
@@ -98,7 +97,7 @@ def locate(fit: HeadFit, lesion: Patch, grid: Volume) -> Location | None:
     """Locate a lesion on the fitted sequence. Give None for one that lies outside the skull."""
     points = moved(points_of(lesion, grid), np.linalg.inv(fit.matrix))
     steps = _ERROR_MM * np.r_[np.zeros((1, 3)), np.eye(3), -np.eye(3)]
-    around = compartments_at(points[:, None] + steps)
+    around = _compartments_at(points[:, None] + steps)
     numbers = dict(enumerate(facts.COMPARTMENTS, 1))
     inside = np.count_nonzero(around[:, 0])
     if inside < _MIN_SHARE * len(points):

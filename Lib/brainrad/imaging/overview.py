@@ -3,12 +3,17 @@
 Any two heads can be laid on each other, so the comparison looks inside: do the edges run the same way in both?
 """
 
-from collections.abc import Iterable
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 import SimpleITK as sitk
 
 from brainrad.core.arrays import Array, Floats
+from brainrad.imaging.volume import Volume, round_header_values
 
 _VOXEL_MM = 2.0
 _MIN_VOXELS = 24
@@ -24,6 +29,36 @@ _CHANCE_SHIFT_MM = 8.0
 _OUTLINE_MM = 4.0
 _MIN_POINTS = 50
 _PLAIN = 1.3
+
+_Result = TypeVar("_Result")
+_REMEMBERED = 64
+_results: OrderedDict[tuple[object, ...], Any] = OrderedDict()
+_lock = threading.Lock()
+
+
+def remembered(compute: Callable[..., _Result], *overviews: sitk.Image, **options: bool) -> _Result:
+    """Call `compute`, unless it was lately called with the same options on overviews with the same contents."""
+    digest = hashlib.sha256()
+    for image in overviews:
+        digest.update(np.r_[image.GetSize(), image.GetSpacing(), image.GetOrigin(), image.GetDirection()].tobytes())
+        digest.update(sitk.GetArrayViewFromImage(image).tobytes())
+    key = (compute, digest.digest(), *options.items())
+    with _lock:
+        if key not in _results:
+            _results[key] = compute(*overviews, **options)
+        if len(_results) > _REMEMBERED:
+            _results.popitem(last=False)
+        result: _Result = _results[key]
+        return result
+
+
+def rounded_image(volume: Volume) -> sitk.Image:
+    """Round the header, so that the optimizer takes the same path from a node as from a file."""
+    image = volume.image()
+    image.SetSpacing(volume.spacing[::-1].tolist())
+    image.SetOrigin(round_header_values(np.array(image.GetOrigin()), 2).tolist())
+    image.SetDirection(round_header_values(np.array(image.GetDirection()), 4).tolist())
+    return image
 
 
 def _block_sums(voxels: Array, factors: Array) -> Array:
@@ -51,11 +86,13 @@ def _gray(voxels: Array) -> Array:
     return np.clip(scaled + 0.5, 0, 255).astype(np.uint8)
 
 
-def overview(image: sitk.Image) -> sitk.Image:
+def overview(volume: Volume) -> sitk.Image:
     """Reduce the head and a margin of air to uint8 voxels of about 2 mm, in the scan's own physical space."""
-    spacing, size = np.array(image.GetSpacing()).round(4), np.array(image.GetSize())
+    # One voxel carries the header, which spares a copy of the scan.
+    image = rounded_image(volume.cropped((slice(0, 1),) * 3))
+    spacing, size = np.array(image.GetSpacing()).round(4), np.array(volume.array.shape[::-1])
     factors = np.maximum(np.minimum(np.floor(_VOXEL_MM / spacing + 0.4), size // _MIN_VOXELS), 1).astype(int)
-    small = sitk.GetImageFromArray(_gray(_block_sums(sitk.GetArrayViewFromImage(image), factors[::-1])))
+    small = sitk.GetImageFromArray(_gray(_block_sums(volume.array, factors[::-1])))
     small.SetSpacing((spacing * factors).tolist())
     corner = np.array(image.TransformContinuousIndexToPhysicalPoint(((factors - 1) / 2).tolist()))
     # Rounded, so that a file and the node loaded from it give the very same overview.

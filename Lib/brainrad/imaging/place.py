@@ -10,6 +10,7 @@ import numpy as np
 from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, in_usual_order
 from brainrad.core.checks import overrule
 from brainrad.core.errors import ImageError, InputError, MaskError
+from brainrad.core.facts import ACCEPTED
 from brainrad.imaging import series
 from brainrad.imaging.align import Aligner, Motion, reference_of
 from brainrad.imaging.appearance import Appearance
@@ -127,7 +128,7 @@ def place(
     series.check_distinct(volumes)
     remarks.warnings += check_tags(scan_tags, case.options.accept)
     if case.options.accept:
-        remarks.diagnostics["accepted"] = ", ".join(case.options.accept)
+        remarks.diagnostics[ACCEPTED] = ", ".join(case.options.accept)
 
     measured = tuple(name for name in sequences if name in volumes)
     placement = Placement(case, measured, Aligner(volumes, case.options.accept), remarks, finders or {})

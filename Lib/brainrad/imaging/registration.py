@@ -1,9 +1,6 @@
 """Register two overviews rigidly by mutual information, on one thread so that the result repeats exactly."""
 
-import hashlib
 import itertools
-import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -23,7 +20,6 @@ _SHARP_PEAK, _PEAK_SHIFT_MM = 0.2, 6.0
 # or adds the larger of these; a gain under the smaller is noise.
 _BEYOND_NOISE = (0.02, 0.1)
 _RETRY_DEGREES = 20
-_REMEMBERED = 64
 # A turn of one radian counts as this many mm, about the radius of a brain.
 _LEVER_MM = 50.0
 
@@ -108,10 +104,6 @@ class Registration:
     same_anatomy: bool = True
 
 
-_remembered: OrderedDict[bytes, Registration] = OrderedDict()
-_lock = threading.Lock()
-
-
 def spread_points(image: sitk.Image, least: int) -> Floats:
     """Return six points with the center and spread of the voxels of at least this value, in physical space."""
     voxels = sitk.GetArrayViewFromImage(image)
@@ -122,21 +114,7 @@ def spread_points(image: sitk.Image, least: int) -> Floats:
 
 
 def register(fixed: sitk.Image, moving: sitk.Image) -> Registration:
-    """Register two overviews. Recent pairs are remembered."""
-    digest = hashlib.sha256()
-    for image in (fixed, moving):
-        digest.update(np.r_[image.GetSize(), image.GetSpacing(), image.GetOrigin(), image.GetDirection()].tobytes())
-        digest.update(sitk.GetArrayViewFromImage(image).tobytes())
-    key = digest.digest()
-    with _lock:
-        if key not in _remembered:
-            _remembered[key] = _register(fixed, moving)
-        if len(_remembered) > _REMEMBERED:
-            _remembered.popitem(last=False)
-        return _remembered[key]
-
-
-def _register(fixed: sitk.Image, moving: sitk.Image) -> Registration:
+    """Register two overviews."""
     pair = _Pair(fixed, moving)
     unmoved = Registration(pair.pose(), 0.0)
     best, most = replace(unmoved, same_anatomy=False), 0.0

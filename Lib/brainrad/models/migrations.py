@@ -26,7 +26,8 @@ def from_format_1(model: Any) -> Any:
             "intercept": -0.735,
         }
         model["extras"] = {"published_rad_score": published | formula}
-    if model["study"] == "posterior-fossa":
+    # Format 1 does not record where its training tumors lay. Only these four are known to be of the posterior fossa.
+    if model["study"] == "posterior-fossa" and set(model["classes"]) == {"MB", "EP", "PA", "BG"}:
         model["scope"] = {"kind": "Scope", "compartments": ["brainstem", "cerebellum"]}
     return model | {"recipe": recipe_from_format_1(model["recipe"])}
 

@@ -18,7 +18,7 @@ from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed, screenful
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.nomogram import NomogramAxis, Points
-from brainrad.models.normal_tissue import looks_normal
+from brainrad.models.normal_tissue import judge_ratios
 from brainrad.models.pipeline import Pipeline
 from brainrad.models.predictors import GaussianDiscriminant, NearestNeighbors, PairwiseSVM
 from brainrad.models.published import PublishedScore
@@ -139,7 +139,7 @@ class Model:
         Returns
         -------
         numpy.ndarray
-            Rows by `classes`. A patient outside the model's range gets NaN, with a warning.
+            Rows by `classes`. A patient outside the model's range or scope gets NaN, with a warning.
 
         Examples
         --------
@@ -157,14 +157,18 @@ class Model:
                 model = self.for_patient(values)
                 row = model.encode(values)
                 said += model.check_gaps(row)
-                if model.out_of_range(row) or model.looks_normal(row) or any(model.scope.objections(diagnostics)):
+                findings = model.scope.judge(diagnostics, judge_ratios(model, row))
+                said += [f"Row {label}: {warning}" for warning in findings.warnings]
+                if findings.objections or model.out_of_range(row):
                     outside.append(str(label))
                 else:
                     probabilities[position] = model.row_probabilities(row)
             except ModelError as error:
                 raise ModelError(f"Row {label} cannot be scored. {error}") from error
         if outside:
-            said.append(f"These rows are outside this model's range, and have no probabilities: {listed(outside)}.")
+            said.append(
+                f"These rows are outside this model's range or scope, and have no probabilities: {listed(outside)}."
+            )
         if self.synthetic:
             said.append(SYNTHETIC_MODEL)
         for warning in dict.fromkeys(said):
@@ -323,12 +327,6 @@ class Model:
         lacks_region = any(self.pipeline.inputs[i].further_regions for i in np.flatnonzero(np.isnan(row)))
         min_share = 0 if self.subsets or lacks_region else MIN_SHARE_PRESENT
         return self.reference.out_of_range(row, self.pipeline.names, min_share)
-
-    def looks_normal(self, row: Floats) -> bool:
-        """Tell whether a coded row is more like normal brain than like any class, where the model can tell."""
-        if not (self.scope.abnormal_ratios and self.reference):
-            return False
-        return looks_normal(self.reference, self.pipeline.names, self.counts, row)
 
     def shown(self, probabilities: Mapping[str, float]) -> dict[str, float]:
         """Give the probabilities to show. What exceeds `max_shown` goes in equal parts to the other classes."""

@@ -107,6 +107,8 @@ class TrainingReference:
     cutoffs: Floats | None = None
     # The further regions that some training patients lacked, so that the validation holds for others who do.
     optional_regions: tuple[str, ...] = ()
+    # Each class's own SDs, as classes by inputs, where the model keeps them.
+    class_sds: Floats | None = None
 
     def typical(self, classes: Sequence[int]) -> Floats:
         """The inputs of a patient midway between these classes."""
@@ -160,6 +162,8 @@ class TrainingReference:
         require(self.logged.dtype == bool and self.logged.shape == (width,), "the reference does not fit the inputs")
         require_numbers(self.means, classes, width)
         require_positive(self.sds, width)
+        if self.class_sds is not None:
+            require_positive(self.class_sds, classes, width)
         if self.cutoffs is not None:
             require_numbers(self.cutoffs, classes)
         for limits in self.ranges:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from brainrad.core import facts
 from brainrad.core.case import Value
+from brainrad.core.checks import overruled_warning
 from brainrad.core.errors import InputError
 from brainrad.core.plain import stored
 from brainrad.models.inputs import Input
@@ -15,9 +16,8 @@ from brainrad.models.shapes import require
 
 Check = Literal["location", "age", "normal", "acquisition", "range"]
 # A voxel size or field strength is well outside the training scans' where it differs by more than this factor.
-TOLERANCE = {facts.PIXEL: 1.6, facts.SLICE: 1.6, facts.FIELD: 1.6}
+_TOLERANCE = 1.6
 _OLDEST = 120
-_PREFIX = "diagnostics_"
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,14 @@ class Objection:
 
     check: Check
     reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What speaks against applying a model to a patient. Any objection leaves them without a diagnosis."""
+
+    objections: tuple[Objection, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @stored("Scope")
@@ -48,13 +56,23 @@ class Scope:
     def takes_age(self) -> bool:
         return self.adult_from is not None or bool(self.unknown_tumors)
 
-    def objections(self, diagnostics: Mapping[str, Value]) -> Iterator[Objection]:
+    def judge(self, diagnostics: Mapping[str, Value], of_ratios: Findings, accept: Collection[str] = ()) -> Findings:
+        """Add what these facts show. A check that the user accepts, or did when measuring, leaves only a warning."""
+        found = [*self._objections(diagnostics), *of_ratios.objections]
+        accepted = {*accept, *re.findall(r"\w+", str(diagnostics.get(facts.ACCEPTED, "")))}
+        overruled = [overruled_warning(one.check, one.reason) for one in found if one.check in accepted]
+        return Findings(
+            objections=tuple(one for one in found if one.check not in accepted),
+            warnings=(*overruled, *self._doubts(diagnostics), *of_ratios.warnings),
+        )
+
+    def _objections(self, diagnostics: Mapping[str, Value]) -> Iterator[Objection]:
         """Give each reason why the model is not for a patient with these facts."""
         if self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
             found = facts.PLACES.get(str(diagnostics.get(facts.LOCATION)), "elsewhere")
             wanted = " or ".join(facts.COMPARTMENTS[name] for name in self.compartments)
             yield Objection("location", f"The lesion lies {found}, and this model is for tumors {wanted}.")
-        if self.adult_from is not None and (age := age_in(diagnostics)) is not None and age >= self.adult_from:
+        if self.adult_from is not None and (age := _age_in(diagnostics)) is not None and age >= self.adult_from:
             reason = f"The patient is {int(age)} years old, and this model is for children under {self.adult_from:g}."
             yield Objection("age", reason)
         for name, (low, high) in self.scans.items():
@@ -67,7 +85,7 @@ class Scope:
         places = set(re.findall(r"\w+", str(possible))) & facts.PLACES.keys()
         return bool(self.compartments and places) and places.isdisjoint(self.compartments)
 
-    def doubts(self, diagnostics: Mapping[str, Value]) -> list[str]:
+    def _doubts(self, diagnostics: Mapping[str, Value]) -> list[str]:
         """Warn of a lesion that is mostly elsewhere, but too near the compartments to be turned away."""
         location = diagnostics.get(facts.LOCATION)
         if self.is_elsewhere(location) and not self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
@@ -80,7 +98,7 @@ class Scope:
         return " ".join(
             f"Under {under:g} years, consider {name}, a tumor that this model does not know."
             for name, under in self.unknown_tumors.items()
-            if (age := age_in(diagnostics)) is not None and age < under
+            if (age := _age_in(diagnostics)) is not None and age < under
         )
 
     def check(self) -> None:
@@ -92,14 +110,16 @@ class Scope:
 
 def facts_in(frame: Any) -> list[dict[str, Value]]:
     """Give the diagnostics of each row of a DataFrame. A column of ages goes before the ages from DICOM tags."""
-    names = {name: name.removeprefix(_PREFIX) for name in map(str, frame) if name.startswith(_PREFIX)}
+    names = {
+        name: name.removeprefix(facts.DIAGNOSTICS) for name in map(str, frame) if name.startswith(facts.DIAGNOSTICS)
+    }
     names |= {name: facts.AGE for name in map(str, frame) if name.casefold() == "age"}
     cells = frame[list(names)].astype(object)
     rows = cells.where(cells.notna(), None).to_numpy().tolist()
     return [{name: cell for name, cell in zip(names.values(), row, strict=False) if cell is not None} for row in rows]
 
 
-def age_in(diagnostics: Mapping[str, Value]) -> float | None:
+def _age_in(diagnostics: Mapping[str, Value]) -> float | None:
     """Give the age in years, if it is known. Refuse one that is impossible."""
     years = Input("age").code(diagnostics.get(facts.AGE))
     if years < 0 or years > _OLDEST:
@@ -113,7 +133,7 @@ def _unlike_training(name: str, value: float, low: float, high: float) -> str | 
         if value > high:
             return f"{sequence} shows the skull, and the model was trained on scans without it."
         return f"{sequence} shows no skull, and the model was trained on scans with it." if value < low else None
-    if value < low / TOLERANCE[fact] or value > high * TOLERANCE[fact]:
+    if value < low / _TOLERANCE or value > high * _TOLERANCE:
         unit = "T" if fact == facts.FIELD else "mm"
         trained = " to ".join(dict.fromkeys([f"{low:g}", f"{high:g}"]))
         return (

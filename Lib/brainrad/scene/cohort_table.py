@@ -12,11 +12,12 @@ from pathlib import Path
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.cohort.labels import known_variables
 from brainrad.core.errors import BrainradError, InputError, TableError
+from brainrad.core.facts import DIAGNOSTICS
 from brainrad.core.text import listed
 from brainrad.studies.classes import MIN_CLASS_SIZE, class_of, find_classes
 from brainrad.studies.study import Study
 from brainrad.tables.choices import ColumnChoices, column_choices
-from brainrad.tables.columns import DIAGNOSTICS, GROUP, is_diagnostic, is_radiomic
+from brainrad.tables.columns import GROUP, is_diagnostic, is_radiomic
 from brainrad.tables.save import WARNINGS, row_roles, save_stamped
 from brainrad.tables.sheet import Sheet, cell_text, columns_of, read_sheet
 from brainrad.tables.stamp import take_stamp

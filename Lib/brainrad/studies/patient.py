@@ -1,6 +1,5 @@
 """From a model and one patient to a prediction."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -17,6 +16,7 @@ from brainrad.core.recipe import Recipe
 from brainrad.core.text import listed
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.model import SYNTHETIC_MODEL, Model
+from brainrad.models.normal_tissue import judge_ratios
 from brainrad.models.prediction import Prediction
 from brainrad.models.prior import Prior, with_prior
 from brainrad.models.scope import Objection
@@ -26,12 +26,6 @@ from brainrad.studies.shipped import load_model
 
 # The features under each small change of the outlines.
 PerturbedRows = Iterable[Mapping[str, float]]
-
-_NORMAL = Objection(
-    "normal",
-    "The region's ratios are more like normal brain than like any tumor that this model knows. Check that the mask"
-    " lies on the tumor, and on the correct side.",
-)
 
 
 def predict(
@@ -135,13 +129,8 @@ def predict_values(
     if model.synthetic and not synthetic:
         warnings = (SYNTHETIC_MODEL, *warnings)
     _check_clinical_limits(model, values)
-    found = [*model.scope.objections(diagnostics), *([_NORMAL] if model.looks_normal(row) else [])]
-    accepted = {*accept, *re.findall(r"\w+", str(diagnostics.get(facts.ACCEPTED, "")))}
-    objections = tuple(one for one in found if one.check not in accepted)
-    overruled = [
-        f"The {one.check} check was overruled. It found: {one.reason}" for one in found if one.check in accepted
-    ]
-    warnings = (*overruled, *model.scope.doubts(diagnostics), *warnings)
+    findings = model.scope.judge(diagnostics, judge_ratios(model, row), accept)
+    objections, warnings = findings.objections, (*findings.warnings, *warnings)
     known = partial(
         Prediction,
         model=model,
@@ -156,9 +145,13 @@ def predict_values(
         checks = ",".join(dict.fromkeys(one.check for one in objections))
         warnings = (f"If you have looked and the model does apply, set `accept` to {checks}.", *warnings)
     elif why:
-        verdict, warnings = out_of_range_verdict(why), (range_advice(model, why), *warnings)
+        verdict = out_of_range_verdict(why)
     if why:
-        objections = (*objections, Objection("range", range_advice(model, why)))
+        advice = range_advice(model, why)
+        # Swapped sequences may be what the other checks saw.
+        if why.swapped or not objections:
+            warnings = (advice, *warnings)
+        objections = (*objections, Objection("range", advice))
     if objections:
         outliers = why.outliers if why else ()
         return known(probabilities=None, verdict=verdict, objections=objections, outliers=outliers, warnings=warnings)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
+from brainrad.core.facts import DIAGNOSTICS
 from brainrad.core.feature_names import RATIOS, split_feature_name
 from brainrad.core.text import counted, listed
 from brainrad.imaging.names import has_word, words
@@ -15,7 +16,6 @@ from brainrad.studies.catalog import STUDIES
 GROUP = "patient_group"
 RESERVED = ("patient", GROUP, "label", "site", "reader", "split")
 SPLITS = ("train", "internal", "external")
-DIAGNOSTICS = "diagnostics_"
 
 # PyRadiomics' column of image paths is kept under this name, since rows with one image are one patient.
 SCAN_PATH = f"{DIAGNOSTICS}scan_path"

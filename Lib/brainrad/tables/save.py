@@ -9,12 +9,13 @@ from pathlib import Path
 
 from brainrad.core.case import Value
 from brainrad.core.errors import OutputError
+from brainrad.core.facts import DIAGNOSTICS
 from brainrad.core.files import PathLike, new_file
 from brainrad.core.measurement import Measurement
 from brainrad.core.packages import explain_missing_packages
 from brainrad.core.recipe import Recipe
 from brainrad.core.text import as_cell
-from brainrad.tables.columns import DIAGNOSTICS, ColumnRoles, is_feature, is_radiomic, kind_by_name
+from brainrad.tables.columns import ColumnRoles, is_feature, is_radiomic, kind_by_name
 from brainrad.tables.sheet import SHEET_SUFFIXES, cell_text, columns_of
 from brainrad.tables.stamp import Stamp, stamp_columns
 

@@ -10,11 +10,12 @@ from scipy.stats import kruskal
 
 from brainrad.core import facts
 from brainrad.core.arrays import Array, Floats
+from brainrad.core.facts import DIAGNOSTICS
 from brainrad.core.feature_names import CONTRASTS, RATIOS, split_feature_name
 from brainrad.core.text import listed
 from brainrad.models.model import Model
 from brainrad.models.scope import Scope
-from brainrad.tables.columns import DIAGNOSTICS, GROUP
+from brainrad.tables.columns import GROUP
 from brainrad.training.screening import SIGNIFICANT
 
 # A study's requirement is dropped where more than this share of the training patients would not meet it.

@@ -32,7 +32,7 @@ _MIN_COVERED, _SCALES, _MAX_STRETCH, _MIN_AGREEMENT = 0.85, (0.5, 1.25), 1.4, 0.
 _MIN_OVERLAP = 0.91
 _MAX_SHIFT_MM = 12.0
 # No further fit is tried after one that agrees this well.
-_GOOD_AGREEMENT = 0.035
+_GOOD_AGREEMENT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
