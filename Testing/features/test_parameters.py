@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import platform
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,9 +20,12 @@ from brainrad.core.parameters import FILTERS, named_filters
 from brainrad.core.plain import to_plain
 from brainrad.core.recipe import DEFAULT_RADIOMICS, Recipe
 from brainrad.features.choices import with_engine_options
-from brainrad.features.engine import glcm, resample
+from brainrad.features.engine import glcm, resample, standard
+from brainrad.features.engine.source import Intensities
+from brainrad.features.engine.wavelet import wavelet_images
 from brainrad.features.params_file import parse_parameters
 from brainrad.features.row import measure
+from brainrad.imaging.volume import Patch
 from Testing.features.parameter_files import STORED, STORED_SEEDS, oracle, ours, random_case
 from Testing.features.regions import agreeing_with, as_image, study_features
 from Testing.imaging.heads import TEXTURES, case, head
@@ -75,6 +79,28 @@ def test_the_spline_around_a_region_has_the_last_bit_of_itk_on_the_whole_image(o
     monkeypatch.setattr(resample, "_rounds_as_itk", lambda: False)
     expected = extract_features(image, mask, spacing=new, bin_width=5, filters="gradient")
     assert found == agreeing_with(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("wavelet", ["coif1", "db4", "sym8"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_wavelets_have_the_last_bit_of_pywavelets_up_to_the_edges_of_the_image(wavelet, dtype):
+    pywt = pytest.importorskip("pywt")
+    voxels = np.random.default_rng(0).normal(size=(6, 19, 20)).astype(dtype)
+    settings = parse_parameters(f"imageType: {{Wavelet: {{wavelet: {wavelet}, start_level: 1}}}}").images[0]
+    found = dict(wavelet_images(Intensities(voxels), Patch.of(np.ones(voxels.shape, bool)), settings))
+    smooth = pywt.swtn(np.pad(voxels, [(0, 0), (0, 1), (0, 0)], "wrap"), wavelet, 1, axes=(2, 1, 0))[0]["aaa"]
+    for name, band in pywt.swtn(smooth, wavelet, 1, axes=(2, 1, 0))[0].items():
+        ours = found["wavelet-" + name.replace("a", "L").replace("d", "H")]
+        # A build for ARM fuses each multiplication with its addition.
+        assert np.abs(ours - band[:, :19].ravel()).max() <= (0 if platform.machine() in ("x86_64", "AMD64") else 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_images_that_are_counted_together_have_the_features_of_each_alone(seed, monkeypatch, tmp_path):
+    given = random_case(8 * seed + seed % 2)
+    together = ours(*given, tmp_path)
+    monkeypatch.setattr(standard, "_BATCH_CELLS", 0)
+    _assert_same(together, ours(*given, tmp_path))
 
 
 @pytest.mark.parametrize("symmetric", [True, False])

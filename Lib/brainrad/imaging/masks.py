@@ -94,8 +94,10 @@ def _named_segment(header: dict[str, str], number: int, array: Array, name: str)
 
 
 def _labels(array: Array, name: str) -> tuple[Segment, ...]:
-    drawn = array != 0
-    values = np.unique(array[drawn])
+    drawn, flat = array != 0, array.ravel()
+    # Each value but the first differs somewhere from the voxel before it, and few voxels do.
+    values = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))
+    values = values[values != 0]
     fractions = len(values) > 1 and bool((values % 1).any())
     # An atlas has many labels too, but most of its voxels equal their neighbor.
     grainy = len(values) > 16 and np.mean((array[:, 1:] != array[:, :-1])[drawn[:, 1:]]) > 0.5

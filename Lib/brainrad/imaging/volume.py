@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import SimpleITK as sitk
@@ -121,16 +121,10 @@ class Volume:
     def oriented(self) -> Volume:
         """Return a view whose axes run as nearly as they can to superior, posterior and left."""
         cosines = round_header_values(self.affine[2::-1, :3] / np.linalg.norm(self.affine[:3, :3], axis=0), 4)
-
-        def fit(order: tuple[int, ...]) -> tuple[float, ...]:
-            turned = cosines[:, order] * np.sign(np.diag(cosines[:, order]))
-            # The cosines themselves settle a scan at 45 degrees.
-            return round(float(np.trace(turned)), 6), *turned.ravel()
-
-        order = max(itertools.permutations(range(3)), key=fit)
+        order, reversed_axes = _nearest_axes(cosines.astype(float).tobytes())
         array, affine = self.array.transpose(order), self.affine[:, (*order, 3)]
-        for axis in np.flatnonzero(np.diag(cosines[:, order]) < 0):
-            array = np.flip(array, int(axis))
+        for axis in reversed_axes:
+            array = np.flip(array, axis)
             affine[:, 3] += affine[:, axis] * (array.shape[axis] - 1)
             affine[:, axis] *= -1
         return Volume(array, affine, self.owner)
@@ -169,6 +163,20 @@ class Volume:
         image.SetDirection((axes / spacing).ravel().tolist())
         image.SetOrigin(self.affine[:3, 3].tolist())
         return image
+
+
+@lru_cache(maxsize=32)
+def _nearest_axes(matrix: bytes) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """From the direction cosines, find the order of the axes and those to reverse. Every check of a header asks."""
+    cosines = np.frombuffer(matrix).reshape(3, 3)
+
+    def fit(order: tuple[int, ...]) -> tuple[float, ...]:
+        turned = cosines[:, order] * np.sign(np.diag(cosines[:, order]))
+        # The cosines themselves settle a scan at 45 degrees.
+        return round(float(np.trace(turned)), 6), *turned.ravel()
+
+    order = max(itertools.permutations(range(3)), key=fit)
+    return order, tuple(np.flatnonzero(np.diag(cosines[:, order]) < 0).tolist())
 
 
 def whole_voxel_shift(matrix: Array) -> Array | None:

@@ -21,18 +21,18 @@ def _vertices(padded: Array) -> Array:
         doubled = 2 * positions(np.flatnonzero(flat[:-step] != flat[step:]), padded.shape)
         doubled[axis] += 1
         found.append(doubled)
-    return np.hstack(found)
+    return np.hstack(found).astype(np.min_scalar_type(2 * max(padded.shape)))
 
 
-def _farthest(points: Floats, best: float = 0) -> float:
-    """Return the largest distance between `points`, or `best` if that is more.
+def _farthest(points: Floats) -> float:
+    """Return the largest distance between `points`.
 
     Two points are no farther apart than the sum of their distances from a center, which rules out most pairs.
     """
     points = points - (points.min(axis=1, keepdims=True) + points.max(axis=1, keepdims=True)) / 2
     squares = np.einsum("ij,ij->j", points, points)
     radii, outermost = np.sqrt(squares), squares.argmax()
-    best = max(best, np.sqrt((squares - 2 * points[:, outermost] @ points).max() + squares[outermost]))
+    best = np.sqrt((squares - 2 * points[:, outermost] @ points).max() + squares[outermost])
     hopeful = np.flatnonzero(radii > best - radii[outermost])
     hopeful = hopeful[np.argsort(-radii[hopeful])]
     points, squares, radii = points.take(hopeful, axis=1), squares[hopeful], radii[hopeful]
@@ -48,20 +48,26 @@ def _farthest(points: Floats, best: float = 0) -> float:
 
 def _widest_plane(vertices: Array, axis: int, unit: Floats) -> float:
     """Return the largest distance between two vertices that have the same coordinate on `axis`."""
-    planes, across = vertices[axis], np.arange(3) != axis
+    across = np.arange(3) != axis
     # NumPy sorts small integer types by radix.
-    order = np.argsort(planes.astype(np.min_scalar_type(planes.max())), kind="stable")
-    planes, points = planes.take(order), vertices[across].take(order, axis=1)
-    bounds = np.r_[0, np.flatnonzero(planes[1:] != planes[:-1]) + 1, len(planes)]
+    vertices = vertices.take(np.argsort(vertices[axis], kind="stable"), axis=1)
+    planes, points = vertices[axis], vertices[across]
+    starts = np.append(0, (planes[1:] != planes[:-1]).nonzero()[0] + 1)
     shadows = (_COMPASS * unit[across]).astype(np.float32) @ points.astype(np.float32)
-    widths = np.maximum.reduceat(shadows, bounds[:-1], axis=1) - np.minimum.reduceat(shadows, bounds[:-1], axis=1)
-    at_most = widths.max(axis=0) * _SLACK
-    best = 0.0
-    for plane in np.argsort(-at_most):
-        if at_most[plane] <= best:
-            break
-        best = _farthest(points[:, bounds[plane] : bounds[plane + 1]] * unit[across, None], best)
-    return best
+    low, high = np.minimum.reduceat(shadows, starts, axis=1), np.maximum.reduceat(shadows, starts, axis=1)
+    widths = (high - low).max(axis=0)
+    # In some direction, each end of the diameter is at least this far from the other side of its plane.
+    least = widths.max() / _SLACK
+    hopeful = np.repeat(widths >= least, np.diff(starts, append=len(planes))).nonzero()[0]
+    own, shadows = np.searchsorted(starts, hopeful, side="right") - 1, shadows.take(hopeful, axis=1)
+    ends = hopeful[np.maximum(shadows - low.take(own, axis=1), high.take(own, axis=1) - shadows).max(axis=0) >= least]
+    planes, (u, v), best = planes.take(ends), points.take(ends, axis=1) * unit[across, None], 0.0
+    for start in range(0, len(ends), _CHUNK):
+        these = slice(start, start + _CHUNK)
+        those = slice(start, np.searchsorted(planes, planes[these][-1], side="right"))
+        squares = (u[these, None] - u[those]) ** 2 + (v[these, None] - v[those]) ** 2
+        best = max(best, (squares * (planes[these, None] == planes[those])).max())
+    return float(np.sqrt(best))
 
 
 def diameters(padded: Array, spacing: Floats) -> list[float]:

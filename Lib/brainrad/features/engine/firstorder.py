@@ -11,6 +11,15 @@ def _dot(a: Floats, b: Floats) -> float:
     return float(np.einsum("i,i", a, b))
 
 
+def _sorted(values: Array) -> Floats:
+    if values.itemsize > 2:
+        return np.sort(values).astype(np.float64, copy=False)
+    # Small integers are sorted faster by counting them.
+    low = int(values.min())
+    counts = np.bincount(np.subtract(values, low, dtype=np.intp))
+    return np.repeat(np.arange(float(low), low + len(counts)), counts)
+
+
 def _percentiles(ordered: Floats, percents: tuple[int, ...]) -> Floats:
     """Do what `np.percentile` does, without sorting again."""
     places = (len(ordered) - 1) * (np.array(percents) / 100)
@@ -21,8 +30,7 @@ def _percentiles(ordered: Floats, percents: tuple[int, ...]) -> Floats:
 
 def first_order_features(values: Array, level_counts: Array, voxel_volume: float, shift: float = 0) -> dict[str, float]:
     """Compute them all. `shift` is added to the intensities in the energies and their root."""
-    # For small integers, the stable sort is by radix.
-    x = np.sort(values, kind="stable" if values.itemsize <= 2 else None).astype(np.float64, copy=False)
+    x = _sorted(values)
     p = level_counts / len(x)
     p10, p25, median, p75, p90 = _percentiles(x, (10, 25, 50, 75, 90))
     # Two voxels have none between their 10th and 90th percentiles.

@@ -11,7 +11,7 @@ import numpy as np
 
 from brainrad.core.arrays import Array, Floats
 from brainrad.core.errors import ImageError
-from brainrad.features.engine.boxes import padded_box
+from brainrad.features.engine.boxes import occupied, only_planes, padded_box
 from brainrad.features.engine.source import Intensities
 from brainrad.features.engine.spline import along_axis
 from brainrad.imaging.volume import Patch
@@ -41,9 +41,11 @@ def log_images(
             f"{widest:g} mm. Leave that filter out."
         )
     window = padded_box(roi.box, math.ceil(_REACH * widest / spacing.min()), image.shape)
-    samples = np.ascontiguousarray(image.read(window), np.float64)
-    rows = [np.arange(side.start, side.stop) - outer.start for side, outer in zip(roi.box, window, strict=True)]
-    voxels = np.flatnonzero(roi.inside)
+    samples = image.read(window).astype(np.float64, copy=False)
+    # Planes between a region's islands are left out.
+    used = occupied(roi.inside)
+    rows = [np.flatnonzero(kept) + at - side.start for kept, at, side in zip(used, roi.start, window, strict=True)]
+    voxels = np.flatnonzero(only_planes(roi.inside, used))
     for sigma in sigmas:
         smoothing, curvature = zip(*map(_matrices, sigma / spacing, rows, samples.shape), strict=True)
         total = np.zeros(len(voxels), np.float32)

@@ -174,8 +174,11 @@ def _nearest_index(places: Floats) -> Array:
 
 
 def _take(voxels: Array, indices: list[Array]) -> Array:
+    """Take the planes at these ascending indices along each axis. The first and last go on without end."""
+    indices = [at.clip(0, size - 1) for at, size in zip(indices, voxels.shape, strict=True)]
+    voxels = voxels[tuple(slice(at[0], at[-1] + 1) for at in indices)]
     for axis in sorted(range(3), key=lambda axis: len(indices[axis]) / voxels.shape[axis]):
-        voxels = voxels.take(indices[axis], axis=axis, mode="clip")
+        voxels = voxels.take(indices[axis] - indices[axis][0], axis=axis)
     return voxels
 
 

@@ -72,7 +72,7 @@ class Intensities:
         return self.normalize(voxels) if self.normalize else voxels
 
     def read(self, where: Box | tuple[Array, ...]) -> Array:
-        return self.of(filled(self.stored[where]))
+        return self.of(filled(np.ascontiguousarray(self.stored[where])))
 
     def cropped(self, box: Box) -> "Intensities":
         return Intensities(self.stored[box], self.normalize)

@@ -66,10 +66,10 @@ def interpolate(samples: Floats, places: Sequence[Floats], skew: Floats, inside:
 
     Its voxel k lies `skew @ k` away from there: the rounding by which a mask's header may differ from its image's.
     """
-    knots = [np.arange(int(along[0]) - 2, int(along[-1]) + 3) for along in places]
     # Planes between a region's islands are left out.
     used = [np.ones(len(along), bool) for along in places] if inside is None else occupied(inside)
     places = [along[kept] for along, kept in zip(places, used, strict=True)]
+    knots = [np.unique(np.floor(along).astype(int)[:, None] + np.arange(-1, 3)) for along in places]
     prefilters = [_prefilter(size)[mirrored(along, size)] for along, size in zip(knots, samples.shape, strict=True)]
     bases = [_basis(*pair) for pair in zip(places, knots, strict=True)]
     voxels = None if inside is None else np.flatnonzero(only_planes(inside, used))

@@ -30,18 +30,30 @@ def wavelet_images(image: Intensities, roi: Patch, settings: ImageType) -> Itera
     places = steps @ positions(np.flatnonzero(roi.inside), roi.inside.shape)
     taps = {"L": _taps(settings.low_pass, settings, block.dtype), "H": _taps(settings.high_pass, settings, block.dtype)}
 
-    def bands(flat: Array, name: str, letters: str) -> Iterator[tuple[str, Array]]:
+    def bands(flat: Array, name: str, letters: str, rounds_left: int) -> Iterator[tuple[str, Array]]:
         if len(name) == len(axes):
             yield name, flat
             return
+        axis = axes[len(name)]
+        # The image's index of each plane of the result, and how many taps reach from there past the image's end.
+        planes = np.arange(roi.inside.shape[axis] + rounds_left * (size - 1))
+        length = image.shape[axis] + image.shape[axis] % 2
+        beyond = (roi.start[axis] - rounds_left * before[axis] + planes) % length + after[axis] + 1 - length
         for letter in letters:
-            yield from bands(_convolved(flat, steps[axes[len(name)]], taps[letter]), name + letter, letters)
+            band = _convolved(flat, steps[axis], taps[letter])
+            # PyWavelets adds those taps in reverse, which rounds otherwise if there are more than two.
+            for plane in planes[beyond > 2]:
+                where = np.arange(block.size).reshape(block.shape).take(plane, axis)
+                where = where[where < len(band)]
+                order = [*reversed(range(beyond[plane])), *range(beyond[plane], size)]
+                band[where] = sum(taps[letter][n] * flat[where + (size - 1 - n) * steps[axis]] for n in order)
+            yield from bands(band, name + letter, letters, rounds_left)
 
     smooth, prefix = block.ravel(), ""
     for done in range(1, rounds + 1):
         level = done - settings.start_level
         prefix = "wavelet" if level == 1 else f"wavelet{level}"
-        for name, flat in bands(smooth, "", "LH" if level > 0 else "L"):
+        for name, flat in bands(smooth, "", "LH" if level > 0 else "L", rounds - done):
             if "H" in name:
                 yield f"{prefix}-{name}", flat[(rounds - done) * (before @ steps) :].take(places)
             else:

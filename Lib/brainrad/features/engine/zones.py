@@ -1,6 +1,7 @@
 """Zones: 26-connected groups of voxels of one gray level, found by joining runs along x."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, reduce
 from itertools import product
 
 import numpy as np
@@ -24,17 +25,25 @@ def _corners(direction: Direction) -> list[Direction]:
     return [corner for corner in corners if any(corner) and corner != direction]
 
 
-def _links(grid: GrayLevelGrid, direction: Direction) -> Array:
-    """Find the places that join their neighbor in `direction`, unless an earlier or shorter way joins them."""
-    if direction in _PARALLEL:
-        first, *others = (grid.same(near) & grid.same(far) for near, far in _PARALLEL[direction])
-    else:
-        first, *others = map(grid.same, _corners(direction))
-    # On booleans, a > b is "a and not b".
-    links = grid.same(direction) > first
-    for detour in others:
-        np.greater(links, detour, out=links)
-    return links.nonzero()[0]
+def _links(grid: GrayLevelGrid) -> Iterator[tuple[Direction, Array]]:
+    """Find, for each direction but x, the places that join their neighbor, unless an earlier or shorter way does."""
+
+    @cache
+    def same(direction: Direction) -> Array:
+        # Eight places to a byte.
+        return np.packbits(grid.same(direction))
+
+    for direction in directions(axes=grid.axes):
+        if direction == _X:
+            continue
+        if direction in _PARALLEL:
+            detours = [same(near) & same(far) for near, far in _PARALLEL[direction]]
+        else:
+            detours = [same(corner) for corner in _corners(direction)]
+        links = same(direction) & ~reduce(np.bitwise_or, detours)
+        used = (links != 0).nonzero()[0]
+        bits = np.unpackbits(links.take(used)).view(bool).nonzero()[0]
+        yield direction, (used.take(bits >> 3) << 3) + (bits & 7)
 
 
 def _components(count: int, a: Array, b: Array) -> Array:
@@ -45,15 +54,25 @@ def _components(count: int, a: Array, b: Array) -> Array:
     root = np.arange(count)
     # Nodes are numbered in storage order and links go forward, so at first each `a` is below its `b`.
     np.minimum.at(root, b, a)
+    root = _followed(root)
     while True:
-        while ((higher := root.take(root)) != root).any():
-            root = higher
         a, b = root.take(a), root.take(b)
         apart = (a != b).nonzero()[0]
         if not len(apart):
-            return root
+            return _followed(root)
         a, b = a.take(apart), b.take(apart)
-        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        higher = np.maximum(a, b)
+        np.minimum.at(root, higher, np.minimum(a, b))
+        # Only the roots that were joined are kept up to date, since the remaining edges end in no other node.
+        above = root.take(higher)
+        while ((next_above := root.take(above)) != above).any():
+            root[higher] = above = next_above
+
+
+def _followed(parents: Array) -> Array:
+    while ((above := parents.take(parents)) != parents).any():
+        parents = above
+    return parents
 
 
 def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
@@ -61,11 +80,9 @@ def _linked_runs(grid: GrayLevelGrid, is_first: Array) -> tuple[Array, Array]:
     run_at = np.empty(len(grid.flat), np.int32)
     run_at[grid.inside] = np.cumsum(is_first, dtype=np.int32) - 1
     a, b = [], []
-    for direction in directions(axes=grid.axes):
-        if direction != _X:
-            places = _links(grid, direction)
-            a.append(run_at.take(places))
-            b.append(run_at[grid.offset(direction) :].take(places))
+    for direction, places in _links(grid):
+        a.append(run_at.take(places))
+        b.append(run_at[grid.offset(direction) :].take(places))
     return np.concatenate(a, dtype=np.intp), np.concatenate(b, dtype=np.intp)
 
 
