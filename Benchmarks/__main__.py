@@ -14,6 +14,7 @@ GROUPS = (
     "posterior_fossa",
     "gbm_vs_met",
     "csf_dissemination",
+    "tables",
     "figures",
     "application",
 )

@@ -1,17 +1,14 @@
 """CSF dissemination: training on a table of the paper's size, and one 512 x 512 x 30 patient from case to risk."""
 
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 import brainrad
-from Benchmarks.timing import Row, best_of
+from Benchmarks.timing import Row, best_of, command
 from brainrad.charts.draw import png
 from brainrad.charts.nomogram import patient_nomogram
 from brainrad.charts.patient import patient_charts
@@ -47,18 +44,15 @@ def _training_rows(folder):
     write_table(replace(table, frame=table.frame.assign(split=SPLITS)), folder / "split.csv")
     jobs = {"all for training": ["all.csv"], "split 60/24/40, with --paper": ["split.csv", "--paper"]}
     for what, (name, *options) in jobs.items():
-        command = [sys.executable, "-m", "brainrad", "train", STUDY, folder / name, *options, "--jobs", "2"]
-        command += ["--out", folder / Path(name).stem]
-        seconds = best_of(lambda command=command: subprocess.run(command, check=True, capture_output=True), 1)
-        yield Row(f"Train {STUDY}, 124 x {len(table.imaging)}, {what}", seconds, note="target 20 s")
+        done = command("train", STUDY, folder / name, *options, "--jobs", 2, "--out", folder / Path(name).stem)
+        yield Row(f"Train {STUDY}, 124 x {len(table.imaging)}, {what}", done.seconds)
 
 
 def _tenfold_rows(folder):
     for patients, features in ((1240, 433), (124, 4330)):
         table = folder / f"{patients}.csv"
         write_table(as_table(*draw(np.random.default_rng(0), patients, features, 0.8)), table)
-        command = [sys.executable, "-m", "brainrad", "train", STUDY, table, "--out", table.with_suffix("")]
-        seconds = best_of(partial(subprocess.run, [*command, "--jobs", "2"], check=True, capture_output=True), 1)
+        seconds = command("train", STUDY, table, "--out", table.with_suffix(""), "--jobs", 2).seconds
         yield Row(f"Train {STUDY}, {patients:,} x {features:,}", seconds)
 
 
@@ -69,12 +63,7 @@ def rows():
         model = brainrad.load_model(Path(scratch, "all", "model.brainrad"))
     case = _patient()
     seconds = best_of(lambda: patient_charts(brainrad.predict(model, case)))
-    yield Row("CSF risk and charts of a 512 x 512 x 30 patient in memory", seconds, note="target 0.5 s")
+    yield Row("CSF risk and charts of a 512 x 512 x 30 patient in memory", seconds)
     measured, older = measure_for(model, case), {**case.clinical, "age": 9.0}
     seconds = best_of(lambda: png(patient_nomogram(predict_measured(model, measured, older)), dpi=240))
     yield Row("Nomogram redrawn for another age", seconds)
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(row)

@@ -1,7 +1,5 @@
 """The two searches on 91 patients by 428 features, and scikit-learn's nested GridSearchCV over the full grid."""
 
-import subprocess
-import sys
 import tempfile
 import warnings
 from functools import partial
@@ -14,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from Benchmarks.timing import Row, best_of
+from Benchmarks.timing import Row, best_of, command
 from brainrad.studies.gbm_vs_met import GBM_VS_MET, PAPER_CLASSIFIERS
 from brainrad.studies.search import WAVELET_BANKS
 from brainrad.tables.write import write_table
@@ -71,9 +69,8 @@ def peer_outer_fold(x, y, cache):
 
 
 def seconds_to_train(table, search):
-    command = [sys.executable, "-m", "brainrad", "train", "gbm-vs-met", table, "--out", table.with_name(search)]
-    command += ["--search", search, "--jobs", str(JOBS), "--positive", "1"]
-    return best_of(partial(subprocess.run, command, check=True, capture_output=True), repeats=1)
+    options = ["--search", search, "--jobs", JOBS, "--positive", "1"]
+    return command("train", "gbm-vs-met", table, "--out", table.with_name(search), *options).seconds
 
 
 def rows():

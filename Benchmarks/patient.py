@@ -1,77 +1,59 @@
-"""One four-sequence BraTS patient: a whole `brainrad predict` process, and the perturbed outlines."""
+"""One real patient through whole commands and through Python, at BraTS's size and with ten times the voxels."""
 
-import sys
 import tempfile
 from pathlib import Path
 
 import SimpleITK as sitk
 
-from Benchmarks.cohort import SEQUENCES, _run, _write_cohort
-from Benchmarks.engine import _python_with
-from Benchmarks.timing import Row, best_of
-from brainrad.features.row import perturbed
-from brainrad.imaging.case import read_case
-from brainrad.studies.gbm_vs_met import GBM_VS_MET
+import brainrad
+from Benchmarks.brats import SEQUENCES, with_ten_times_the_voxels, write_cohort
+from Benchmarks.cohort import beside_pyradiomics
+from Benchmarks.timing import Row, best_of, command
+from Testing.imaging.dicom_files import write_seg
+from Testing.imaging.test_dicom import write_series
 from Testing.real_data import DATA
 
-BRAINRAD = (sys.executable, "-m", "brainrad")
-PEER = """
-import sys
-from radiomics.featureextractor import RadiomicsFeatureExtractor
-settings = dict(resampledPixelSpacing=[1, 1, 1], binCount=32, normalize=True, additionalInfo=False)
-extractor = RadiomicsFeatureExtractor(**settings)
-for image in sys.argv[2:]:
-    extractor.execute(image, sys.argv[1])
-"""
+CORE, EDEMA = ("--tumor-segment", "1,4"), ("--region", "edema=2")
 
 
-def _phantom_model(folder):
-    _run(*BRAINRAD, "sample", "gbm-vs-met", "--out", folder / "phantoms", "--patients", 24)
-    labels = ["--labels", folder / "phantoms" / "labels.csv", "--align", "never"]
-    _run(*BRAINRAD, "extract", "gbm-vs-met", folder / "phantoms", "--out", folder / "table.csv", *labels)
-    _run(*BRAINRAD, "train", "gbm-vs-met", folder / "table.csv", "--out", folder / "run")
-    return folder / "run" / "model.brainrad"
-
-
-def with_ten_times_the_voxels(source, folder):
-    """The same patient at 0.46 mm."""
+def _dicom_export(source, folder):
     folder.mkdir()
-    for name in (*SEQUENCES, "seg"):
-        image = sitk.ReadImage(source / f"{name}.nii.gz")
-        size, spacing = [round(n * 10 ** (1 / 3)) for n in image.GetSize()], [10 ** (-1 / 3)] * 3
-        how = sitk.sitkNearestNeighbor if name == "seg" else sitk.sitkLinear
-        finer = sitk.Resample(image, size, sitk.Transform(), how, image.GetOrigin(), spacing, image.GetDirection())
-        sitk.WriteImage(finer, folder / f"{name}.nii.gz")
+    for number, (name, description) in enumerate({"t1ce": "T1 +C", "t2": "T2 TSE"}.items(), 1):
+        image = sitk.Cast(sitk.ReadImage(source / f"{name}.nii.gz"), sitk.sitkInt16)
+        write_series(image, folder / name, series=f"1.2.{number}", SeriesDescription=description, SeriesNumber=number)
+    labels = sitk.GetArrayFromImage(sitk.ReadImage(source / "seg.nii.gz"))
+    write_seg({"Tumor": (labels == 1) | (labels == 4), "Edema": labels == 2}, image, folder / "seg.dcm", "1.2.1")
     return folder
 
 
-def _seconds(*command):
-    return min(_run(*command)[0] for _ in range(3))
+def _patient_rows(folder, size, scratch, repeats):
+    def timed(job, *words, peer=()):
+        return Row(f"{job}, {size}", best_of(lambda: command(*words), repeats), *peer)
+
+    patient, report = ("--folder", folder, *CORE), ("--report", scratch / "patient.html", "--overwrite")
+    yield timed("Predict gbm-vs-met", "predict", "gbm-vs-met", *patient, *EDEMA, peer=beside_pyradiomics([folder]))
+    yield timed("Predict gbm-vs-met with ranges and report", "predict", "gbm-vs-met", *patient, *EDEMA, *report)
+    export = _dicom_export(folder, scratch / f"dicom {size}")
+    yield timed("Predict gbm-vs-met from a DICOM export", "predict", "gbm-vs-met", "--folder", export)
+    yield timed("Predict posterior-fossa, with location and parenchyma", "predict", "posterior-fossa", *patient)
+    files = (folder / "t1ce.nii.gz", folder / "seg.nii.gz")
+    yield timed("Every segment, wavelet and LoG", "features", *files, "--all-segments", "--filters", "wavelet,log")
+    # Alignment and location are remembered, so only a first call counts.
+    volumes = {name: folder / f"{name}.nii.gz" for name in SEQUENCES}
+    case = brainrad.read_case(volumes, files[1], tumor_segment="1,4", regions={"edema": 2})
+    for model in ("gbm-vs-met", "posterior-fossa"):
+        seconds = best_of(lambda model=model: brainrad.predict(model, case), 1)
+        yield Row(f"Python: predict {model} in memory, {size}", seconds)
 
 
 def rows():
     if not DATA.is_dir():
         return
-    peer = _python_with("radiomics")
     with tempfile.TemporaryDirectory() as scratch:
-        model = _phantom_model(Path(scratch))
-        _write_cohort(Path(scratch, "real"), 2)
-        large, small = sorted(Path(scratch, "real").iterdir())
-        finer = with_ten_times_the_voxels(large, Path(scratch, "finer"))
-        for size, folder in {"2 ml tumor": small, "70 ml tumor": large, "10 times the voxels": finer}.items():
-            volumes, mask = {name: folder / f"{name}.nii.gz" for name in SEQUENCES}, folder / "seg.nii.gz"
-            options = [f"--{name}={path}" for name, path in volumes.items()]
-            seconds = _seconds(*BRAINRAD, "predict", model, *options, "--tumor", mask, "--align", "never")
-            job = f"Whole predict process, four BraTS files, {size}"
-            if peer:
-                yield Row(job, seconds, "PyRadiomics", _seconds(peer, "-c", PEER, mask, *volumes.values()))
-            else:
-                yield Row(job, seconds, note="PyRadiomics is not installed")
-            case = read_case(volumes, mask, align="never")
-            seconds = best_of(lambda case=case: list(perturbed(case, GBM_VS_MET.recipe)), 3)
-            yield Row(f"Perturbed outlines, four BraTS sequences, {size}", seconds)
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(row)
+        (folder,) = write_cohort(Path(scratch, "cohort"), 1)
+        yield from _patient_rows(folder, "BraTS size", Path(scratch), 2)
+        finer = with_ten_times_the_voxels(folder, Path(scratch, "finer"))
+        yield from _patient_rows(finer, "10 times the voxels", Path(scratch), 1)
+    moved = ("--folder", DATA / "mri" / "clinical-geometry", *CORE)
+    seconds = best_of(lambda: command("predict", "posterior-fossa", *moved), 2)
+    yield Row("Predict posterior-fossa, a patient with skull who moved between all sequences", seconds)
