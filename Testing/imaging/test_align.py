@@ -98,14 +98,14 @@ def test_real_scans_that_line_up_need_no_registration(data, case, monkeypatch):
 def test_no_motion_of_a_millimeter_and_no_other_patient_passes_for_stillness(data):
     reference, t2 = (oriented(read(data, "glioma-2", name)) for name in ("t1ce", "t2"))
     test, points = StillnessTest(reference), registration.spread_points(read(data, "glioma-2", "seg"), 1)
-    assert test.passes(t2, points)
-    assert not test.passes(oriented(read(data, "glioma-3", "t2")), points)
+    assert test.compare(t2, points).passes
+    assert not test.compare(oriented(read(data, "glioma-3", "t2")), points).passes
     rng = np.random.default_rng(0)
     for mm in (1, 1, 1, 1, 2, 4, 8, 30):
         turn = Rotation.from_rotvec(rng.normal(size=3) * rng.integers(2) / 100).as_matrix()
         shift, center, motion = rng.normal(size=3), points.mean(axis=0), np.eye(4)
         motion[:3] = np.c_[turn, center - turn @ center + mm * shift / np.linalg.norm(shift)]
-        assert not test.passes(replace(t2, affine=motion @ t2.affine), points)
+        assert not test.compare(replace(t2, affine=motion @ t2.affine), points).passes
 
 
 def half_of(image, side):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import SimpleITK as sitk
@@ -13,7 +14,7 @@ from brainrad.core.errors import AlignmentError, InputError
 from brainrad.core.text import listed
 from brainrad.imaging.overview import overview, remembered, rounded_image
 from brainrad.imaging.registration import CLEAR_GAIN, Registration, register, spread_points
-from brainrad.imaging.stillness import StillnessTest
+from brainrad.imaging.stillness import Stillness, StillnessTest
 from brainrad.imaging.volume import Volume, share_grid
 
 _USUALLY_DRAWN_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
@@ -114,16 +115,19 @@ class Aligner:
 
     def registration(self, reference: str, sequence: str, points: Floats) -> Registration:
         """Register two sequences, unless it is plain that `points` lie at the same place in both."""
-        if reference not in self._tests:
-            self._tests[reference] = StillnessTest(self.volumes[reference])
-        if self._tests[reference].passes(self.volumes[sequence], points):
+        # A poor scan may have few edges in common with the reference, and enough with a sequence that is more like it.
+        others = [name for name in likeliest_first(self.volumes) if name not in (reference, sequence)]
+        stillness = partial(self._stillness, points=points)
+        if (first_look := stillness(reference, sequence)).in_place and (
+            first_look.same_anatomy
+            or any(stillness(reference, between).passes and stillness(between, sequence).passes for between in others)
+        ):
             return Registration(sitk.Transform(), 0.0)
         direct = self._register(reference, sequence)
         if direct.same_anatomy:
             return direct
-        # A poor scan may have few edges in common with the reference, and enough with a sequence that is more like it.
-        for between in likeliest_first(self.volumes):
-            if between in (reference, sequence) or not (last := self._register(between, sequence)).same_anatomy:
+        for between in others:
+            if not (last := self._register(between, sequence)).same_anatomy:
                 continue
             if (first := self._register(reference, between)).same_anatomy:
                 return Registration(
@@ -135,6 +139,11 @@ class Aligner:
         """ADC is computed from DWI, so on one grid they cannot have moved apart."""
         twins = sequence == "ADC" and "DWI" in self.volumes and share_grid(self.volumes["ADC"], self.volumes["DWI"])
         return "DWI" if twins else sequence
+
+    def _stillness(self, reference: str, sequence: str, points: Floats) -> Stillness:
+        if reference not in self._tests:
+            self._tests[reference] = StillnessTest(self.volumes[reference])
+        return self._tests[reference].compare(self.volumes[sequence], points)
 
     def _register(self, reference: str, sequence: str) -> Registration:
         for name in {reference, sequence} - self._overviews.keys():

@@ -5,6 +5,7 @@ headers put them, and do the edges inside the head run the same way?
 """
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,12 +18,24 @@ _GRAY_LEVELS = 24
 _MIN_POINTS = 2000
 # Well under the 1 mm from which a mask may move, since the estimate can be low by half.
 _STILL_MM = 0.35
-# On real scans, the agreement at these points is above 0.06 for one patient and below 0.03 for two.
+# On real scans, the agreement at these points is below 0.03 for two patients, and above 0.06 for one's fair scans.
 _SAME_ANATOMY = 0.055
 # An overview's air, on this scale.
 _AIR = AIR / 255 * _GRAY_LEVELS
 # A point itself, then a step forward along each axis, then a step back.
 _SIDES = np.r_[np.zeros((1, 3)), np.eye(3), -np.eye(3)]
+
+
+@dataclass(frozen=True)
+class Stillness:
+    """What the test shows of two scans. False only means doubt."""
+
+    in_place: bool
+    same_anatomy: bool
+
+    @property
+    def passes(self) -> bool:
+        return self.in_place and self.same_anatomy
 
 
 class StillnessTest:
@@ -43,14 +56,14 @@ class StillnessTest:
         self._center = self._points.mean(axis=(1, 2, 3))
         self._motions = self._small_motions(self._points.reshape(3, -1).T)
 
-    def passes(self, other: Volume, points: Floats) -> bool:
-        """Tell whether `other` shows the same anatomy, in the same place at `points`. False only means doubt."""
+    def compare(self, other: Volume, points: Floats) -> Stillness:
+        """Tell whether `other` is in the same place at `points`, and whether it shows the same anatomy."""
         if self._levels.size < _MIN_POINTS:
-            return False
+            return Stillness(False, False)
         sides = self._sample(other)
-        return (
-            self._offset(sides, points) <= _STILL_MM
-            and agreement(self._edges, self._gradients(sides), (1, 1, 1)) >= _SAME_ANATOMY
+        return Stillness(
+            self._offset(sides, points) <= _STILL_MM,
+            agreement(self._edges, self._gradients(sides), (1, 1, 1)) >= _SAME_ANATOMY,
         )
 
     def _sample(self, volume: Volume) -> Floats:
