@@ -4,6 +4,7 @@ import pytest
 import brainrad
 from brainrad.core.errors import TableError
 from brainrad.core.options import ValidateOptions
+from brainrad.papers.posterior_fossa.features import describe_features
 from brainrad.report.describe.training_run import describe_training
 from brainrad.report.tables import write_csv
 from brainrad.studies.catalog import STUDIES
@@ -89,8 +90,13 @@ def test_what_a_run_on_lesions_says_and_writes_counts_patients(tmp_path):
     assert error == pytest.approx(run.logistic.models["clinical"].wald.errors[1] * np.sqrt(len(frame) / 40))
 
     write_csv(result.predictions, tmp_path / "predictions.csv")
-    notes = evaluate(tmp_path / "predictions.csv", label="label", scores="p_GBM", positive="GBM")["notes"]
-    assert f"The rows are {len(frame)} lesions of 40 patients, and intervals count the patients." in notes
+    found = evaluate(tmp_path / "predictions.csv", label="label", scores=["p_GBM", "log_odds"], positive="GBM")
+    assert f"The rows are {len(frame)} lesions of 40 patients, and intervals count the patients." in found["notes"]
+    assert found["scores"]["p_GBM"]["patients"] == found["comparisons"][0]["patients"] == 40
+    assert not any("left out" in note for note in found["notes"])
+
+    _, correlations = describe_features(run.data, frame.iloc[:, 3:5], np.zeros((2, 1))).sections[0].charts[-2:]
+    assert correlations.rows[0][2] == 40
 
     run.model.save(tmp_path / "model.brainrad")
     further = lesion_frame(np.random.default_rng(1), 12, 8).assign(age=40.0)

@@ -11,6 +11,7 @@ from typing import Literal
 from brainrad.cohort.cohort import Cohort
 from brainrad.core.options import ExtractOptions, FitOptions, SampleOptions, TrainOptions, ValidateOptions
 from brainrad.core.plain import from_plain, to_plain
+from brainrad.core.text import duration
 from brainrad.studies.study import Study
 from brainrad.tables.sheet import Sheet
 
@@ -69,11 +70,8 @@ class ProgressEvent:
     seconds_left: float | None = None
 
     def __str__(self) -> str:
-        count, seconds = f"{self.stage}: {self.done}/{self.total}", self.seconds_left
-        if seconds is None:
-            return count
-        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"
-        return f"{count}, about {left} left"
+        count = f"{self.stage}: {self.done}/{self.total}"
+        return count if self.seconds_left is None else f"{count}, about {duration(self.seconds_left)} left"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Small helpers for sentences, and for keeping users' text as text."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -22,6 +23,16 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def capitalized(text: str) -> str:
     """Begin with a capital letter, and leave the others as they are."""
     return text[:1].upper() + text[1:]
+
+
+def squeezed(text: str) -> str:
+    """Keep only letters and digits, in lower case, to compare names however they were typed."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def duration(seconds: float) -> str:
+    """Write a rough length of time, as in "40 s" or "3 min"."""
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"
 
 
 def screenful(lines: Sequence[str], most: int = 7) -> str:

@@ -10,7 +10,7 @@ from brainrad.core.plain import stored
 from brainrad.models.inputs import SITE, Input
 from brainrad.models.predictors import Predictor, softmax
 from brainrad.models.shapes import require, require_numbers
-from brainrad.models.steps import Harmonize, Step
+from brainrad.models.steps import Harmonize, Step, apply_steps
 
 
 @stored("Calibration")
@@ -43,9 +43,7 @@ class Pipeline:
 
     def transform(self, x: Floats) -> Floats:
         """Apply the steps to patients by inputs."""
-        for step in self.steps:
-            x = step.apply(x)
-        return x
+        return apply_steps(self.steps, x)
 
     def probabilities(self, x: Floats) -> Floats:
         """Give patients by classes, whether or not the patients are in range."""

@@ -201,3 +201,9 @@ WAVELET_OUTPUTS = (
 )
 
 Step = Expand | Impute | Log | Harmonize | Standardize | Select | LinearProjection | Wavelet
+
+
+def apply_steps(steps: tuple[Step, ...], x: Floats) -> Floats:
+    for step in steps:
+        x = step.apply(x)
+    return x

@@ -1,11 +1,11 @@
 """The rad-score that Zheng et al. published, standardized on the user's cohort since their own scale is not given."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 
 from brainrad.core.arrays import Floats
+from brainrad.core.text import squeezed
 from brainrad.models.published import PublishedScore
 
 # Its key among a model's extras, and in a prediction's JSON.
@@ -45,10 +45,6 @@ def rad_score_scale(*, columns: tuple[str, ...], means: Floats, sds: Floats, qua
 
 def find_columns(names: Iterable[str]) -> dict[str, str]:
     """Find the column of each of the nine features that has one, under our name or that of an Analysis Kit export."""
-
-    def squeezed(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
     known = {squeezed(name): name for name in names}
     found = {name: known.get("t1ce" + squeezed(name)) or known.get(squeezed(name)) for name in WEIGHTS}
     return {name: column for name, column in found.items() if column}

@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from dataclasses import asdict, replace
 
-import pandas as pd
-
 from brainrad.core.errors import BrainradError, ModelError, TableError
 from brainrad.core.feature_names import CONTRASTS, RATIOS, split_feature_name
 from brainrad.core.files import PathLike
@@ -36,7 +34,7 @@ def predict_table(
     warnings = check_table(model, table)
     notes = tuple(filter(None, [prior_note(model), *table.notes]))
     predictions, failures = [], []
-    frame = _first_reader(table)
+    frame = table.first_readings()
     if table.roles.reserved.get(SITE) == SOURCE_TABLE:  # This "table 1" is not the one that the model knows.
         frame = frame.drop(columns=SITE)
     for patient, values, diagnostics in zip(frame["patient"], model.rows_of(frame), facts_in(frame), strict=True):
@@ -61,16 +59,6 @@ def predict_table(
     if len(failures) == len(predictions):
         raise ModelError(f"No patient of the table can be scored. {failures[0]}")
     return predictions
-
-
-def _first_reader(table: FeatureTable) -> pd.DataFrame:
-    """Keep the rows of each patient's first reader. As in training, a clinical value may stand in any of their rows."""
-    frame = table.frame
-    if "reader" not in frame:
-        return frame
-    readers, shared = frame["reader"].fillna(""), [name for name in (SITE, *table.roles.variables) if name in frame]
-    filled = frame.fillna(frame.groupby("patient")[shared].transform("first")) if shared else frame
-    return filled[readers == readers.groupby(frame["patient"]).transform("first")]
 
 
 def check_table(model: Model, table: FeatureTable) -> tuple[str, ...]:

@@ -62,6 +62,16 @@ class FeatureTable:
         """The names of the clinical predictors."""
         return self.roles.clinical
 
+    def first_readings(self) -> pd.DataFrame:
+        """Give the rows of each patient's first reader, filled in with what their other rows say of the patient."""
+        frame = self.frame
+        if "reader" not in frame:
+            return frame
+        shared = [name for name in ("label", "site", "split", GROUP, *self.roles.variables) if name in frame]
+        filled = frame.fillna(frame.groupby("patient")[shared].transform("first")) if shared else frame
+        readers = frame["reader"].fillna("")
+        return filled[readers == readers.groupby(frame["patient"]).transform("first")]
+
     @property
     def summary(self) -> str:
         """A few sentences on how the table was read. They name no patient and no file."""

@@ -17,7 +17,7 @@ from brainrad.tables.table import FeatureTable
 from brainrad.tables.values import MAX_CATEGORIES
 from brainrad.training import checks
 from brainrad.training.dataset import Column, Dataset, Role
-from brainrad.training.readings import first_readings, patients_of, rereadings
+from brainrad.training.readings import first_lesions, patient_rows, patients_of, rereadings
 
 NO_LABEL = "The table gives no label."
 # Extraction's own reasons quote paths, which a run's folder never holds.
@@ -50,7 +50,7 @@ def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]
     if "label" not in table.frame or table.frame["label"].isna().all():
         others = f" It has {listed(table.roles.variables, 12)}." if table.roles.variables else ""
         raise TableError(f"The table has no labels. Name their column with `label_column`, or call it label.{others}")
-    frame = first_readings(table)
+    frame = patient_rows(table)
     unlabelled = frame["label"].isna()
     left_out = dict.fromkeys(table.left_out, NO_FEATURES) | dict.fromkeys(frame.index[unlabelled], NO_LABEL)
     return frame[~unlabelled], left_out
@@ -200,7 +200,7 @@ def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = No
         )
     warnings += checks.check_restated_label(train, names)
     # A site that only one class has cannot be checked, and may be all that the model learns.
-    warnings += checks.check_missing(train, [*names, SITE] if SITE in train else names)
+    warnings += checks.check_missing(first_lesions(train), [*names, SITE] if SITE in train else names)
     datasets = _datasets(table, frame, {name: roles[name] for name in names}, classes)
     return TrainingCohorts(
         table=table,

@@ -61,6 +61,12 @@ class Dataset:
         """How many patients each class has, where `counts` gives its rows."""
         return np.array([len(np.unique(self.groups[self.y == k])) for k in range(len(self.classes))])
 
+    @property
+    def first_lesions(self) -> Array:
+        """The row of each patient's first lesion of each class, for a test that takes its rows to be independent."""
+        patient = np.unique(self.groups, return_inverse=True)[1]
+        return np.sort(np.unique(patient * len(self.classes) + self.y, return_index=True)[1])
+
     def having(self, *roles: Role) -> Array:
         """The positions of the columns with these roles."""
         return np.flatnonzero([column.role in roles for column in self.columns])

@@ -83,8 +83,9 @@ def _figures(name: str, y: Array, score: Floats, groups: Array) -> dict[str, Any
         metrics |= dict.fromkeys(key for name in predictions.rates() for key in (name, f"{name}_ci"))
     test = predictions.hosmer_lemeshow()
     return {
-        "patients": len(y),
-        "positives": int(y.sum()),
+        "patients": predictions.patient_count,
+        "positives": len(set(groups[y])),
+        "rows": len(y),
         "threshold": threshold,
         **metrics,
         "hosmer_lemeshow": asdict(test) if test else None,
@@ -101,7 +102,7 @@ def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats, groups:
     return {
         "a": a,
         "b": b,
-        "patients": int(both.sum()),
+        "patients": len(set(groups[both])),
         "delong_p": comparison.delong_p if comparison else None,
         "difference": comparison.difference if comparison else None,
         "difference_ci": comparison.interval if comparison else None,
@@ -110,8 +111,8 @@ def _comparison(a: str, b: str, y: Array, first: Floats, second: Floats, groups:
 
 def _notes(name: str, figures: dict[str, Any], rows: int, event: str) -> Iterator[str]:
     """Say how many rows were left out, and why any figure is undefined."""
-    if figures["patients"] < rows:
-        yield f"{name}: left out {rows - figures['patients']} of {rows} rows, which lack this score or a label."
+    if figures["rows"] < rows:
+        yield f"{name}: left out {rows - figures['rows']} of {rows} rows, which lack this score or a label."
     if figures["auc"] < 0.5:
         yield f"{name}: the AUC is below 0.5, so higher scores speak against {event} here. It was not flipped."
     if figures["brier"] is None:

@@ -9,12 +9,12 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.models.pipeline import Calibration, Pipeline
 from brainrad.models.predictors import Linear, Predictor
-from brainrad.models.steps import Step
+from brainrad.models.steps import Step, apply_steps
 from brainrad.studies.search import Search
 from brainrad.training.dataset import Dataset, Role
 from brainrad.training.export import export
 from brainrad.training.lasso import Lasso, cross_validated_lasso
-from brainrad.training.prepare import apply_steps, fit_scale, prepare
+from brainrad.training.prepare import fit_scale, prepare
 from brainrad.training.screening import mrmr, screened_clinical, stable_columns
 from brainrad.training.wavelets import arrange, can_arrange, wavelet_step
 

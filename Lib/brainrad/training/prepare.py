@@ -5,17 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.models.steps import Expand, Harmonize, Impute, Log, Standardize, Step
+from brainrad.models.steps import Expand, Harmonize, Impute, Log, Standardize, Step, apply_steps
 from brainrad.training.dataset import Dataset
 
 # ComBat leaves a site with fewer training patients as measured.
 MIN_SITE_SIZE = 3
-
-
-def apply_steps(steps: tuple[Step, ...], x: Floats) -> Floats:
-    for step in steps:
-        x = step.apply(x)
-    return x
 
 
 def fit_scale(x: Floats, *, least: float = 0.0) -> Standardize:

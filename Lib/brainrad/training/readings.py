@@ -14,12 +14,17 @@ MASK_CHANGES = "under small changes of the mask"
 
 
 def patients_of(frame: pd.DataFrame) -> pd.Series:
-    """Each row's patient, in a frame from `first_readings`. Several lesions may share one."""
+    """Each row's patient, in a frame from `patient_rows`. Several lesions may share one."""
     return frame[GROUP] if GROUP in frame else frame.index.to_series()
 
 
-def first_readings(table: FeatureTable) -> pd.DataFrame:
-    """One row per patient, indexed by patient. What does not depend on the outline may stand in any of their rows."""
+def first_lesions(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep a patient's first lesion of each class, for a test that takes its rows to be independent."""
+    return frame.drop_duplicates([GROUP, "label"]) if GROUP in frame else frame
+
+
+def patient_rows(table: FeatureTable) -> pd.DataFrame:
+    """Give each patient's first reading, indexed by patient, and refuse readings that disagree."""
     frame = table.frame
     repeated = frame[frame.duplicated([name for name in ("patient", "reader") if name in frame])]
     if len(repeated):
@@ -32,9 +37,7 @@ def first_readings(table: FeatureTable) -> pd.DataFrame:
             raise TableError(
                 f"The readings of patient {conflicting.index[0]} differ in their {name}. Give each the same."
             )
-    first = frame.drop_duplicates("patient").set_index("patient")
-    shared = [name for name in ("label", "site", "split", GROUP, *table.roles.variables) if name in frame]
-    return first.fillna(patients[shared].first()) if shared and len(first) < len(frame) else first
+    return table.first_readings().set_index("patient")
 
 
 def rereadings(frame: pd.DataFrame, patients: pd.Index, names: list[str]) -> dict[str, Floats]:

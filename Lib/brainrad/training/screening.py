@@ -47,10 +47,8 @@ def mrmr(z: Floats, y: Array, *, count: int) -> Array:
 
 
 def _differs(data: Dataset, source: int) -> bool:
-    values, levels = data.x[:, source], data.inputs[source].levels
-    # As in the baseline table, a patient counts once in a class, with their first lesion.
-    members = (np.flatnonzero(data.y == k) for k in range(len(data.classes)))
-    groups = [values[rows[np.unique(data.groups[rows], return_index=True)[1]]] for rows in members]
+    rows, levels = data.first_lesions, data.inputs[source].levels
+    groups = [data.x[rows[data.y[rows] == k], source] for k in range(len(data.classes))]
     if levels:
         test = compare_counts([[np.sum(group == level) for level in range(len(levels))] for group in groups])
     else:

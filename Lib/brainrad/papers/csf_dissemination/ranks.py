@@ -16,7 +16,7 @@ from brainrad.models.published import PERCENTILES, PublishedScore
 from brainrad.studies.published_rad_score import WEIGHTS, find_columns, rad_score_scale, rad_scores
 from brainrad.tables.read import Source, read_table
 from brainrad.tables.table import FeatureTable
-from brainrad.training.readings import first_readings
+from brainrad.training.readings import patient_rows
 
 # Fewer give no scale worth the name.
 MIN_PATIENTS = 10
@@ -70,7 +70,7 @@ def ranks_table(features: pd.DataFrame, scale: PublishedScore, among: Floats) ->
 def rank_table(*tables: Source, id_column: str | None = None) -> Table:
     """The published rad-score of every patient of the tables, standardized and ranked on them all."""
     table = read_table(*tables, id_column=id_column)
-    features = published_features(first_readings(table), table)
+    features = published_features(patient_rows(table), table)
     scale = standardize(features)
     ranks = ranks_table(features, scale, scale.scores(features.to_numpy(float)))
     return replace(ranks, synthetic=table.synthetic)

@@ -18,7 +18,7 @@ from brainrad.core.errors import OutputError
 from brainrad.core.files import new_file
 from brainrad.core.parallel import run_all
 from brainrad.core.progress import Progress
-from brainrad.core.text import capitalized
+from brainrad.core.text import capitalized, duration
 from brainrad.papers.gbm_vs_met.charts import grid_charts, roc_charts
 from brainrad.papers.gbm_vs_met.grid import AUC, MEASURES, NO_WAVELET, WaveletGrid, paper_cells
 from brainrad.papers.paper_order import paper_order_findings
@@ -91,10 +91,8 @@ def _cross_validate(
     paths = {r: checkpoints / f"{inputs.digest}-{r}.npz" for r in range(repeats)} if checkpoints else {}
     found = {r: stored for r, path in paths.items() if (stored := _load_checkpoint(path)) is not None}
     missing, fits = [r for r in range(repeats) if r not in found], FOLDS * len(inputs.cells)
-    seconds = len(missing) * FOLDS * fold_seconds
-    duration = f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"
     resumed = f", {len(found)} of {repeats} repeats resumed" if found else ""
-    stage = f"Paper's folds (about {duration} in all{resumed})"
+    stage = f"Paper's folds (about {duration(len(missing) * FOLDS * fold_seconds)} in all{resumed})"
 
     def show(finished: int, _: str, done: int, total: int) -> None:
         progress(stage, finished * fits + done * fits // total, len(missing) * fits)

@@ -144,8 +144,11 @@ def describe_features(data: Dataset, features: pd.DataFrame, overlaps: Floats) -
         *_scatter_matrices(data, features, densities),
     ]
     if len(densities) > 1:
-        charts += correlation_charts(features)
-    words = f"The {len(data.y)} training patients, as measured. Nothing here is used to fit or choose the model."
+        charts += correlation_charts(features.iloc[data.first_lesions])
+    who = f"The {len(data.y)} training patients, as measured."
+    if len(data.first_lesions) < len(data.y):
+        who = f"The {len(data.y)} training lesions, as measured. Correlations take each patient's first."
+    words = f"{who} Nothing here is used to fit or choose the model."
     by_pair = {pair: dict(zip(features, one, strict=True)) for pair, one in zip(pairs, overlaps.T, strict=True)}
     return Findings(
         sections=(Section(title="The features", paragraphs=(words,), charts=tuple(charts)),),

@@ -13,7 +13,7 @@ from brainrad.report.result import Section
 from brainrad.tables.columns import GROUP, SPLITS
 from brainrad.tables.table import FeatureTable
 from brainrad.training.cohort_split import NO_FEATURES, NO_LABEL
-from brainrad.training.readings import patients_of
+from brainrad.training.readings import first_lesions, patients_of
 from brainrad.training.summary import head_count
 from brainrad.training.validation import TRAINED_ON
 
@@ -76,7 +76,7 @@ def describe_patients(
     )
     if GROUP in frame:
         counts += " All lesions of a patient stay in one fold, and intervals and the table below count patients."
-        frame = frame.drop_duplicates([GROUP, "label"])
+        frame = first_lesions(frame)
     outcome = f"The classes are {listed(list(classes.values()))}."
     if len(classes) == 2:
         outcome += f" The positive one is {list(classes.values())[-1]}."
