@@ -5,8 +5,8 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
+from Benchmarks.brats import with_ten_times_the_voxels
 from Benchmarks.csf_dissemination import at_the_papers_size
-from Benchmarks.patient import with_ten_times_the_voxels
 from Benchmarks.timing import Row
 from brainrad.samples.patients import phantom_patient
 from Testing.application.application import CHECKOUT, MODULES, NO_SLICER, Application, training_packages

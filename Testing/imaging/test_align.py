@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from brainrad.core.errors import AlignmentError
 from brainrad.imaging import align, overview, registration
 from brainrad.imaging.align import Motion
-from brainrad.imaging.stillness import StillnessTest
+from brainrad.imaging.stillness import Stillness, StillnessTest
 from brainrad.samples.patients import phantom_patient
 from Testing.imaging.heads import like, voxels
 from Testing.imaging.motion import find_motion, landing_error, moved, oriented, random_motion
@@ -114,6 +114,19 @@ def half_of(image, side):
     half = array[..., 56:] if side else array[..., :64]
     half[half > 0] = np.median(half[half > 0]) * np.random.default_rng(side).normal(1, 0.1, np.count_nonzero(half))
     return like(array, image)
+
+
+def test_a_third_sequence_vouches_for_a_poor_scan_that_lies_still_and_for_no_stranger(data, monkeypatch):
+    t1ce, t2, flair = (read(data, "glioma-8", name) for name in ("t1ce", "t2", "flair"))
+    mask, strangers = read(data, "glioma-8", "seg") > 0, read(data, "glioma-4", "flair")
+    array = voxels(t1ce).astype(float)
+    array[array > 0] += np.random.default_rng(0).normal(0, 0.3 * np.median(array[array > 0]), np.sum(array > 0))
+    poor, points = like(array, t1ce), registration.spread_points(mask, 1)
+    assert StillnessTest(oriented(poor)).compare(oriented(flair), points) == Stillness(True, False)
+    with pytest.raises(AlignmentError):
+        find_motion(poor, strangers, mask, name="FLAIR", T2=t2)
+    monkeypatch.setattr(align, "register", None)
+    assert find_motion(poor, flair, mask, name="FLAIR", T2=t2) == Motion()
 
 
 def test_a_scan_with_no_edges_in_common_with_the_reference_is_aligned_by_way_of_a_third(data):

@@ -14,7 +14,15 @@ from brainrad.core.case import Scan
 from brainrad.core.errors import ImageError, MaskError
 from brainrad.imaging import tags
 from brainrad.imaging.dicom import plane_geometry, plane_shape
-from brainrad.imaging.dicom_frames import SEGMENT, SLICE_SPACING, THICKNESS, Frame, frame_pixels, read_frames
+from brainrad.imaging.dicom_frames import (
+    MASK_MODALITIES,
+    SEGMENT,
+    SLICE_SPACING,
+    THICKNESS,
+    Frame,
+    frame_pixels,
+    read_frames,
+)
 from brainrad.imaging.dicom_series import mask_file
 from brainrad.imaging.itk import check_image_size
 from brainrad.imaging.volume import Volume
@@ -31,7 +39,7 @@ def read_dicom_mask(path: Path, scans: Mapping[str, Scan]) -> tuple[sitk.Image, 
     try:
         frames = read_frames(path)
         known = frames[0].tags
-        if known.get(tags.MODALITY) not in ("SEG", "RTSTRUCT"):
+        if known.get(tags.MODALITY) not in MASK_MODALITIES:
             raise MaskError(f"{path} is DICOM, but neither SEG nor RTSTRUCT. Give the segmentation.")
         series = known.get(tags.SERIES)
         reference = next(

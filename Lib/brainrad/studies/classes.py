@@ -11,15 +11,16 @@ from brainrad.studies.study import Study
 MIN_CLASS_SIZE = 5
 
 
-def _squeezed(text: str) -> str:
+def _spelling(text: str) -> str:
+    """Drop letter case and the marks between words. The sign of M+ or -1 stays."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", text.strip().casefold())
 
 
 def class_of(label: str, classes: Mapping[str, str], aliases: Mapping[str, str]) -> str:
     """The class that `label` spells by its key, its full name or an alias; else `label` itself."""
     spellings = {**aliases, **{name: key for key, name in classes.items()}, **{key: key for key in classes}}
-    known = {_squeezed(spelling): key for spelling, key in spellings.items() if key in classes}
-    return known.get(_squeezed(label), label)
+    known = {_spelling(spelling): key for spelling, key in spellings.items() if key in classes}
+    return known.get(_spelling(label), label)
 
 
 def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> dict[str, str]:

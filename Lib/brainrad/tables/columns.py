@@ -8,9 +8,10 @@ from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
 from brainrad.core.facts import DIAGNOSTICS
 from brainrad.core.feature_names import RATIOS, split_feature_name
-from brainrad.core.text import counted, listed
+from brainrad.core.text import counted, listed, squeezed
 from brainrad.imaging.names import has_word, words
 from brainrad.studies.catalog import STUDIES
+from brainrad.studies.classes import class_of
 
 # Where the rows are lesions, `patient` tells them apart and this column says whose they are.
 GROUP = "patient_group"
@@ -103,16 +104,16 @@ class ColumnRoles:
 
     def with_predictors(self, names: Iterable[str]) -> "ColumnRoles":
         """Return the roles with those of a study's predictors that the table has as clinical."""
-        wanted = {_squeezed(standard_name(name)) for name in names}
+        wanted = {squeezed(standard_name(name)) for name in names}
         self.require(wanted)
-        named = tuple(name for name in self.unused if _squeezed(name) in wanted)
+        named = tuple(name for name in self.unused if squeezed(name) in wanted)
         return replace(self, clinical=self.clinical + named, unused=tuple(n for n in self.unused if n not in named))
 
     def require(self, names: Iterable[str]) -> None:
         """Refuse the table if any of these columns could not be read."""
-        wanted = set(map(_squeezed, names))
+        wanted = set(map(squeezed, names))
         for name, refusal in self.unreadable.items():
-            if _squeezed(name) in wanted:
+            if squeezed(name) in wanted:
                 raise TableError(refusal)
 
     @property
@@ -135,12 +136,8 @@ class ColumnRoles:
         return [f"Not used as features: {named}."] if self.set_aside else []
 
 
-def _squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
 def is_id(name: str) -> bool:
-    return _ID.fullmatch(_squeezed(name)) is not None
+    return _ID.fullmatch(squeezed(name)) is not None
 
 
 def is_diagnostic(name: str) -> bool:
@@ -182,24 +179,20 @@ def lesion_id(patient: str, lesion: object) -> str:
 
 
 def is_lesion(name: str) -> bool:
-    return re.fullmatch("lesion(id|no|number|index)?", _squeezed(name)) is not None
+    return re.fullmatch("lesion(id|no|number|index)?", squeezed(name)) is not None
 
 
 def study_classes(label: str) -> set[str]:
     """Return the classes that a label spells in any of the studies."""
-    return {
-        key
-        for study in STUDIES.values()
-        for spelling, key in (*study.aliases.items(), *((s, k) for k, name in study.classes.items() for s in (k, name)))
-        if _squeezed(spelling) == _squeezed(label)
-    }
+    spelled = ((class_of(label, study.classes, study.aliases), study) for study in STUDIES.values())
+    return {key for key, study in spelled if key in study.classes}
 
 
 def _bears_out(role: str, title: str, cells: Sequence[str]) -> bool:
     """Whether the cells confirm the role: an Outcome may be survival, and a Site may be the tumor's."""
-    if role == "label" and re.fullmatch(_NAMES[role][-1], _squeezed(title)):
+    if role == "label" and re.fullmatch(_NAMES[role][-1], squeezed(title)):
         return any(map(study_classes, set(cells)))
-    if role == "site" and _squeezed(title) == "site":
+    if role == "site" and squeezed(title) == "site":
         return sum(has_word(_ANATOMY, words(cell)) for cell in cells) <= sum(map(bool, cells)) / 2
     return True
 
@@ -207,10 +200,10 @@ def _bears_out(role: str, title: str, cells: Sequence[str]) -> bool:
 def reserved_candidates(cells: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     """Find the titles that fit each reserved role best. More than one is ambiguous."""
     found: dict[str, list[str]] = {}
-    squeezed = {title: _squeezed(title) for title in cells if len(title) < 40}
+    short = {title: squeezed(title) for title in cells if len(title) < 40}
     for role, groups in _NAMES.items():
         for group in groups:
-            named = (title for title, text in squeezed.items() if re.fullmatch(group, text))
+            named = (title for title, text in short.items() if re.fullmatch(group, text))
             if titles := [title for title in named if _bears_out(role, title, cells[title])]:
                 found.setdefault(role, titles)
     # A "Patient group" is a class more often than not.

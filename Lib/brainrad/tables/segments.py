@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from brainrad.core.errors import ModelError
+from brainrad.core.facts import DIAGNOSTICS
 from brainrad.imaging.names import has_word, region_of, words
+from brainrad.tables.columns import GROUP
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMN = re.compile(r"diagnostics_(\w+_segments)")
+_COLUMN = re.compile(rf"{DIAGNOSTICS}(\w+_segments)")
 # A mask with one region calls it this, whatever it is.
 _ONLY_LABEL = ({"1"}, {"255"})
 
@@ -24,7 +26,7 @@ def recorded_segments(frame: pd.DataFrame) -> dict[str, str]:
         if (column := _COLUMN.fullmatch(name)) and len(counts := frame[name].value_counts()):
             # A segment that is named after its patient must reach no model or report.
             owners = frame[frame[name] == counts.index[0]]
-            patients = owners.get("patient_group", owners.get("patient", owners.index)).nunique()
+            patients = owners.get(GROUP, owners.get("patient", owners.index)).nunique()
             if counts.iloc[0] > counts.sum() / 2 and patients > 1:
                 found[column[1].replace("_", " ")] = str(counts.index[0])
     return found
@@ -51,7 +53,7 @@ def check_segments(trained: Mapping[str, str], frame: pd.DataFrame) -> tuple[str
         are_values = all(part.isdecimal() for part in one | other) and one not in _ONLY_LABEL
         with_edema = {any(has_word("o?edema", part) for part in parts) for parts in (one, other)}
         if (are_values and other not in _ONLY_LABEL) or (key == "tumor segments" and len(with_edema) > 1):
-            column = f"diagnostics_{key.replace(' ', '_')}"
+            column = DIAGNOSTICS + key.replace(" ", "_")
             raise ModelError(f"{said} Extract the same tissue or, if it is the same, name {column} in `exclude`.")
         warnings.append(f"{said} The model holds only if they are the same tissue.")
     return tuple(warnings)
