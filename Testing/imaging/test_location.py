@@ -2,12 +2,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import SimpleITK as sitk
 
 import brainrad
 from brainrad.core.case import Case, Mask, Region, Scan
-from brainrad.core.errors import MaskError
+from brainrad.core.errors import MaskError, ModelError
 from brainrad.core.feature_names import LOCATION_FEATURES
 from brainrad.core.recipe import Recipe
 from brainrad.features.row import measure
@@ -100,6 +101,36 @@ def test_the_parenchyma_avoids_edema_that_is_in_no_mask():
     case = with_ball(scan_of(HEAD.gray.array * (HEAD.depth_mm > 0) * np.where(swollen, 1.45, 1)), (0, 0, 30))
     flair = replace(case, scans={"FLAIR": case.scans["T1"]}, options=replace(case.options, accept=("fluid",)))
     assert "placed in the left cerebellum" in " ".join(measure(flair, replace(RECIPE, sequences=("FLAIR",))).notes)
+
+
+def test_location_goes_from_a_cohort_through_training_to_a_prediction(small_head, tmp_path):
+    rng, labels = np.random.default_rng(0), {}
+    for number in range(14):
+        folder, label = tmp_path / "cohort" / f"p{number}", ("MB", "PA")[number % 2]
+        folder.mkdir(parents=True)
+        case = with_ball(small_head, np.add((25 * (label == "PA"), 58, -35), rng.uniform(-3, 3, 3)))
+        # Another unit makes it another scan, with the same fit.
+        sitk.WriteImage(small_head.image * 2.0**number, folder / "t1.nrrd")
+        sitk.WriteImage(case.tumor.shared.image, folder / "seg.nrrd")
+        labels[folder.name] = label
+    brainrad.extract("posterior-fossa", tmp_path / "cohort", out=tmp_path / "table.csv", location=True, jobs=1)
+    sheet = pd.DataFrame({"patient": list(labels), "label": list(labels.values())})
+    options = {"classifier": "lasso", "repeats": 1, "jobs": 1}
+    brainrad.train("posterior-fossa", tmp_path / "table.csv", sheet, **options).model.save(tmp_path / "model.brainrad")
+    model = brainrad.load_model(tmp_path / "model.brainrad")
+    assert "location_from_midline_mm" in [column.name for column in model.used]
+
+    folder = tmp_path / "cohort" / "p1"
+    from_images = brainrad.predict(model, brainrad.read_case({"T1": folder / "t1.nrrd"}, folder / "seg.nrrd"))
+    from_table = next(one for one in brainrad.predict_table(model, tmp_path / "table.csv") if one.patient == "p1")
+    assert from_images.call == "PA"
+    assert from_images.probabilities == pytest.approx(from_table.probabilities)
+    assert brainrad.predict(model, with_ball(small_head, (20, 80, 5))).objections[0].check == "location"
+
+    cropped = with_ball(replace(small_head, image=small_head.image[:, :, :35]), (0, 58, -35))
+    drawn = replace(cropped, regions={**cropped.regions, "parenchyma": with_ball(small_head, (23, 55, -32), 6).tumor})
+    with pytest.raises(ModelError, match="location"):
+        brainrad.predict(model, drawn)
 
 
 def test_the_template_is_small_and_comes_with_its_terms():

@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from brainrad.core import facts
 from brainrad.core.case import TUMOR, Case
 from brainrad.core.feature_names import LOCATION_FEATURES
-from brainrad.imaging.location import fit_head, locate
+from brainrad.imaging.location import DIFFUSION, fit_head, locate
 from brainrad.imaging.place import Remarks, SequenceROIs
 from brainrad.imaging.skull import shows_skull
 from brainrad.imaging.tags import field_strength, patient_age
 
 # A greater age could tell who the patient is.
 _OLDEST_RECORDED = 90.0
-# These show little of a skull that is there.
-_DIFFUSION = ("DWI", "ADC")
 
 
 def record_facts(case: Case, placed: Sequence[SequenceROIs], remarks: Remarks) -> None:
@@ -25,7 +23,7 @@ def record_facts(case: Case, placed: Sequence[SequenceROIs], remarks: Remarks) -
             facts.PIXEL: math.sqrt(finer * coarser),
             facts.SLICE: between_slices,
             facts.FIELD: field_strength(case.scans[scan.sequence].tags),
-            facts.SKULL: None if scan.sequence in _DIFFUSION else shows_skull(scan.volume, scan.head),
+            facts.SKULL: None if scan.sequence in DIFFUSION else shows_skull(scan.volume, scan.head),
         }
         for name, value in known.items():
             if value is not None:

@@ -16,8 +16,9 @@ from brainrad.imaging.skull import shows_skull
 from brainrad.imaging.template.fit import fit_template, moved, template
 from brainrad.imaging.volume import Patch, Volume
 
-# Diffusion scans are distorted, so they come last.
-_ORDER = ("T1CE", "T1", "FLAIR", "T2", "DWI", "ADC")
+# These are distorted, and show little of a skull that is there, so they are fitted last.
+DIFFUSION = ("DWI", "ADC")
+_ANATOMICAL = ("T1CE", "T1", "FLAIR", "T2")
 # A lesion may be in a compartment where this share of it lies within the fit's error of that compartment.
 _MIN_SHARE, _ERROR_MM = 0.25, 5.0
 # A lesion is in the midline where each side holds this share of it.
@@ -39,7 +40,7 @@ def fit_head(case: Case, volumes: Mapping[str, Volume], drawn_on: object = None)
     """Fit the template to the first scan that it can be trusted on. A phantom has no anatomy to fit."""
     if case.synthetic:
         return None
-    order = dict.fromkeys([*(name for name in _ORDER[:-2] if name == drawn_on), *_ORDER, *volumes])
+    order = dict.fromkeys([*(name for name in _ANATOMICAL if name == drawn_on), *_ANATOMICAL, *DIFFUSION, *volumes])
     for sequence in [name for name in order if name in volumes]:
         scan, volume = case.scans[sequence], volumes[sequence]
         if scan not in _fits:
