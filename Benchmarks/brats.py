@@ -10,16 +10,27 @@ from Testing.real_data import DATA
 
 SIZE = (240, 240, 155)
 SEQUENCES = ("t1", "t1ce", "t2", "flair")
+OTHER = os.environ.get("BRAINRAD_COHORT")
+GLIOMAS = sorted(Path(OTHER).iterdir() if OTHER else (DATA / "mri").glob("glioma-*"))
+
+
+def file_of(folder, name):
+    return next(folder.glob(f"*{name.lower()}.nii.gz"))
+
+
+def tumor_cores():
+    """The labels of each patient's tumor core, by folder. The real data has two patients besides its gliomas."""
+    others = {} if OTHER else {DATA / "mri" / "metastasis": "2", DATA / "mri" / "clinical-geometry": "1,4"}
+    return dict.fromkeys(GLIOMAS, "1,4") | others
 
 
 def write_cohort(folder, patients=None):
     """Give each patient a folder of t1.nii.gz and so on, at BraTS's full size, and return those folders."""
-    other = os.environ.get("BRAINRAD_COHORT")
-    sources = sorted(Path(other).iterdir() if other else (DATA / "mri").glob("glioma-*"))[:patients]
+    sources = GLIOMAS[:patients]
     for source in sources:
         (folder / source.name).mkdir(parents=True)
         for name in (*SEQUENCES, "seg"):
-            path, target = next(source.glob(f"*{name}.nii.gz")), folder / source.name / f"{name}.nii.gz"
+            path, target = file_of(source, name), folder / source.name / f"{name}.nii.gz"
             image = sitk.ReadImage(path)
             if any(padding := [max(wanted - size, 0) for wanted, size in zip(SIZE, image.GetSize(), strict=True)]):
                 sitk.WriteImage(sitk.ConstantPad(image, (0, 0, 0), padding), target)

@@ -1,4 +1,4 @@
-"""Alignment on the ten real tumor patients: as they are, after known motions, and with another patient's scan.
+"""Alignment on the real tumor patients: as they are, after known motions, and with another patient's scan.
 
 Each trial goes through every check of `place`. Run `python -m Benchmarks.simulations.alignment [MOTIONS [STRANGERS]]`
 with the number of motions for each sequence, and of other patients for each patient.
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from Benchmarks.brats import file_of, tumor_cores
 from brainrad.core.errors import AlignmentError, BrainradError
 from brainrad.imaging.align import Aligner
 from brainrad.imaging.case import read_case
@@ -16,17 +17,10 @@ from brainrad.imaging.place import place
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.registration import spread_points
 from Testing.imaging.motion import find_motion, moved, oriented, random_motion
-from Testing.real_data import DATA
 
-# Each patient's tumor core.
-PATIENTS = {f"glioma-{number}": "1,4" for number in range(1, 9)} | {"metastasis": "2", "clinical-geometry": "1,4"}
 MOVING = ("T1", "T2", "FLAIR")
 # Warnings that a moved patient should get.
 EXPECTED = ("The patient moved", "separate lesions")
-
-
-def _file(patient, name):
-    return DATA / "mri" / patient / f"{name.lower()}.nii.gz"
 
 
 def _doubts(case, sequences):
@@ -59,35 +53,37 @@ def _motions(patient, case, count, rng):
             # Only the moved scan and the one that its appearance is compared with need to be placed again.
             doubts = _doubts(later, [sequence, {"T1": "T1CE", "T2": "FLAIR", "FLAIR": "T2"}[sequence]])
             if doubts:
-                print(patient, sequence, *doubts, flush=True)
+                print(patient.name, sequence, *doubts, flush=True)
             if any(doubt.startswith("REFUSED") for doubt in doubts):
                 yield None
                 continue
             truth = np.array([motion.GetInverse().TransformPoint(point) for point in before.tolist()])
             errors = [np.linalg.norm(places - truth, axis=1).mean() for places in _places(later, sequence)]
             if max(errors) > 1:
-                print(f"{patient} {sequence}: found {errors[0]:.2f} mm off, mask {errors[1]:.2f} mm off", flush=True)
+                print(
+                    f"{patient.name} {sequence}: found {errors[0]:.2f} mm off, mask {errors[1]:.2f} mm off", flush=True
+                )
             yield errors
 
 
 def _refuses(case, sequence, stranger):
-    scan = read_scan(_file(stranger, sequence)).image
+    scan = read_scan(file_of(stranger, sequence)).image
     own = {name: case.scans[name].image for name in MOVING if name != sequence}
     try:
         find_motion(case.scans["T1CE"].image, scan, case.tumor.shared.image, name=sequence, **own)
     except AlignmentError:
         return True
-    print(f"The {sequence} of {stranger} was accepted", flush=True)
+    print(f"The {sequence} of {stranger.name} was accepted", flush=True)
     return False
 
 
 def main(motions=10, strangers=4):
-    rng, names = np.random.default_rng(0), list(PATIENTS)
+    rng, names = np.random.default_rng(0), list(tumor_cores())
     trials, refusals = [], []
-    for number, (patient, core) in enumerate(PATIENTS.items()):
-        scans = {name: _file(patient, name) for name in ("T1CE", *MOVING)}
-        case = read_case(scans, _file(patient, "seg"), tumor_segment=core, lesion=1)
-        print(f"{patient} as it is:", *_doubts(case, list(scans)) or ["passes"], flush=True)
+    for number, (patient, core) in enumerate(tumor_cores().items()):
+        scans = {name: file_of(patient, name) for name in ("T1CE", *MOVING)}
+        case = read_case(scans, file_of(patient, "seg"), tumor_segment=core, lesion=1)
+        print(f"{patient.name} as it is:", *_doubts(case, list(scans)) or ["passes"], flush=True)
         trials += _motions(patient, case, motions, rng)
         for step in range(1, strangers + 1):
             refusals.append(_refuses(case, MOVING[(number + step) % 3], names[(number + step) % len(names)]))

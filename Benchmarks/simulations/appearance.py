@@ -1,15 +1,14 @@
-"""How often the checks on appearance catch the ten real tumor patients' scans in a wrong role, and spare the right."""
+"""How often the checks on appearance catch the real tumor patients' scans in a wrong role, and spare the right."""
 
 from collections import Counter
 from dataclasses import replace
 
-from Benchmarks.simulations.alignment import PATIENTS
+from Benchmarks.brats import file_of, tumor_cores
 from brainrad.core.errors import ImageError
 from brainrad.imaging.appearance import Appearance
 from brainrad.imaging.case import read_case
 from brainrad.imaging.place import place
 from brainrad.imaging.series import check_appearance
-from Testing.real_data import DATA
 
 SEQUENCES = ("T1", "T1CE", "T2", "FLAIR")
 # The scan that is given in each role.
@@ -35,10 +34,10 @@ def _verdict(case, scans):
 
 def main():
     counts = {trial: Counter() for trial in (*TRIALS, "T1CE alone, as if its tumor did not enhance")}
-    for patient, core in PATIENTS.items():
-        folder = DATA / "mri" / patient
-        files = {name: folder / f"{name.lower()}.nii.gz" for name in SEQUENCES}
-        case = read_case(files, folder / "seg.nii.gz", tumor_segment=core)
+    for folder, core in tumor_cores().items():
+        case = read_case(
+            {name: file_of(folder, name) for name in SEQUENCES}, file_of(folder, "seg"), tumor_segment=core
+        )
         placed, _ = place(case, SEQUENCES)
         scans = {one.sequence: Appearance(one.volume, one.head, one.rois["tumor"].patch) for one in placed}
         for trial, given in TRIALS.items():

@@ -74,3 +74,9 @@ def test_an_image_that_the_disk_cuts_short_is_an_error_and_leaves_nothing(tmp_pa
     assert done.returncode == 2
     assert "not written whole" in done.stderr and "ERROR" not in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_phantom_whose_tumor_is_darker_after_contrast_is_measured():
+    phantom = phantom_patient("posterior-fossa", "EP", seed=1_000_029)
+    features = measure(phantom, STUDIES["posterior-fossa"].recipe).features
+    assert features["T1_Ratio"] > 1.2 * features["T1CE_Ratio"]

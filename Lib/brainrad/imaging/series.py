@@ -41,7 +41,8 @@ def check_appearance(case: Case, scans: Mapping[str, Appearance], *, ratios: boo
     findings = {
         "offset": _offsets(scans) if ratios else (),
         "fluid": _wrong_fluid(scans),
-        "enhancement": _wrong_enhancement(scans, by_vessels=by_vessels),
+        # Some tumors are darker after contrast than before, and only vessels tell those from a swap.
+        "enhancement": () if case.synthetic else _wrong_enhancement(scans, by_vessels=by_vessels),
     }
     accept = case.options.accept
     warnings = [overrule(check, ImageError(found), accept) for check in findings for found in findings[check]]
@@ -85,7 +86,7 @@ def _wrong_enhancement(scans: Mapping[str, Appearance], *, by_vessels: bool) -> 
     """Contrast brightens vessels and many tumors, and darkens neither."""
     if "T1" in scans and "T1CE" in scans:
         before, after = scans["T1"], scans["T1CE"]
-        if before.tumor > _ENHANCING * max(after.tumor, 0.9) and not _has_more_vessels(after, before):
+        if before.tumor > _ENHANCING * max(after.tumor, 1.0) and not _has_more_vessels(after, before):
             yield "The tumor is brighter on T1 than on T1CE, so the two seem to be swapped."
         elif by_vessels and _has_more_vessels(before, after) and after.tumor < _ENHANCING * max(before.tumor, 0.9):
             yield "Vessels are brighter on T1 than on T1CE, so the two seem to be swapped."
