@@ -13,6 +13,7 @@ from brainrad.core.arrays import Array, Floats
 from brainrad.core.feature_names import split_feature_name
 from brainrad.models.model import Model
 from brainrad.models.pipeline import Calibration
+from brainrad.models.predictors import softmax
 
 # Up to this many features every subset is tried. Past it, seeded orders are, which add up just as exactly.
 _MAX_EXACT = 10
@@ -73,17 +74,30 @@ def explain(model: Model, row: Floats, first: str, second: str) -> Explanation |
         return None
     a, b = (list(model.classes).index(label) for label in (first, second))
     used, patient = model.reference.used, model.completed(row)
-    midway = model.reference.typical([a, b])[used]
+    pipeline, midway = model.pipeline, patient.copy()
+    midway[used] = model.reference.typical([a, b])[used]
+    before, after = pipeline.score_terms(midway), pipeline.score_terms(patient)
 
-    def outcome(taken: Array) -> Floats:
-        x = np.repeat(patient[None], len(taken), axis=0)
-        x[:, used] = np.where(taken, patient[used], midway)
-        p = model.pipeline.probabilities(x)
+    def figures(p: Floats) -> Floats:
         logs = np.log(np.where(p > 0, p, Calibration.floor))
         return np.column_stack([p[:, a], logs[:, a] - logs[:, b]])
 
+    def outcome(taken: Array) -> Floats:
+        x = np.repeat(patient[None], len(taken), axis=0)
+        x[:, used] = np.where(taken, patient[used], midway[used])
+        return figures(pipeline.probabilities(x))
+
+    def walk(turns: Array) -> Floats:
+        """Give the figures at the start, and after each input has taken the patient's value in its turn."""
+        if before is None or after is None:
+            batches = np.array_split(np.arange(len(used) + 1), len(used) // _BATCH + 1)
+            return np.vstack([outcome(turns < steps[:, None]) for steps in batches])
+        # With filtered images a linear model has ten thousand inputs, and applying it after each takes seconds.
+        scores = np.vstack([before.sum(axis=0), (after - before)[used[np.argsort(turns)]]]).cumsum(axis=0)
+        return figures(pipeline.calibrated(softmax(scores)))
+
     start = outcome(np.zeros((1, len(used)), dtype=bool))[0]
-    shares = _exact(outcome, len(used)) if len(used) <= _MAX_EXACT else _sampled(outcome, len(used))
+    shares = _exact(outcome, len(used)) if len(used) <= _MAX_EXACT else _sampled(walk, len(used))
     names = ["start", *(column.name for column in model.used)]
     head, *parts = (
         Contribution(name=name, probability=probability, log_odds=log_odds)
@@ -105,14 +119,12 @@ def _exact(outcome: Callable[[Array], Floats], count: int) -> Floats:
     return shares
 
 
-def _sampled(outcome: Callable[[Array], Floats], count: int) -> Floats:
+def _sampled(walk: Callable[[Array], Floats], count: int) -> Floats:
     """Each order is also walked backward, which is exact wherever features interact only in pairs."""
     # The legacy generator's stream is frozen, so every NumPy gives the same orders.
     random = np.random.RandomState(0)
     orders = [random.permutation(count) for _ in range(max(1, _EVALUATIONS // (2 * count)))]
-    batches = np.array_split(np.arange(count + 1), count // _BATCH + 1)
     shares = np.zeros((count, 2))
     for turns in (*orders, *(count - 1 - order for order in orders)):
-        values = np.vstack([outcome(turns < steps[:, None]) for steps in batches])
-        shares += np.diff(values, axis=0)[turns]
+        shares += np.diff(walk(turns), axis=0)[turns]
     return shares / (2 * len(orders))

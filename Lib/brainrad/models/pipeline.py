@@ -8,9 +8,9 @@ import numpy as np
 from brainrad.core.arrays import Floats
 from brainrad.core.plain import stored
 from brainrad.models.inputs import SITE, Input
-from brainrad.models.predictors import Predictor, softmax
+from brainrad.models.predictors import Linear, Predictor, softmax
 from brainrad.models.shapes import require, require_numbers
-from brainrad.models.steps import Harmonize, Step, apply_steps
+from brainrad.models.steps import Expand, Harmonize, LinearProjection, Select, Step, Wavelet, apply_steps
 
 
 @stored("Calibration")
@@ -47,8 +47,25 @@ class Pipeline:
 
     def probabilities(self, x: Floats) -> Floats:
         """Give patients by classes, whether or not the patients are in range."""
-        raw = self.predictor.probabilities(self.transform(x))
+        return self.calibrated(self.predictor.probabilities(self.transform(x)))
+
+    def calibrated(self, raw: Floats) -> Floats:
         return self.calibration.apply(raw) if self.calibration else raw
+
+    def score_terms(self, row: Floats) -> Floats | None:
+        """Give what each input adds to each class's score, with the intercepts last, or None if they do not add."""
+        if not isinstance(self.predictor, Linear) or any(isinstance(s, LinearProjection | Wavelet) for s in self.steps):
+            return None
+        # The input that each column comes from.
+        sources = np.arange(len(row))
+        for step in self.steps:
+            if isinstance(step, Expand | Select):
+                sources = sources[step.columns]
+            elif isinstance(step, Harmonize):
+                sources = sources[:-1]
+        by_class = self.predictor.weights * self.transform(row[None])
+        terms = np.column_stack([np.bincount(sources, each, len(row)) for each in by_class])
+        return np.vstack([terms, self.predictor.intercepts])
 
     def check(self, classes: int) -> None:
         """Raise ValueError, naming the fault, unless the parts fit together."""
