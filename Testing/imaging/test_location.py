@@ -74,10 +74,17 @@ def test_the_same_voxels_give_the_same_fit_in_any_storage_order(small_head):
     assert first == pytest.approx(second, rel=1e-9)
 
 
-def test_a_scan_that_is_read_again_is_not_fitted_again(small_head, monkeypatch):
-    first = measure(with_ball(small_head, (0, 50, -32)), RECIPE).features
+def test_a_case_that_is_read_again_with_a_drawn_parenchyma_has_the_same_fit_at_no_cost(small_head, monkeypatch):
+    case, recipe = with_ball(small_head, (0, 50, -32)), replace(RECIPE, sequences=("FLAIR", "T1"))
+    options = replace(case.options, align="never", accept=("fluid",))
+    case = replace(case, scans={"FLAIR": scan_of(np.sqrt(HEAD.gray.array)), "T1": small_head}, options=options)
+    placed = measure(case, recipe).features
     monkeypatch.delattr(fit, "_optimize")
-    assert measure(with_ball(scan_of(HEAD.gray.array), (0, 50, -32)), RECIPE).features == first
+    regions = {**case.regions, "parenchyma": with_ball(small_head, (23, 55, -32), 6).tumor}
+    drawn = measure(
+        replace(case, scans={name: replace(scan) for name, scan in case.scans.items()}, regions=regions), recipe
+    )
+    assert [drawn.features[name] for name in LOCATION_FEATURES] == [placed[name] for name in LOCATION_FEATURES]
 
 
 @pytest.mark.parametrize("kind", ["cropped", "test object"])

@@ -35,9 +35,10 @@ def record_facts(case: Case, placed: Sequence[SequenceROIs], remarks: Remarks) -
 
 def record_location(case: Case, placed: Sequence[SequenceROIs], remarks: Remarks) -> dict[str, float]:
     """Say where the lesion lies, and return that as features, which are NaN where it is not known."""
+    volumes = {scan.sequence: scan.volume for scan in placed}
     tumors = {scan.sequence: scan.rois[TUMOR] for scan in placed}
-    fit = fit_head(case, {name: roi.grid for name, roi in tumors.items()}, remarks.diagnostics.get("drawn_on"))
-    location = fit and locate(fit, tumors[fit.sequence].patch, tumors[fit.sequence].grid)
+    fit = fit_head(case, volumes, remarks.diagnostics.get("drawn_on"))
+    location = fit and locate(fit, tumors[fit.sequence].patch, volumes[fit.sequence])
     if location:
         remarks.diagnostics |= location.diagnostics
         remarks.notes.insert(0, location.sentence)

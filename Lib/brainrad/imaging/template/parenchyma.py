@@ -74,7 +74,8 @@ def _diseased(placement: Placement, fit: HeadFit) -> Floats:
 
 def _distances(centers: Floats, points: Floats) -> Floats:
     """Return the distance from each center to the nearest point."""
-    squares = (points**2).sum(axis=1) - 2 * centers @ points.T
+    squares = centers @ (-2 * points.T)
+    squares += (points**2).sum(axis=1)
     return np.sqrt(np.maximum(squares.min(axis=1) + (centers**2).sum(axis=1), 0))
 
 
