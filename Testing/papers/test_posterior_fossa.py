@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.integrate import trapezoid
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance as sklearn_importance
 from sklearn.linear_model import LogisticRegression
@@ -135,7 +136,7 @@ def test_overlap_and_correlation_equal_scipys(paper):
     frame, found = TABLE.frame, charts(paper)
     x = np.linspace(-5, 12, 20001)
     curves = [stats.gaussian_kde(frame["ADC_Ratio"][frame["label"] == label])(x) for label in ("EP", "BG")]
-    expected = np.trapezoid(np.minimum(*curves), x)
+    expected = trapezoid(np.minimum(*curves), x)
     assert paper.metrics["overlap"]["EP-BG"]["ADC_Ratio"] == pytest.approx(expected, abs=1e-3)
     for a, b, patients, r, p in found["correlations"].rows:
         assert (patients, r, p) == pytest.approx((112, *stats.pearsonr(frame[a], frame[b])))

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.integrate import trapezoid
 from sklearn import metrics
 
 from brainrad.stats import calibration, roc
@@ -25,7 +26,7 @@ def test_the_mean_curve_has_the_mean_area_of_the_folds(rng):
     predictions = Predictions.from_scores(y, scores, folds=folds)
     x, height = predictions.roc_curve()
     assert predictions.auc().value == pytest.approx(np.mean(areas))
-    assert np.trapezoid(height, x) == pytest.approx(np.mean(areas), abs=1e-6)
+    assert trapezoid(height, x) == pytest.approx(np.mean(areas), abs=1e-6)
     assert (x[0], height[0], x[-1], height[-1]) == (0, 0, 1, 1)
 
 
@@ -102,7 +103,7 @@ def test_density_equals_scipy(rng):
 def test_overlap_is_the_area_under_both_densities(shift, spread):
     a = np.random.default_rng(0).normal(size=20)
     b, grid = shift + spread * a, np.linspace(-10, 40, 200_000)
-    area = np.trapezoid(np.minimum(stats.gaussian_kde(a)(grid), stats.gaussian_kde(b)(grid)), grid)
+    area = trapezoid(np.minimum(stats.gaussian_kde(a)(grid), stats.gaussian_kde(b)(grid)), grid)
     assert overlap(a, b) == pytest.approx(area, abs=1e-4)
 
 
