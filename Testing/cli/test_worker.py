@@ -17,7 +17,7 @@ def events_of(job, folder):
 
 
 def test_the_worker_reports_progress_warnings_and_its_end_as_events(tmp_path):
-    cohort = write_patients(tmp_path / "患者", 3)
+    cohort = write_patients(tmp_path / "cohort", 3).rename(tmp_path / "患者")
     (cohort / "001" / "seg.nii.gz").unlink()
     options = ExtractOptions(out=tmp_path / "t.csv", cache=False, jobs=1)
     events = events_of(

@@ -6,18 +6,22 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from brainrad.cli.jobs import SampleJob
+from brainrad.cli.jobs import ExtractJob, SampleJob
+from brainrad.cohort.find import find_cohort
 from brainrad.core.errors import InputError, TableError
-from brainrad.core.options import SampleOptions
+from brainrad.core.options import ExtractOptions, SampleOptions
 from brainrad.core.packages import TRAINING_PACKAGES
+from brainrad.core.staging import PARTIAL
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.process import Process
 from brainrad.scene.worker import Worker, WorkerError, unused_path
 from brainrad.tables.read import read_table
+from Testing.cohort.toys import write_patients
 
 # A worker that ignores the request to stop, in the middle of writing its output.
 STUBBORN = """
@@ -31,6 +35,16 @@ with new_file(job_from_json(open(sys.argv[1]).read()).options.out) as staged:
     print("no event", to_json(MessageEvent("note", str(child.pid))), sep="\\n", flush=True)
     time.sleep(60)
 """
+
+
+def has_ended(process):
+    deadline = time.monotonic() + 5
+    with suppress(psutil.NoSuchProcess):
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.02)
+    return True
 
 
 def test_a_table_node_is_extracted_in_a_worker_and_who_is_left_out_is_logged(scene, tmp_path, caplog):
@@ -104,7 +118,20 @@ def test_a_run_never_takes_an_earlier_runs_folder(tmp_path):
     assert unused_path(tmp_path / "run") == tmp_path / "run-3"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+def test_cancel_ends_an_extraction_with_its_workers_and_writes_no_table(tmp_path):
+    cohort, out = find_cohort("gbm-vs-met", write_patients(tmp_path / "cohort", 60)), tmp_path / "out" / "table.csv"
+    options = ExtractOptions(out=out, align="never", stability=True, jobs=2)
+    worker = Worker(ExtractJob(study="gbm-vs-met", cohort=cohort, options=options))
+    while not (worker.poll() or (worker.progress and worker.progress.done)):
+        time.sleep(0.02)
+    family = psutil.Process(worker.pid).children(recursive=True)
+    worker.cancel()
+    worker.wait()
+    assert len(family) >= 2 and all(map(has_ended, family))
+    assert not out.exists() and not worker.folder.exists()
+    assert not list(out.parent.rglob(f"*{PARTIAL}/*.*z"))
+
+
 @pytest.mark.parametrize("end", ["cancel", "crash"])
 def test_no_process_or_half_written_file_outlives_a_job_even_if_it_ignores_the_request(tmp_path, monkeypatch, end):
     (tmp_path / "stubborn.py").write_text(STUBBORN)
@@ -114,16 +141,15 @@ def test_no_process_or_half_written_file_outlives_a_job_even_if_it_ignores_the_r
     while not (worker.poll() or worker.messages):
         time.sleep(0.02)
     child = psutil.Process(int(worker.messages[0].text))
-    assert worker.folder.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or worker.folder.stat().st_mode & 0o077 == 0
     assert len(os.listdir(tmp_path / "out")) == 1
     if end == "cancel":
         worker.cancel()
     else:
         psutil.Process(worker.pid).kill()
     worker.wait()
-    time.sleep(0.2)
-    assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
+    assert has_ended(child)
     assert not worker.folder.exists()
     assert os.listdir(tmp_path / "out") == []
-    with pytest.raises(WorkerError, match="stopped with status -9"):
+    with pytest.raises(WorkerError, match=r"stopped with status -?[1-9]"):
         worker.check()

@@ -1,18 +1,17 @@
 """A Python module run in a process of its own, since process pools break inside the application."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import brainrad
+from brainrad.scene.process_tree import ProcessTree
 
-_SECONDS_TO_CLEAN_UP, _SECONDS_TO_DIE = 0.8, 0.1
+_SECONDS_TO_CLEAN_UP = 0.8
 
 
 class Process:
@@ -36,14 +35,12 @@ class Process:
         # Files and not pipes: they cannot fill up, and read without blocking on every platform.
         with open(self.folder / "output.txt", "ab") as output, open(self.folder / "errors.txt", "ab") as errors:
             # In the application, sys.executable is PythonSlicer.
-            self._process = subprocess.Popen(
+            self._process = ProcessTree(
                 [sys.executable, "-m", module, *arguments],
                 env=os.environ | environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         self._output = (self.folder / "output.txt").open(encoding="utf-8", errors="replace")
 
@@ -63,7 +60,7 @@ class Process:
         *lines, self._partial_line = (self._partial_line + self._output.read()).split("\n")
         self.lines += filter(None, lines)
         if self.canceled:
-            ended = time.monotonic() > self._deadline or (ended and not self._signal(0))
+            ended = time.monotonic() > self._deadline or (ended and not self._process.any_running())
         if ended:
             self.kill()
         return ended
@@ -73,32 +70,17 @@ class Process:
         if not (self.canceled or self._output.closed):
             self.canceled = True
             self._deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
-            self._signal(signal.SIGINT)
+            self._process.interrupt_all()
 
     def kill(self) -> None:
         """End every process now."""
         if not self._output.closed:
-            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+            self._process.kill_all()
             self._process.wait()
             # Its children take a moment longer to let go of their files.
-            deadline = time.monotonic() + _SECONDS_TO_DIE
-            while self.status and self._signal(0) and time.monotonic() < deadline:
+            deadline = time.monotonic() + self._process.SECONDS_TO_DIE
+            while self.status and self._process.any_running() and time.monotonic() < deadline:
                 time.sleep(0.005)
             self._output.close()
             self.errors = (self.folder / "errors.txt").read_text(encoding="utf-8", errors="replace")
             self._folder.cleanup()
-
-    def _signal(self, number: int) -> bool:
-        """Reach the whole tree, since PythonSlicer is only a launcher. Return whether any of it was there."""
-        if sys.platform == "win32":
-            running = self._process.poll() is None
-            if running and number:
-                command = ["taskkill", "/T", "/F", "/PID", str(self._process.pid)]
-                # A windowed application may have no valid standard handle to pass on.
-                subprocess.run(command, input=b"", capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-            return running
-        # macOS answers PermissionError for a group of processes that have already ended.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
-            return True
-        return False
