@@ -13,7 +13,7 @@ import packaging
 import pip
 import pytest
 
-from brainrad.scene.install import requirements
+from brainrad.scene.install import _cause, requirements
 from Testing.packaging.wheels import installed, unpack, write_wheel, write_wheels
 from Testing.real_data import ROOT
 
@@ -87,6 +87,42 @@ def test_a_package_that_is_too_old_is_updated_with_its_parts_and_a_recent_one_is
     assert said == "['scikit-learn']"
     assert {"scikit_learn-90.0", "threadpoolctl-3.0", "pandas-2.2"} <= installed(site)
     assert "scikit_learn-1.2" not in installed(site)
+
+
+def test_a_package_that_lost_its_numpy_is_replaced_by_a_release_that_fits(run, site, wheels):
+    run("install_training_packages(wheels=wheels)")
+    shutil.rmtree(site / "pandas-90.0.dist-info")
+    unpack(write_wheel(wheels, "pandas", "91.0", requires=["numpy>=2"], code="raise ValueError('dtype size')"), site)
+    write_wheel(wheels, "numpy", "2.0")
+    assert run("print(missing_packages(), broken_packages())") == "{} {'pandas': 'dtype size'}"
+    assert run("install_training_packages(wheels=wheels); print(broken_packages())") == "{}"
+    assert {"numpy-1.0", "pandas-90.0"} <= installed(site)
+
+
+def test_a_package_that_crashes_is_written_again_and_numpy_is_not(run, site, wheels):
+    write_wheel(wheels, "pandas", "90.0", requires=["numpy"])
+    write_wheel(wheels, "numpy", "1.0", code="# from the index")
+    for wheel in set(wheels.iterdir()) - set(wheels.glob("numpy*")):
+        unpack(wheel, site)
+    (site / "pandas" / "__init__.py").write_text("import os; os._exit(3)")
+    code = (
+        "print(broken_packages()); install_training_packages(wheels=wheels); import pandas; print(pandas.__version__)"
+    )
+    assert run(code).splitlines() == ["{'pandas': 'It crashes Python.'}", "90.0"]
+    assert "from the index" not in (site / "numpy" / "__init__.py").read_text()
+
+
+def test_a_package_that_no_install_repairs_is_named_with_its_error(run, wheels):
+    write_wheel(wheels, "PyWavelets", "90.0", code="raise ImportError('DLL load failed')")
+    assert run("install_training_packages(wheels=wheels)").endswith("PyWavelets does not load: DLL load failed")
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [("[WinError 5] Zugriff verweigert", "may not write"), ("[WinError 112] Espace insuffisant", "disk is full")],
+)
+def test_windows_errors_are_understood_in_any_language(said, cause):
+    assert cause in _cause(f"ERROR: Could not install packages due to an OSError: {said}", None)
 
 
 def test_a_source_release_is_never_built(run, wheels):

@@ -8,12 +8,12 @@ from brainrad.scene.install import BOOSTING_PACKAGES
 IMPORT_NAMES = {name: module for module, name in (TRAINING_PACKAGES | BOOSTING_PACKAGES).items()}
 
 
-def write_wheel(folder, name, version, requires=()):
+def write_wheel(folder, name, version, requires=(), code=""):
     folder.mkdir(exist_ok=True)
     stem = f"{name.replace('-', '_')}-{version}"
     about = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {other}" for other in requires)]
     files = {
-        f"{IMPORT_NAMES.get(name, name)}/__init__.py": f"__version__ = '{version}'",
+        f"{IMPORT_NAMES.get(name, name)}/__init__.py": f"__version__ = '{version}'\n{code}",
         f"{stem}.dist-info/METADATA": "\n".join(["Metadata-Version: 2.1", *about]),
         f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
     }

@@ -1,6 +1,7 @@
 """Asking for the training packages on first need, and installing them while the window stays alive."""
 
 import sys
+from collections.abc import Collection
 
 import qt
 import slicer
@@ -8,7 +9,11 @@ from slicer.i18n import tr as _
 
 from brainrad.core.errors import MissingPackageError
 from brainrad.gui.widgets import WARNING, Notice, reveal
+from brainrad.scene.import_check import broken_packages, installed_digest
 from brainrad.scene.install import awaiting_restart, install_training_packages, missing_packages
+
+# In Slicer's settings: what was installed when the packages last loaded.
+_CHECKED = "BrainTumorRadiomics/CheckedPackages"
 
 
 class _Canceled(Exception):
@@ -16,7 +21,7 @@ class _Canceled(Exception):
 
 
 def ensure_training_packages(parent: qt.QWidget | None = None, *, boosting: bool = False) -> bool:
-    """Return whether the packages are ready. If any is missing or too old, ask, and install it.
+    """Return whether the packages are ready. If any is missing, too old or broken, ask, and install it.
 
     With `boosting`, XGBoost and CatBoost are needed too. Otherwise they are offered along with the rest.
     """
@@ -25,8 +30,10 @@ def ensure_training_packages(parent: qt.QWidget | None = None, *, boosting: bool
     if slicer.app.testingEnabled():
         return not (missing_packages(boosting=boosting) or awaiting_restart())
     try:
-        if missing_packages(boosting=boosting):
-            _install(parent, *_ask(parent, boosting))
+        broken = _broken_since_last_check()
+        if broken or missing_packages(boosting=boosting):
+            _install(parent, *_ask(parent, boosting, broken))
+            slicer.app.userSettings().setValue(_CHECKED, installed_digest())
     except _Canceled:
         slicer.util.showStatusMessage(_declined(), 10_000)
         return False
@@ -45,6 +52,18 @@ def packages_ready(notice: Notice, *, boosting: bool = False) -> bool:
         notice.say(_declined(), WARNING)
         reveal(notice.widget)
     return ready
+
+
+def _broken_since_last_check() -> list[str]:
+    """Trying the packages takes seconds, so it is done only after pip has changed something."""
+    settings, digest = slicer.app.userSettings(), installed_digest()
+    if settings.value(_CHECKED) == digest:
+        return []
+    with slicer.util.WaitCursor():
+        broken = broken_packages(lambda: slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents))
+    if not broken:
+        settings.setValue(_CHECKED, digest)
+    return list(broken)
 
 
 def _declined() -> str:
@@ -69,13 +88,14 @@ def _tell(parent: qt.QWidget | None, text: str, details: str = "") -> None:
     box.deleteLater()
 
 
-def _question(missing: dict[str, str | None]) -> str:
+def _question(missing: dict[str, str | None], broken: Collection[str]) -> str:
     absent = ", ".join(name for name, version in missing.items() if version is None)
     old = ", ".join(f"{name} {version}" for name, version in missing.items() if version)
     paragraphs = (
         _("This needs Python packages that Slicer does not include. Prediction works without them."),
         absent and _("To install: {packages}.").format(packages=absent),
         old and _("Too old, to update: {packages}.").format(packages=old),
+        broken and _("Installed but not loading, to repair: {packages}.").format(packages=", ".join(broken)),
         _(
             "They are downloaded once from the Python Package Index or, with no network, read from a folder of wheels."
             " Slicer's own packages stay as they are, and no patient data is sent."
@@ -84,13 +104,13 @@ def _question(missing: dict[str, str | None]) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _ask(parent: qt.QWidget | None, boosting: bool) -> tuple[bool, str | None]:
+def _ask(parent: qt.QWidget | None, boosting: bool, broken: Collection[str]) -> tuple[bool, str | None]:
     """Ask, and return whether to add XGBoost and CatBoost, and the folder of wheels if the user chose one."""
     missing = missing_packages(boosting=boosting)
-    box = _box(parent, qt.QMessageBox.Question, _question(missing))
+    box = _box(parent, qt.QMessageBox.Question, _question(missing, broken))
     extras = qt.QCheckBox(_("Also XGBoost and CatBoost, two more classifiers (about 110 MB more)"), box)
     if sys.platform == "darwin":
-        extras.toolTip = _("On macOS, XGBoost also needs the OpenMP library, libomp.")
+        extras.toolTip = _("On macOS, XGBoost also needs the OpenMP library, libomp, in its build for Intel.")
     box.setCheckBox(extras)
     extras.setVisible(missing_packages(boosting=True) != missing)
     download = box.addButton(_("Download and install"), qt.QMessageBox.AcceptRole)

@@ -3,7 +3,8 @@
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from importlib import invalidate_caches, metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from packaging.version import InvalidVersion, Version
 from brainrad.core.errors import MissingPackageError
 from brainrad.core.files import PathLike
 from brainrad.core.packages import TRAINING_PACKAGES
+from brainrad.scene.import_check import broken_packages
 from brainrad.scene.process import Process
 
 # By import name, as in pyproject.toml, which an installed extension does not have.
@@ -31,10 +33,11 @@ OLDEST = {
 BOOSTING_PACKAGES = {"xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu", "catboost": "catboost"}
 # Slicer bundles none of these, and updating a training package may need newer ones.
 _THEIR_PARTS = "cloudpickle contourpy cycler fonttools kiwisolver markupsafe narwhals threadpoolctl tzdata"
-# What pip says, and what it means. The first that fits is given.
+# What pip says, and what it means. The first that fits is given. The system's own words depend on its language.
 _CAUSES = {
-    r"No space left|not enough space": "The disk is full.",
-    r"Permission denied|Access is denied|Read-only": "You may not write to Slicer's folder. Ask whoever installed it.",
+    r"Errno 28\b|WinError 112\b": "The disk is full.",
+    r"Errno (13|30)\b|WinError 5\b": "You may not write to Slicer's folder. Ask whoever installed it.",
+    r"WinError 32\b": "A package is in use. Close other Slicer windows, restart this one and try again.",
     r"ResolutionImpossible": "No available version fits the packages that Slicer has, and those are never changed.",
     r"No matching distribution|Connection|timed out": "{unreachable}",
 }
@@ -42,14 +45,13 @@ _CAUSES = {
 # Called many times a second with pip's latest line, and whether it is still safe to stop it by raising.
 Watch = Callable[[str, bool], None]
 
+_replaced_in_use: set[str] = set()
+
 
 def missing_packages(*, boosting: bool = False) -> dict[str, str | None]:
     """Return each package that is needed, with the version that is too old, or None where it is absent."""
-    missing: dict[str, str | None] = {}
-    for module, name in TRAINING_PACKAGES.items():
-        version = next((found.version for found in metadata.distributions(name=name)), None)
-        if version is None or _too_old(module, version):
-            missing[name] = version
+    versions = _versions()
+    missing = {name: versions[name] for module, name in TRAINING_PACKAGES.items() if _too_old(module, versions[name])}
     if boosting:
         # By import name, since another extension may have brought the other build of XGBoost.
         missing |= {name: None for module, name in BOOSTING_PACKAGES.items() if find_spec(module) is None}
@@ -57,24 +59,58 @@ def missing_packages(*, boosting: bool = False) -> dict[str, str | None]:
 
 
 def awaiting_restart() -> list[str]:
-    """Return the packages that this process imported before they were updated."""
-    loaded = {module: getattr(sys.modules.get(module), "__version__", None) for module in TRAINING_PACKAGES}
-    return [TRAINING_PACKAGES[module] for module, version in loaded.items() if version and _too_old(module, version)]
+    """Return the packages that this process imported, or tried to, before they were replaced."""
+    return sorted(_replaced_in_use)
 
 
 def install_training_packages(
     *, boosting: bool = False, wheels: PathLike | None = None, watch: Watch | None = None
 ) -> None:
-    """Install what is missing, without asking. With `wheels`, a folder of them, the network is not used."""
+    """Install what is missing and repair what does not load, without asking.
+
+    With `wheels`, a folder of them, the network is not used.
+    """
+
+    def not_loading() -> dict[str, str]:
+        return broken_packages(partial(watch, "", True) if watch else None)
+
+    def install(*arguments: str) -> None:
+        source = [] if wheels is None else ["--no-index", f"--find-links={Path(wheels).resolve().as_uri()}"]
+        before = _versions()
+        try:
+            _pip(["install", "--no-warn-script-location", *source, *arguments], watch, wheels)
+        finally:
+            invalidate_caches()
+            _note_replaced([name for name, version in _versions().items() if version != before[name]])
+
     missing = missing_packages(boosting=boosting)
-    if not missing:
+    if not (missing or not_loading()):
         return
-    source = [] if wheels is None else ["--no-index", f"--find-links={Path(wheels).resolve().as_uri()}"]
-    extras = [name for name in BOOSTING_PACKAGES.values() if name in missing]
-    _pip(["install", "--no-warn-script-location", *source, *requirements(), *extras], watch, wheels)
-    invalidate_caches()
+    # Given the pins, pip also replaces a package that needs another NumPy than Slicer has.
+    install(*requirements(), *(name for name in BOOSTING_PACKAGES.values() if name in missing))
     if missing := missing_packages(boosting=boosting):
         raise MissingPackageError(f"pip put {', '.join(missing)} where Slicer does not look. Check pip's settings.")
+    if broken := not_loading():
+        # Without --no-deps, pip would also write NumPy again, under the running application.
+        install("--force-reinstall", "--no-deps", *broken)
+        _note_replaced(broken)
+        install(*requirements())
+        if broken := not_loading():
+            causes = " ".join(f"{name} does not load: {cause}" for name, cause in broken.items())
+            raise MissingPackageError(f"Installing again did not help. {causes}")
+
+
+def _versions() -> dict[str, str | None]:
+    return {
+        name: next((found.version for found in metadata.distributions(name=name)), None)
+        for name in TRAINING_PACKAGES.values()
+    }
+
+
+def _note_replaced(names: Collection[str]) -> None:
+    # A failed import leaves the package's parts behind.
+    in_use = {module.partition(".")[0] for module in list(sys.modules)}
+    _replaced_in_use.update(name for module, name in TRAINING_PACKAGES.items() if name in names and module in in_use)
 
 
 def download_training_packages(folder: PathLike, *, boosting: bool = False) -> None:
@@ -105,7 +141,7 @@ def _parsed(version: str | None) -> Version | None:
         return None
 
 
-def _too_old(module: str, version: str) -> bool:
+def _too_old(module: str, version: str | None) -> bool:
     return (_parsed(version) or Version("0")) < Version(OLDEST[module])
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from brainrad.core.errors import InputError, MissingPackageError, TableError
+from brainrad.core.packages import how_to_get
 from brainrad.studies.search import (
     CLASSIFIERS,
     CLINICAL_MODEL,
@@ -122,7 +123,7 @@ def _named(name: str, applicable: list[Candidate], data: Dataset) -> list[Candid
         raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
     if not installed(name):
         raise MissingPackageError(
-            f"This needs {CLASSIFIERS[name]}, which is missing or does not load: pip install {name}"
+            f"This needs {CLASSIFIERS[name]}, which is missing or does not load: {how_to_get(name)}"
         )
     if own := [candidate for candidate in _OWN_FEATURES if candidate.classifier == name]:
         if own[0] in LOGISTIC_MODELS and own[0] not in applicable:
@@ -135,7 +136,7 @@ def _named(name: str, applicable: list[Candidate], data: Dataset) -> list[Candid
 def _notes(search: Search, applicable: list[Candidate], data: Dataset) -> tuple[str, ...]:
     absent = dict.fromkeys(c.classifier for c in search.candidates if not installed(c.classifier))
     notes = [
-        f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the search ran without it (pip install {name})."
+        f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the search ran without it ({how_to_get(name)})."
         for name in absent
     ]
     notes += [learner_for(candidate).note for candidate in search.candidates if candidate not in applicable]

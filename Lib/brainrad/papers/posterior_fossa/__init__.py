@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from brainrad.core.packages import how_to_get
 from brainrad.core.progress import Progress
 from brainrad.core.text import listed
 from brainrad.papers.paper_order import paper_order_findings
@@ -47,7 +48,7 @@ def _describe_tasks(run: TrainingRun, features: pd.DataFrame, tasks: list[Task],
     ran, charts = tuple(tasks[0].fits), score_charts(tasks)
     method = _method(run, features, ran)
     lacking = tuple(
-        f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the paper's tables lack it (pip install {name})."
+        f"{CLASSIFIERS[name]} is not installed or cannot be loaded, so the paper's tables lack it ({how_to_get(name)})."
         for name in absent
     )
     words = list(lacking)
