@@ -1,6 +1,7 @@
 """From the archive to a prediction, and on to the training packages. All is written to the test's own folder."""
 
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from brainrad.core.packages import TRAINING_PACKAGES
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 from Packaging.archive import NAME, build_archive
-from Testing.application.application import MODULES, Application, installation
+from Testing.application.application import MODULES, Application, installation, training_packages
+from Testing.packaging.main_job import assert_trained, write_small_table
 from Testing.packaging.wheels import installed, unpack, write_wheel, write_wheels
 
 INSIDE = "Testing.application.inside.install"
@@ -101,6 +103,27 @@ def test_updating_a_package_that_is_in_use_asks_for_a_restart(restart, site, tmp
     assert not reply["ready"]
     assert "to update: pandas 1.5.3" in reply["said"][0] and "Restart Slicer" in reply["said"][1]
     assert {"pandas-90.0", "catboost-90.0"} <= installed(site)
+
+
+def test_a_package_that_another_extension_has_broken_is_noticed_and_repaired(restart, site, tmp_path):
+    wheels = write_wheels(tmp_path / "wheels")
+    for wheel in wheels.iterdir():
+        unpack(wheel, site)
+    with restart(PIP_NO_INDEX="1", PIP_FIND_LINKS=str(wheels)) as slicer:
+        assert slicer.call(f"{INSIDE}:ensure")["ready"]
+        shutil.rmtree(site / "pandas-90.0.dist-info")
+        unpack(write_wheel(tmp_path / "other", "pandas", "91.0", ["numpy>=90"], "raise ImportError"), site)
+        reply = slicer.call(f"{INSIDE}:ensure", press="Download and install")
+        assert reply["ready"] and "to repair: pandas" in reply["said"][0]
+        assert slicer.call(f"{INSIDE}:versions", modules=["pandas"]) == ["90.0"]
+
+
+def test_the_installed_archive_trains_and_writes_a_report(home, tmp_path):
+    with Application(home, modules=(), packages=training_packages()) as slicer:
+        table = write_small_table(tmp_path / "table.csv")
+        library = slicer.call(f"{INSIDE}:train", table=table, out=tmp_path / "run")
+    assert f"/{NAME}/lib/Slicer-" in library
+    assert_trained(tmp_path / "run")
 
 
 def test_cancel_stops_a_download_that_hangs(restart, site):

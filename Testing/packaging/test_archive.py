@@ -2,6 +2,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -10,6 +11,7 @@ from matplotlib.image import imread
 import brainrad
 from Packaging.archive import NAME, build_archive
 from Testing.application.application import MODULES
+from Testing.packaging.main_job import assert_main_job_runs
 from Testing.real_data import ROOT
 
 TOP = f"{NAME}-{brainrad.__version__}"
@@ -41,6 +43,17 @@ def test_one_archive_holds_the_modules_and_the_library_for_each_slicer(files, ve
     assert f"scmrevision {brainrad.__version__}" in description
     assert any(line.startswith("description Predicts") for line in description)
     assert not [name for name in files if name.endswith(".pyc")]
+
+
+def test_the_main_job_runs_from_the_unpacked_archive_with_no_path_in_ascii(files, tmp_path):
+    home = tmp_path / "山田 Müller"
+    for name, content in files.items():
+        if "/Slicer-5.12/" in name:
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_bytes(content)
+    environment = {"PYTHONPATH": str(home / TOP / "lib" / "Slicer-5.12" / "qt-scripted-modules"), "TMPDIR": str(home)}
+    start = "import brainrad.cli.main as m; assert 'qt-scripted-modules' in m.__file__; raise SystemExit(m.main())"
+    assert_main_job_runs([sys.executable, "-c", start], home, **environment)
 
 
 def test_the_macos_archive_holds_the_same_files_inside_the_bundle(files, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from Testing.packaging.main_job import assert_main_job_runs
 from Testing.real_data import ROOT
 
 pytestmark = pytest.mark.skipif(not os.environ.get("BRAINRAD_DOWNLOADS"), reason="downloads; set BRAINRAD_DOWNLOADS=1")
@@ -29,15 +30,20 @@ def test_the_wheel_holds_every_file_of_the_library(wheel):
     assert "brainrad/report/templates/page.html" in files
 
 
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    """The programs of an empty environment, which gets only the dependencies that the project declares."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return Path(sysconfig.get_path("scripts", "venv", vars={"base": folder}))
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_from_a_fresh_install_outside_the_checkout(source, wheel, tmp_path):
+def test_the_main_job_runs_from_a_fresh_install_outside_the_checkout(source, wheel, scripts, tmp_path, monkeypatch):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    scripts = Path(sysconfig.get_path("scripts", "venv", vars={"base": tmp_path / "venv"}))
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
-    subprocess.run([scripts / "pip", "install", "--quiet", "--no-compile", package], check=True, env=environment)
-    said = subprocess.check_output([scripts / "brainrad", "demo", "--out", "demo"], cwd=tmp_path, env=environment)
-    assert b"%" in said
-    assert "medulloblastoma" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8").lower()
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    pip, package = [scripts / "python", "-m", "pip", "--quiet"], wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+    subprocess.run([*pip, "uninstall", "--yes", "brainrad"], check=True)
+    subprocess.run([*pip, "install", "--no-compile", package], check=True)
+    assert_main_job_runs([scripts / "brainrad"], tmp_path)

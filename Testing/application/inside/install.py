@@ -51,6 +51,15 @@ def predict_phantom(folder):
     return {"probabilities": prediction.probabilities, "packages": [m for m in TRAINING_PACKAGES if find_spec(m)]}
 
 
+def train(table, out):
+    """Train through a module's logic, and return where the library is."""
+    import brainrad
+    from CustomStudy import CustomStudyLogic
+
+    CustomStudyLogic().train(table, out=out, jobs=1)
+    return brainrad.__file__
+
+
 def versions(modules):
     return [importlib.import_module(module).__version__ for module in modules]
 
