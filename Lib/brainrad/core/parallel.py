@@ -1,8 +1,6 @@
 """Run many tasks on local processes or on an existing Dask cluster."""
 
-import ctypes
 import os
-import platform
 import sys
 import threading
 import time
@@ -11,13 +9,14 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from brainrad import __version__
 from brainrad.core.errors import InputError, LimitError, MissingPackageError
+from brainrad.core.memory import reuse_memory
 from brainrad.core.progress import Progress, no_progress
 
 Task = TypeVar("Task")
@@ -26,8 +25,9 @@ Result = TypeVar("Result")
 CONNECT_SECONDS = 10
 # Long enough for a cluster to restart a worker that ran out of memory.
 WORKERLESS_SECONDS = 30
+# Their objects travel between the workers and this process.
+_SAME_ON_A_CLUSTER = {"brainrad": "brainrad", "scikit-learn": "sklearn"}
 _client: ContextVar[Any] = ContextVar("client", default=None)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
@@ -61,9 +61,11 @@ def _cluster(address: str) -> Iterator[None]:
         except TimeoutError:
             raise InputError(f"The Dask cluster at {address} has no workers.") from None
         # A lambda travels by value, so it also runs where we are not installed.
-        versions = client.run(lambda: __import__("brainrad").__version__, on_error="return")
-        if any(version != __version__ for version in versions.values()):
-            raise InputError(f"Every worker of the Dask cluster needs brainrad {__version__} installed.")
+        for name, module in _SAME_ON_A_CLUSTER.items():
+            ours = import_module(module).__version__
+            theirs = client.run(lambda module: __import__(module).__version__, module, on_error="return")
+            if any(version != ours for version in theirs.values()):
+                raise InputError(f"Every worker of the Dask cluster needs {name} {ours} installed.")
         token = _client.set(client)
         try:
             yield
@@ -169,10 +171,7 @@ def _call(function: Callable[[Task], Result], position: int, task: Task) -> tupl
 
 def _become_worker(parent: int) -> None:
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = "1"  # joblib limits the other thread pools
-    if platform.libc_ver()[0] == "glibc":
-        # Reuse the memory of one volume for the next. Getting it afresh from the system took a sixth of the time.
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+    reuse_memory()
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
