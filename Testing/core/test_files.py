@@ -146,14 +146,14 @@ def test_a_cell_is_never_a_formula_and_reads_back(text):
 
 def test_a_file_that_cannot_be_replaced_leaves_the_whole_earlier_run(tmp_path, monkeypatch):
     write(tmp_path, {"a": "old", "b": "old"})
-    rename = Path.rename
+    rename = Path.replace
 
     def as_if_b_were_open_in_excel(source, target):
         if source == tmp_path / "b":
             raise PermissionError(errno.EACCES, "Access is denied")
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", as_if_b_were_open_in_excel)
+    monkeypatch.setattr(Path, "replace", as_if_b_were_open_in_excel)
     with pytest.raises(OutputError, match="denied"), OutputFolder(tmp_path, overwrite=True).filling() as folder:
         for name in "ab":
             (folder / name).write_text("new")

@@ -1,7 +1,6 @@
 """`brainrad demo`: write a phantom patient, and classify it as a user would."""
 
 import argparse
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from brainrad.cli import predict
 from brainrad.cli.options import add_options
 from brainrad.core.files import OutputFolder
 from brainrad.core.options import OutputOptions
+from brainrad.report.command import command_line
 from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.studies.posterior_fossa import POSTERIOR_FOSSA
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     words += ["--tumor", segmentation, "--tumor-segment", "Tumor", "--parenchyma-segment", "Parenchyma"]
     words += ["--report", str(folder / "report.html"), "--overwrite"]
     print(f"A phantom medulloblastoma is in {folder}. Classifying it:\n")
-    print(f"  brainrad predict {shlex.join(words)}\n", flush=True)
+    print(f"  brainrad predict {command_line(words)}\n", flush=True)
     parser = argparse.ArgumentParser()
     predict.add_arguments(parser)
     return predict.run(parser.parse_args(words))

@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import io
 import os
@@ -14,6 +15,7 @@ from importlib import import_module
 from brainrad import __version__
 from brainrad.cli.spelling import with_flags
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
+from brainrad.core.memory import reuse_memory
 from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.core.packages import explain_missing_packages
 from brainrad.core.text import capitalized
@@ -59,12 +61,19 @@ def as_a_process() -> Iterator[None]:
     """Run a command or a job: a request to terminate cleans up as Ctrl+C does, and known failures are explained."""
     # Python's last sweep for cycles frees nothing that exiting would not, and is much of a short command's time.
     atexit.register(gc.freeze)
+    reuse_memory()
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with explain_missing_packages(), explain_lack_of_memory():
             yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Whether the output's reader has left, as `head` does. Windows calls that an invalid argument."""
+    on_windows = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -83,7 +92,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(end="", flush=True)
         except OSError:  # Python flushes once more at exit, and must not fail again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # The reader has left, as `head` does.
+        if _is_closed_pipe(error):
             return CLOSED_PIPE
         print(f"brainrad: {error.filename or 'The output is incomplete'}: {error.strerror or error}.", file=sys.stderr)
         return BAD_INPUT

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brainrad.core.errors import OutputError
-from brainrad.core.staging import PARTIAL, clear_abandoned, copy_permissions, staging_folder
+from brainrad.core.staging import PARTIAL, clear_abandoned, copy_permissions, move, staging_folder
 from brainrad.core.text import listed
 
 PathLike = str | os.PathLike[str]
@@ -28,6 +28,7 @@ def check_output(path: PathLike, *, overwrite: bool = False, inputs: Iterable[ob
             raise OutputError(f"{path} is a folder. Give the name of a file.")
         _check_not_inputs([path], inputs)
         _check_free(path, overwrite)
+        _check_not_open(path)
         _probe(path.absolute().parent)
 
 
@@ -42,7 +43,7 @@ def new_file(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
             yield stage / path.name
             _check_free(path, overwrite)
             copy_permissions(path, stage / path.name)
-            os.replace(stage / path.name, path)
+            move(stage / path.name, path)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,11 @@ class OutputFolder:
 
     def check(self, names: Iterable[str] = ()) -> None:
         """Refuse, before the work, a folder that could not take the files of these names after it."""
+        names = list(names)
         with _writing(self.path):
             self._check(names)
+            for name in names:
+                _check_not_open(self.path / name)
             _probe(self.path.absolute())
 
     @contextmanager
@@ -79,7 +83,7 @@ class OutputFolder:
                     self._merge(fresh, written, stage / "old")
                 else:
                     _write_manifest(fresh, written)
-                    fresh.rename(path)
+                    move(fresh, path)
 
     def earlier_files(self) -> dict[str, str]:
         """The checksum of each file that brainrad wrote here, by its relative path."""
@@ -119,8 +123,9 @@ class OutputFolder:
         with ExitStack() as undo:
             for source, target in moves + [(fresh / name, self.path / name) for name in incoming]:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                source.rename(target)
-                undo.callback(target.rename, source)
+                with _writing(source if target.is_relative_to(old) else target):
+                    move(source, target)
+                undo.callback(move, target, source)
             undo.pop_all()
         for name in outdated:
             with suppress(OSError):  # It goes only once it is empty.
@@ -146,6 +151,13 @@ def _check_free(path: Path, overwrite: bool) -> None:
         taken = path.exists()
     if taken and not overwrite:
         raise OutputError(f"{path} already exists. Choose another name, or replace it with `overwrite`.")
+
+
+def _check_not_open(file: Path) -> None:
+    """Windows cannot replace a file that another program has open, and then refuses this move too."""
+    if os.name == "nt" and file.is_file():
+        with _writing(file):
+            move(file, file)
 
 
 def _check_not_inputs(outputs: Iterable[Path], inputs: Iterable[object]) -> None:

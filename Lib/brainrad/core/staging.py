@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 import time
 import uuid
@@ -13,6 +14,7 @@ from typing import IO
 PARTIAL = ".brainrad-partial"
 _LOCK = ".lock"
 _SECONDS_TO_LOCK = 60
+_SECONDS_TO_LET_GO = 2
 # On Windows, a private folder would pass its access list on to the files that are moved out of it.
 PRIVATE_FOLDER = 0o777 if sys.platform == "win32" else 0o700
 
@@ -31,7 +33,19 @@ def staging_folder(parent: Path) -> Iterator[Path]:
             lock.write(b"locked")
             yield stage
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        with suppress(OSError):
+            _remove(stage)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, replacing `target`. On Windows, wait for a virus scanner or an indexer to let go of either."""
+    deadline = time.monotonic() + _SECONDS_TO_LET_GO
+    while os.name == "nt" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
 
 
 def clear_abandoned(parent: Path) -> None:
@@ -40,7 +54,14 @@ def clear_abandoned(parent: Path) -> None:
         for stage in parent.glob(f".*{PARTIAL}"):
             with suppress(OSError):
                 if _is_abandoned(stage):
-                    shutil.rmtree(stage)
+                    _remove(stage)
+
+
+def _remove(stage: Path) -> None:
+    if os.name == "nt":  # There a read-only file cannot be deleted.
+        for path in stage.rglob("*"):
+            path.chmod(stat.S_IWRITE)
+    shutil.rmtree(stage, ignore_errors=True)
 
 
 def _is_abandoned(stage: Path) -> bool:

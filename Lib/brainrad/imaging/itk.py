@@ -18,7 +18,8 @@ MAX_VOXELS = 300_000_000
 # These headers keep their voxels in other files.
 DETACHED = (".nhdr", ".mhd")
 
-_STDERR = threading.RLock()
+# The locale and the standard error belong to the whole process.
+_PROCESS = threading.RLock()
 
 
 def check_image_size(size: Sequence[int], name: str) -> None:
@@ -31,6 +32,27 @@ def check_image_size(size: Sequence[int], name: str) -> None:
 @contextmanager
 def safe_name(path: Path) -> Iterator[str]:
     """Yield a name under which ITK reads this very file: its own, or else that of a temporary link or copy."""
+    with unicode_names(), _unambiguous_name(path) as name:
+        yield name
+
+
+@contextmanager
+def unicode_names() -> Iterator[None]:
+    """Let ITK open any path on Windows, where it hands UTF-8 to a C library that expects the system's code page."""
+    if sys.platform != "win32" or locale.getencoding() == "cp65001":
+        yield
+        return
+    with _PROCESS:
+        earlier = locale.setlocale(locale.LC_CTYPE)
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
+        try:
+            yield
+        finally:
+            locale.setlocale(locale.LC_CTYPE, earlier)
+
+
+@contextmanager
+def _unambiguous_name(path: Path) -> Iterator[str]:
     name = os.fspath(path)
     # Given a.nii.gz, ITK takes the voxels of an a.nii that lies beside it.
     shadowed = path.suffix.lower() == ".gz" and os.path.exists(path.with_suffix(""))
@@ -56,10 +78,8 @@ def safe_name(path: Path) -> Iterator[str]:
 
 
 def _is_foreign(name: str) -> bool:
-    """A name that is not Unicode crashes SimpleITK, and on Windows its C readers know only the system's code page."""
-    return name != without_undecoded_bytes(name) or (
-        os.name == "nt" and not name.isascii() and locale.getencoding() != "cp65001"
-    )
+    """A name that is not Unicode crashes SimpleITK."""
+    return name != without_undecoded_bytes(name)
 
 
 def without_undecoded_bytes(text: str) -> str:
@@ -74,7 +94,7 @@ def silenced_stderr() -> Iterator[None]:
         # This would redirect the whole process, and in Slicer other threads write to the same log.
         yield
         return
-    with _STDERR, ExitStack() as restore:
+    with _PROCESS, ExitStack() as restore:
         with suppress(OSError), open(os.devnull, "wb") as nowhere:  # A windowed program may have no stderr.
             saved = os.dup(2)
             restore.callback(os.close, saved)

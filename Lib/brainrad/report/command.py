@@ -37,10 +37,14 @@ def reproducing_command(options: ValidateOptions, *, study: str | None = None, t
 
 
 def command_line(words: Sequence[str]) -> str:
-    """Join the words, quoted for this system's shell, which on Windows is PowerShell."""
-    if os.name != "nt":
-        return shlex.join(words)
-    return " ".join(
-        word if re.fullmatch(r"[\w\\/:.-]+", word) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
-        for word in words
-    )
+    """Join the words, quoted for this system's shell."""
+    return " ".join(map(_windows_word, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _windows_word(word: str) -> str:
+    """Both of Windows' shells take double quotes. What either would expand inside them is quoted for PowerShell."""
+    if re.fullmatch(r"[\w\\/:.-]+", word):
+        return word
+    if re.search(r'[$`%"“”„]|\\$', word):
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+    return f'"{word}"'

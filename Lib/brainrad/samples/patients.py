@@ -12,7 +12,7 @@ from brainrad.core.arrays import Array
 from brainrad.core.case import EDEMA, PARENCHYMA, SEQUENCES, TUMOR, Case, Mask, Region, Scan
 from brainrad.core.errors import InputError
 from brainrad.core.files import PathLike
-from brainrad.imaging.itk import silenced_stderr
+from brainrad.imaging.itk import silenced_stderr, unicode_names
 from brainrad.imaging.read import PHANTOM_MARK
 from brainrad.samples.head import ORIGIN, SHAPE, SPACING, depth, head_layers, paint
 from brainrad.samples.lesions import LESIONS, PhantomLesion, ring_enhancing
@@ -98,7 +98,7 @@ def _segmentation(case: Case) -> sitk.Image:
 
 def _write(image: sitk.Image, path: Path) -> None:
     """On a full disk ITK only prints, and leaves a cut file, so it is read back."""
-    with silenced_stderr(), suppress(RuntimeError):
+    with silenced_stderr(), unicode_names(), suppress(RuntimeError):
         sitk.WriteImage(image, path, useCompression=True)
         if sitk.Hash(sitk.ReadImage(path)) == sitk.Hash(image):
             return
