@@ -44,10 +44,14 @@ def _ranked_inputs(prediction: Prediction) -> list[str]:
 
 
 def density_plots(prediction: Prediction) -> tuple[Plot, ...]:
-    """Plot the patient among the classes, for the inputs that weigh most."""
+    """Plot the patient among the classes, for the inputs that weigh most or that are out of range."""
+    # Among the classes of a model that does not apply, the patient would still seem to have a diagnosis.
+    if any(objection.check != "range" for objection in prediction.objections):
+        return ()
     reference = prediction.model.reference
     densities = {density.name: density for density in reference.densities} if reference else {}
-    values = {name: prediction.features.get(name) for name in _ranked_inputs(prediction) if name in densities}
+    names = [outlier.name for outlier in prediction.outliers] if prediction.objections else _ranked_inputs(prediction)
+    values = {name: prediction.features.get(name) for name in names if name in densities}
     plots = [_density(prediction, densities[name], float(v)) for name, v in values.items() if v is not None and v == v]
     return tuple(plots[:_MAX_DENSITIES])
 

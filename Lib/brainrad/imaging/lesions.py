@@ -74,7 +74,7 @@ def pick_lesion(region: Volume, number: int | None, *, what: str, near: Floats |
 
     warnings, notes = [], []
     if len(lesions) > 1 and number is None:
-        warnings.append(f"{holds} Only lesion {rank + 1} was measured. Set `lesion` to another, or 0 for all as one.")
+        warnings.append(f"{holds} Only lesion {rank + 1} was measured. Choose another, or all as one, with `lesion`.")
     elif len(lesions) > 1:
         notes.append(f"{holds} Lesion {rank + 1} was measured.")
     if stray:

@@ -52,10 +52,8 @@ def patient_page(prediction: Prediction) -> str:
         table = replace(table, rows=table.rows[:_MAX_FEATURES], caption=caption)
     plots = tuple(replace(plot, title=plot.x_title) for plot in density_plots(prediction)[:_MAX_DENSITIES])
     densities = Panels(key="densities", title="The patient among the classes", plots=plots, columns=_MAX_DENSITIES)
-    # Among the classes of a model that does not apply, the patient would still seem to have a diagnosis.
-    applies = all(objection.check == "range" for objection in prediction.objections)
     # The page has room for one of the two.
-    figure = patient_nomogram(prediction) or (densities if plots and applies else None)
+    figure = patient_nomogram(prediction) or (densities if plots else None)
     return render(
         "patient.html",
         title=facts.pop("Model"),
