@@ -128,9 +128,8 @@ class Application:
         entries = re.split(r"^(?=\[[A-Z]+\]\[)", log.read_text(errors="replace"), flags=re.MULTILINE)
         entries, self._seen = entries[self._seen :], len(entries)
         errors = [entry.strip() for entry in entries if entry.startswith(("[ERROR]", "[CRITICAL]", "[FATAL]"))]
-        # Slicer itself sometimes logs an empty one as it starts, and this one as it closes a scene with a segmentation.
-        on_closing = "so per-segment subject hierarchy node cannot be created"
-        return [error for error in errors if not error.endswith((" -", on_closing))]
+        # Slicer itself sometimes logs an empty one as it starts.
+        return [error for error in errors if not error.endswith(" -")]
 
     def said(self):
         return self.output.read_text(errors="replace")

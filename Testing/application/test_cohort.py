@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from Testing.application.application import scenarios
-from Testing.application.gliomas import write_gliomas
+from Testing.application.gliomas import add_oddities, write_gliomas
 from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
 SCENARIOS = scenarios("cohort")
@@ -41,6 +41,12 @@ def test_the_widgets_go_from_real_gliomas_to_a_report_and_a_held_back_patient(eq
     write_gliomas(data, tmp_path)
     clicks = equipped.call("Testing.application.inside.cohort_study:glioma_study", folder=tmp_path)
     assert clicks["to the report"] <= 13
+
+
+def test_every_further_choice_reaches_the_table_the_model_and_the_patient(equipped, data, tmp_path):
+    write_gliomas(data, tmp_path)
+    add_oddities(data, tmp_path)
+    equipped.call("Testing.application.inside.cohort_choices:further_choices", folder=tmp_path)
 
 
 def test_the_marker_reaches_no_file_that_the_panel_makes_for_sharing(equipped, tmp_path):

@@ -10,6 +10,8 @@ from vtkmodules.vtkCommonDataModel import vtkImageData  # noqa: E402
 from vtkmodules.vtkCommonMath import vtkMatrix4x4  # noqa: E402
 
 from brainrad.scene.logic import StudyLogic  # noqa: E402
+from brainrad.scene.patients import add_entry, read_images  # noqa: E402
+from brainrad.scene.turns import at_once  # noqa: E402
 
 
 def logic_of(scene, study):
@@ -90,3 +92,10 @@ def put_under(scene, subject, *nodes, study="MRI"):
     examination = hierarchy.GetItemChildWithName(patient, study) or hierarchy.CreateStudyItem(patient, study)
     for node in nodes:
         hierarchy.CreateItem(examination, node)
+
+
+def open_entry(scene, study, entry, options):
+    """Load a cohort's patient. Returns the inputs, and all that could not be read or chosen."""
+    images = read_images(entry, options)
+    inputs, unclear = at_once(add_entry(scene, study, entry, options, images))
+    return inputs, [*images.problems, *unclear]

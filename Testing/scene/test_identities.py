@@ -1,4 +1,4 @@
-from Testing.scene.nodes import import_xml, logic_of, scene_xml, slicer, volume  # isort: skip
+from Testing.scene.nodes import import_xml, logic_of, open_entry, scene_xml, slicer, volume  # isort: skip
 
 import json
 from dataclasses import replace
@@ -13,7 +13,6 @@ from brainrad.imaging.read import read_scan
 from brainrad.report.patient import write_patient_report
 from brainrad.scene.headers import header_of, remove_identities_on_loading
 from brainrad.scene.inputs import to_case
-from brainrad.scene.patients import add_entry
 from brainrad.scene.result import measure_patient
 from brainrad.scene.state import PanelState
 from brainrad.studies.shipped import load_model
@@ -33,7 +32,7 @@ def test_the_marker_reaches_no_file_that_the_console_makes_for_sharing(scene, co
     table = logic.extract(cohort, out=tmp_path / f"{MARKER}.csv", jobs=1)
     run = logic.train(table, out=tmp_path / f"{MARKER} run", repeats=1, jobs=1)
     check = logic.validate(table, model=run.model, out=tmp_path / f"{MARKER} check")
-    inputs, _ = add_entry(scene, logic.study, find_cohort(FOSSA, cohort).entries[2], SEGMENTS)
+    inputs, _ = open_entry(scene, logic.study, find_cohort(FOSSA, cohort).entries[2], SEGMENTS)
     assert MARKER in inputs.volumes["ADC"].GetName()
     nodes = {"volumes": inputs.volumes, "segmentation": inputs.segmentations[0]}
     prediction = logic.predict(model=run.model, **nodes, **SEGMENTS.given())
@@ -44,7 +43,7 @@ def test_the_marker_reaches_no_file_that_the_console_makes_for_sharing(scene, co
 
 def test_a_saved_scene_holds_no_identity_from_dicom_tags(scene, cohort):
     logic, entry = logic_of(scene, FOSSA), find_cohort(FOSSA, cohort).entries[2]
-    inputs, _ = add_entry(scene, logic.study, replace(entry, patient="007"), SEGMENTS)
+    inputs, _ = open_entry(scene, logic.study, replace(entry, patient="007"), SEGMENTS)
     # The user's own file names are in every Slicer scene.
     inputs.segmentations[0].SetName("seg")
     inputs.segmentations[0].GetStorageNode().SetFileName("seg.seg.nrrd")

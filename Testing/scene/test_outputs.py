@@ -194,7 +194,6 @@ def test_the_text_fields_of_format_1_become_typed_options(scene):
         labels="node: Labels",
         corrections=(("007", "tumor_ADC", "mask.nrrd"),),
         table="a.csv",
-        proposed_table="b.csv",
         extract={"id_column": "MRN", "tumor_segment": "4", "align": "never", "stability": True},
         train={"seed": 7, "label_column": "Outcome", "positive": "yes", "combat": True},
         run="run",

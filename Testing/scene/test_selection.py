@@ -1,4 +1,4 @@
-from Testing.scene.nodes import add_segment, logic_of, put_under, volume  # isort: skip
+from Testing.scene.nodes import add_segment, logic_of, open_entry, put_under, volume  # isort: skip
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from brainrad.core.options import RegionOptions
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene.inputs import console_inputs, reference_volume_warnings
 from brainrad.scene.labelmaps import as_segmentation, match_labelmap
-from brainrad.scene.patients import add_entry, add_phantom
+from brainrad.scene.logic import StudyLogic
 from brainrad.scene.segments import Segments
 from brainrad.scene.selection import InputSelection
 from brainrad.scene.subjects import reference_volume
@@ -229,32 +229,32 @@ def test_what_is_missing_is_translated(scene):
 
 
 def test_a_study_without_t1ce_loads_its_phantom(scene):
-    inputs = add_phantom(scene, replace(FOSSA, recipe=replace(FOSSA.recipe, sequences=("T2", "ADC"))))
-    assert reference_volume(inputs.segmentations[0]) is inputs.volumes["T2"]
+    inputs = StudyLogic(scene, replace(FOSSA, recipe=replace(FOSSA.recipe, sequences=("T2", "ADC")))).sample()
+    assert reference_volume(inputs["segmentation"]) is inputs["volumes"]["T2"]
 
 
 def test_a_cohorts_patient_replaces_the_last_one_unless_that_was_edited(scene, tmp_path):
     entries = find_cohort(FOSSA, write_cohort(FOSSA, tmp_path / "cohort", patients=2)).entries
     entries[1].files[Role(sequence="T1")].write_bytes(b"damaged")
-    first, _ = add_entry(scene, FOSSA, entries[0], RegionOptions())
+    first, _ = open_entry(scene, FOSSA, entries[0], RegionOptions())
     assert first.synthetic
     assert {str(role): one.names for role, one in first.regions.items()} == {
         "tumor": ("Tumor",),
         "parenchyma": ("Parenchyma",),
     }
-    second, problems = add_entry(scene, FOSSA, entries[1], RegionOptions())
+    second, problems = open_entry(scene, FOSSA, entries[1], RegionOptions())
     assert not scene.IsNodePresent(first.volumes["T2"])
     assert "T1" not in second.volumes
     assert "damaged" in problems[0]
     second.segmentations[0].GetSegmentation().RemoveSegment("Parenchyma")
-    add_entry(scene, FOSSA, entries[0], RegionOptions())
+    open_entry(scene, FOSSA, entries[0], RegionOptions())
     assert scene.IsNodePresent(second.segmentations[0])
 
 
 def test_the_unmeasured_scan_that_a_mask_was_drawn_on_is_loaded_too(scene, data):
     recipe = replace(FOSSA.recipe, sequences=("T2",))
     entry = find_patient(recipe, data / "mri" / "clinical-geometry", RegionOptions())
-    inputs, problems = add_entry(scene, FOSSA, entry, RegionOptions(tumor_segment="1,4"))
+    inputs, problems = open_entry(scene, FOSSA, entry, RegionOptions(tumor_segment="1,4"))
     # The mask has the slices of both T1 scans, and neither those of T2 nor of FLAIR.
     assert set(inputs.volumes) in ({"T1", "T2"}, {"T1CE", "T2"})
     assert problems == []

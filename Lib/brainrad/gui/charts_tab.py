@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import qt
+import slicer
 from slicer.i18n import tr as _
 
 from brainrad.charts.chart import Chart, Panels, Slices, Table
@@ -20,12 +21,13 @@ from brainrad.scene import layouts
 from brainrad.scene.install import missing_packages
 from brainrad.scene.outputs import PATIENT, Outputs
 from brainrad.scene.plots import as_table, is_plottable, title_of
+from brainrad.scene.turns import Turns
 
 # With PATIENT, the groups of the chooser. A chart's key there is its group's and then its own.
 COHORT, RUN = "cohort/", "run/"
 # The key of a contact sheet that is too long for one printed page.
 WHOLE_SHEET = "all-outlines"
-# The key of the outlines of the patient who is being reviewed, which are shown larger.
+# The key of the outlines of the patient who is being reviewed, which are cropped and shown larger.
 ONE_PATIENT = "patient-outlines"
 _DPI = 240
 
@@ -58,9 +60,6 @@ class ChartsTab:
             _("Save picture..."), _("Save this chart for print, as PNG at 300 dpi or as SVG."), self._save
         )
         self.widget = column(self.tree, self.caption, self.notice.widget, self.save)
-        self.clear()
-
-    def clear(self) -> None:
         for group in self._groups:
             self.offer(group, ())
 
@@ -97,8 +96,7 @@ class ChartsTab:
         self.notice.say("")
         self._describe()
         if isinstance(chart, Slices):
-            picture, zoom = contact_sheet(chart)
-            self._display(picture, 1.5 * zoom if chart.key == ONE_PATIENT else zoom, keep_zoom=again)
+            self.drawing.in_turns(self._show_sheet(chart, keep_zoom=again))
         elif is_plottable(chart) or isinstance(chart, Table) or (missing_packages() and as_table(chart)):
             self._outputs.show(key, chart)
             if not (is_plottable(chart) or isinstance(chart, Table)):
@@ -118,6 +116,13 @@ class ChartsTab:
         if self._layout() == layouts.PICTURE and self.current in self.charts and not missing_packages():
             self.show(self.current)
 
+    def give_back_views(self) -> None:
+        """Go back to the usual four views where the chart's is empty, as it is once the scene is closed."""
+        scene = self._outputs.scene
+        is_empty = not picture_view().picture if self._layout() == layouts.PICTURE else layouts.lacks_node(scene)
+        if is_empty and not scene.IsBatchProcessing():
+            layouts.use_layout(scene, slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+
     def on_screen(self) -> bool:
         """Tell whether the views still show the current chart, and so should follow its changes."""
         return self.current in self.charts and self._layout() in (layouts.PLOT, layouts.TABLE, layouts.PICTURE)
@@ -136,8 +141,7 @@ class ChartsTab:
         picture_view().release(self)
 
     def _layout(self) -> int | None:
-        node = self._outputs.scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
-        return node and node.GetViewArrangement()
+        return layouts.current_layout(self._outputs.scene)
 
     def _add(self, parent: Any, key: str, chart: Chart) -> Any:
         while key in self.charts:
@@ -167,6 +171,12 @@ class ChartsTab:
         title = title_of(self.charts[self.current]) if self.current in self.charts else ""
         stale = self._stale and self.current.startswith(PATIENT)
         return _("Out of date: {title}").format(title=title) if stale else title
+
+    def _show_sheet(self, chart: Slices, *, keep_zoom: bool) -> Turns[None]:
+        is_one = chart.key == ONE_PATIENT
+        picture, zoom = yield from contact_sheet(chart, crop=is_one)
+        yield
+        self._display(picture, 1.5 * zoom if is_one else zoom, keep_zoom=keep_zoom)
 
     def _display(self, picture: Any, zoom: float, *, keep_zoom: bool) -> None:
         layouts.use_layout(self._outputs.scene, layouts.PICTURE)

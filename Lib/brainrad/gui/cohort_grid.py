@@ -1,5 +1,6 @@
 """The grid of patients, with their labels, their files and what was found in checking them."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from brainrad.core.case import PARENCHYMA, Role
 from brainrad.core.checks import CHECKS
 from brainrad.gui.dialogs import open_file, open_folder
 from brainrad.gui.steps import DONE
+from brainrad.gui.tasks import Background
 from brainrad.gui.widgets import (
     ERROR,
     WARNING,
@@ -24,19 +26,22 @@ from brainrad.gui.widgets import (
     column,
     reveal,
     row,
+    scroll_area,
+    soon,
     tip,
     with_field_labels,
 )
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.scene.cohort_check import CheckedEntry, CohortCheck
 from brainrad.scene.cohort_edits import CohortEdits
+from brainrad.scene.turns import Turns
 from brainrad.tables.sheet import cell_text
 
 # The columns before those of the files.
 STATE, LABEL, FILES = range(3)
 _WIDEST = 84
-# So many rows are drawn at a time, so that the window keeps answering.
-_ROWS_AT_ONCE = 30
+# So many rows are drawn at once, and decide the widths of the columns.
+_FIRST_ROWS = 30
 _LINES_BELOW, _MIN_LINES = 6, 11
 _GRAY = (128, 128, 128)
 # A cell's text, tooltip and tint.
@@ -49,20 +54,16 @@ class _FillPanel(qt.QObject):
     def __init__(self, table: Any) -> None:
         super().__init__(table)
         self._table, self._viewport = table, None
-        self._soon = qt.QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.connect("timeout()", self._fill)
+        self._soon = soon(self._fill, 0, self)
         table.installEventFilter(self)
 
     def eventFilter(self, _watched: Any, event: Any) -> bool:
         if event.type() in (qt.QEvent.Show, qt.QEvent.Resize, qt.QEvent.Move):
-            self._soon.start(0)
+            self._soon.start()
         return False
 
     def _fill(self) -> None:
-        area = self._table.parent()
-        while area and not area.inherits("QScrollArea"):
-            area = area.parent()
+        area = scroll_area(self._table)
         if area and self._table.visible:
             if not self._viewport:
                 self._viewport = area.viewport()
@@ -86,10 +87,8 @@ class CohortGrid:
         self.rows: Sequence[CheckedEntry] = ()
         self.roles: tuple[Role, ...] = ()
         self._drawn: dict[int, list[_Cell]] = {}
-        self._next = 0
-        self.drawing = qt.QTimer()
-        self.drawing.connect("timeout()", self._draw_some)
         self.table, self.detail = qt.QTableWidget(), Notice()
+        self.drawing = Background(self.detail.fail)
         self._filling = _FillPanel(self.table)
         view = qt.QAbstractItemView
         self.table.editTriggers = view.AnyKeyPressed | view.DoubleClicked | view.EditKeyPressed
@@ -97,7 +96,7 @@ class CohortGrid:
         self.table.textElideMode, self.table.wordWrap = qt.Qt.ElideLeft, False
         self.table.verticalHeader().defaultSectionSize = self.table.fontMetrics().height() + 4
         self.table.verticalHeader().maximumWidth = 160
-        self.table.horizontalHeader().setResizeContentsPrecision(_ROWS_AT_ONCE)
+        self.table.horizontalHeader().setResizeContentsPrecision(_FIRST_ROWS)
         self.table.contextMenuPolicy = qt.Qt.CustomContextMenu
         self.table.connect("cellDoubleClicked(int,int)", self._double_clicked)
         self.table.connect("cellChanged(int,int)", self._typed)
@@ -127,7 +126,7 @@ class CohortGrid:
         wanted = check.matching.cohort.roles if check.matching.cohort else ()
         roles = tuple(role for role in wanted if role in present or role.region or lacks_scans)
         is_new = (names, roles) != ([one.entry.name for one in self.rows], self.roles)
-        self.rows, self.roles, self._next = check.rows, roles, 0
+        self.rows, self.roles = check.rows, roles
         if is_new:
             self._drawn = {}
             self.table.clear()
@@ -137,7 +136,7 @@ class CohortGrid:
             self.table.setHorizontalHeaderLabels([_("State"), _("Label"), *titles])
             self.table.setVerticalHeaderLabels(names)
         self.widget.visible = bool(names)
-        self._draw_some()
+        self.drawing.in_turns(self._draw_rows(), now=True)
         if is_new:
             self.table.resizeColumnsToContents()
             for place in range(self.table.columnCount):
@@ -149,7 +148,7 @@ class CohortGrid:
             self._selected(self.rows[line])
         self.table.setCurrentCell(line, STATE)
 
-    def menu(self) -> Any:
+    def _menu(self) -> Any:
         """Make a menu of what can be corrected in the current cell and for its patient."""
         menu = qt.QMenu(self.table)
         if not (checked := self.current):
@@ -192,23 +191,18 @@ class CohortGrid:
         menu.addAction(_("None")).connect("triggered()", partial(correct, None))
         menu.addSeparator()
 
-    def _draw_some(self) -> None:
-        self.table.blockSignals(True)
-        lines = range(self._next, min(self._next + _ROWS_AT_ONCE, len(self.rows)))
-        for line in lines:
-            checked = self.rows[line]
+    def _draw_rows(self) -> Turns[None]:
+        for line, checked in enumerate(self.rows):
             cells = [self._state_cell(checked), self._label_cell(checked.entry)]
             cells += [_file_cell(checked.entry, role) for role in self.roles]
+            self.table.blockSignals(True)
             for place, cell in enumerate(cells):
                 if line not in self._drawn or self._drawn[line][place] != cell:
                     self._draw(line, place, cell)
+            self.table.blockSignals(False)
             self._drawn[line] = cells
-        self.table.blockSignals(False)
-        self._next = lines.stop
-        if self._next < len(self.rows):
-            self.drawing.start(0)
-        else:
-            self.drawing.stop()
+            if line >= _FIRST_ROWS:
+                yield
 
     def _draw(self, line: int, place: int, cell: _Cell) -> None:
         text, tooltip, tint = cell
@@ -225,7 +219,9 @@ class CohortGrid:
         if checked.entry.left_out:
             return _("Rejected") if verdict is False else _("Left out"), checked.entry.left_out, _GRAY
         if checked.problems:
-            return _("Problem"), "\n".join(checked.problems), ERROR
+            # The field of that name would overrule the check for everyone.
+            how = _("choose Correct > Overrule > {check}").format(check=r"\1")
+            return _("Problem"), re.sub(r"set `accept` to (\w+)", how, "\n".join(checked.problems)), ERROR
         if checked.segment_problem:
             return _("See step 2"), checked.segment_problem, WARNING
         if verdict:
@@ -265,7 +261,7 @@ class CohortGrid:
         self._changed(True)
 
     def _offer(self) -> None:
-        menu = self.menu()
+        menu = self._menu()
         menu.exec_(qt.QCursor.pos())
         menu.deleteLater()
 

@@ -11,6 +11,7 @@ from brainrad.charts.chart import Slices
 from brainrad.charts.store import load_charts
 from brainrad.gui.charts_tab import COHORT, ONE_PATIENT, WHOLE_SHEET, ChartsTab
 from brainrad.gui.tasks import Background
+from brainrad.gui.views import picture_view
 from brainrad.gui.widgets import Notice, with_field_labels
 
 
@@ -24,8 +25,8 @@ class CohortOutlines:
         self._sheets: list[Slices] = []
         self.loading = Background(notice.fail)
 
-    def load(self, table: Path | None, *, show: bool = False) -> None:
-        """Offer a table's outlines, or none. `show` brings up those of its first patient."""
+    def load(self, table: Path | None, *, show: str = "") -> None:
+        """Offer a table's outlines, or none. `show` names the entry to bring up."""
         self.loading.drop()
         self._sheets = []
         self._charts.offer(COHORT, ())
@@ -41,6 +42,8 @@ class CohortOutlines:
         own = [tile for tile, owner in enumerate(owners) if name in (owner, owner.rpartition(" lesion ")[0])]
         if not own:
             self._charts.offer(COHORT, self._sheets)
+            if not picture_view().picture:
+                picture_view().title.text = _("{name} was not measured, and so has no outlines.").format(name=name)
             return
         chart = replace(
             whole,
@@ -53,7 +56,7 @@ class CohortOutlines:
         self._charts.offer(COHORT, [chart, *self._sheets])
         self._charts.show(COHORT + ONE_PATIENT)
 
-    def _loaded(self, pages: Sequence[Any], *, show: bool) -> None:
+    def _loaded(self, pages: Sequence[Any], *, show: str) -> None:
         if not pages:
             return
         whole = replace(
@@ -67,4 +70,4 @@ class CohortOutlines:
         self._sheets = [whole, *pages] if len(pages) > 1 else list(pages)
         self._charts.offer(COHORT, self._sheets)
         if show:
-            self.show(whole.labels[0].partition("\n")[0])
+            self.show(show)

@@ -52,7 +52,8 @@ class RegionsStep:
         main.layout().insertRow(0, _("Further regions:"), self.add)
         main.layout().addRow(_("Sequences:"), self.sequences.widget)
         main.layout().addRow(_("Lesion:"), self.lesion)
-        hints = {"params": _("None"), "regions": _("Such as edema=edema.nii.gz"), "sequences": _("Such as T1CE, SWI")}
+        hints = {"regions": _("Such as edema=edema.nii.gz"), "sequences": _("Such as T1CE, SWI")}
+        hints |= {"params": _("None"), "accept": _("No check, except as chosen in the grid")}
         elsewhere = {one.name for one in settings_of(ColumnOptions)} | {"tumor_segment", "parenchyma_segment"}
         more = options.rest(
             but={*elsewhere, "lesion", "each_lesion"}, hints=hints | {"tumor_includes": study.recipe.tumor_includes}
@@ -77,7 +78,10 @@ class RegionsStep:
         present = {one.role.sequence for row in check.rows for one in (*row.entry.matches, *row.entry.spare_scans)}
         offered = [name for name in dict.fromkeys([*study.recipe.sequences, *SEQUENCES]) if name in present]
         self._usual = [name for name in study.recipe.sequences if name in present]
-        self.sequences.show({name: name for name in offered}, self._options.get("sequences") or self._usual)
+        # The cohort has them as columns spell them, however they were typed.
+        roles = check.matching.cohort.roles if check.matching.cohort and self._options.get("sequences") else ()
+        chosen = [str(role) for role in roles if not role.region] or self._usual
+        self.sequences.show({name: name for name in offered}, chosen)
         now = self._options.get("lesion"), self._options.get("each_lesion")
         self.lesion.currentIndex = _LESIONS.index(now) if now in _LESIONS else -1
 

@@ -15,7 +15,7 @@ from brainrad.gui.charts_tab import RUN, ChartsTab
 from brainrad.gui.dialogs import open_folder
 from brainrad.gui.model_list import ModelList
 from brainrad.gui.tasks import Background
-from brainrad.gui.widgets import WARNING, Notice, button, column, label, row, section, with_field_labels
+from brainrad.gui.widgets import WARNING, Notice, bullets, button, column, label, row, section, with_field_labels
 from brainrad.scene.outputs import Outputs
 from brainrad.scene.worker import RunFolder
 
@@ -72,7 +72,7 @@ class ResultsStep:
 
     def _say(self, results: Sequence[str], warnings: Sequence[str], notes: Sequence[str]) -> None:
         self.summary.text, self.summary.visible = with_field_labels("\n\n".join(results)), bool(results)
-        self.warnings.say("\n".join(warnings))
+        self.warnings.say(bullets(warning.removeprefix("Warning: ") for warning in warnings))
         self.notes.text, self._details.visible = with_field_labels("\n".join(notes)), bool(notes)
 
     def _loaded(

@@ -15,6 +15,7 @@ from brainrad.charts.chart import Table
 from brainrad.cli.jobs import Job, RecalibrateJob, TrainJob, ValidateJob
 from brainrad.core.errors import InputError
 from brainrad.core.options import ColumnOptions, FitOptions, TrainOptions, ValidateOptions
+from brainrad.gui.cohort_states import COLUMNS
 from brainrad.gui.install import packages_ready
 from brainrad.gui.model_list import ModelList
 from brainrad.gui.tasks import Background
@@ -63,9 +64,10 @@ class TrainStep:
         chooser = form()
         browse = button(_("Open..."), _("Open a .brainrad model file."), lambda: models.open.click())
         chooser.layout().addRow(_("Model:"), row(self.model, browse))
+        self.options = section(_("Training options"), tab.training.rest())
         self.widget = column(
             *(self.blocker.widget, label(_("Train a new model"), bold=True), self.summary, self.train),
-            section(_("Training options"), tab.training.rest()),
+            self.options,
             *(label(_("Or use a model on these patients"), bold=True), chooser),
             row(self.validate, self.recalibrate, self.predict),
         )
@@ -102,7 +104,7 @@ class TrainStep:
         if blocker := tab.table_blocker():
             raise InputError(blocker)
         if tab.check.rows and start == self._start_training and tab.columns.blocker:
-            tab.show_columns()
+            tab.steps.show(COLUMNS)
         elif tab.check.rows and tab.table:
             self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="brainrad-")
             used, rows = Path(self._scratch.name) / f"{_stem(tab.table)}.csv", tab.check.rows

@@ -1,11 +1,13 @@
 """Save one patient's features or report."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import qt
 from slicer.i18n import tr as _
 
+from brainrad.core.case import Case
 from brainrad.gui.dialogs import save_as
 from brainrad.gui.install import packages_ready
 from brainrad.gui.tasks import Background
@@ -15,7 +17,9 @@ from brainrad.scene.result import PatientResult
 
 
 class Exports:
-    def __init__(self) -> None:
+    def __init__(self, case: Callable[[], Case]) -> None:
+        """`case` copies the inputs, which are those of the result for as long as it can be exported."""
+        self._case = case
         self._result: PatientResult | None = None
         self._patient_number = 0
         self.notice = Notice()
@@ -49,8 +53,9 @@ class Exports:
         result, kinds = self._result, {".csv": _("Comma-separated table")}
         if result and (path := save_as(self.widget, _("Export features"), "features.csv", kinds)):
             with self.notice.catching():
-                result.export(path, self.patient_id.text.strip() or path.stem)
-                self._saved(path)
+                patient, case = self.patient_id.text.strip() or path.stem, self._case() if result.lacks_images else None
+                self.notice.say(_("Measuring the filtered images that the model does not use...") if case else "")
+                self.writing.run(lambda: result.export(path, patient, case), lambda _none: self._saved(path))
 
     def _report(self) -> None:
         if self._result and self._result.prediction and packages_ready(self.notice):

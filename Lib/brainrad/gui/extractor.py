@@ -16,7 +16,7 @@ from brainrad.gui.dialogs import open_file
 from brainrad.gui.install import packages_ready
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
-from brainrad.gui.widgets import WARNING, Notice, button, caption, column, combo, form, grid, node_combo, row
+from brainrad.gui.widgets import WARNING, Notice, bullets, button, caption, column, combo, form, grid, node_combo, row
 from brainrad.scene.features import copy_segments
 from brainrad.scene.headers import header_of
 from brainrad.scene.labelmaps import as_segmentation, newer_labelmap
@@ -30,6 +30,7 @@ _FILTERS_PER_ROW = 3
 class Extractor:
     def __init__(self, outputs: Outputs, task: Background, error: Notice, changed: Callable[[], object]) -> None:
         self._outputs, self._task, self._error, self._changed = outputs, task, error, changed
+        self.looking = Background(error.fail)
         self._labelmap: Any = None
         self._params: Path | None = None
         self.volume = node_combo(outputs.scene, "vtkMRMLScalarVolumeNode", _("Any gray-scale volume."))
@@ -139,14 +140,14 @@ class Extractor:
                 lambda table: self._show(key, table, warnings),
             )
             drawn = next((one.id for one in outlines.segments if not one.empty), None)
-            look_at(volume, segmentation.GetSegmentCenterRAS(drawn) if drawn else None)
+            self.looking.in_turns(look_at(volume, segmentation.GetSegmentCenterRAS(drawn) if drawn else None))
         self._changed()
 
     def _show(self, key: str, table: Table, warnings: list[str]) -> None:
         self._outputs.show(key, table)
         done = _("{count} features of each segment are in the table “{name}”. Save it with File > Save Data.")
-        lines = [*(f"• {warning}" for warning in warnings), done.format(count=len(table.rows), name=table.title)]
-        self.notice.say("\n".join(lines), WARNING if warnings else None)
+        lines = [bullets(warnings), done.format(count=len(table.rows), name=table.title)]
+        self.notice.say("\n".join(filter(None, lines)), WARNING if warnings else None)
         self._changed()
 
 

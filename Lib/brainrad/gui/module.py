@@ -99,12 +99,17 @@ class StudyTest(ScriptedLoadableModuleTest):
         """Press Apply on a phantom patient, and return what it gave."""
         panel = slicer.util.getModuleWidget(type(self).__name__.removesuffix("Test")).panel
         panel.patient.load_phantom()
+        _wait_for(panel)
         panel.patient.models.pick(model)
         panel.patient.apply.click()
-        deadline = time.monotonic() + _SELF_TEST_SECONDS
-        while panel.busy and time.monotonic() < deadline:
-            slicer.app.processEvents()
-            time.sleep(0.01)
+        _wait_for(panel)
         self.assertIsNotNone(panel.patient.result, panel.patient.error.text or panel.patient.status.text)
         self.assertTrue(panel.patient.result.measurement.synthetic)
         return panel.patient.result
+
+
+def _wait_for(panel: Any) -> None:
+    deadline = time.monotonic() + _SELF_TEST_SECONDS
+    while panel.busy and time.monotonic() < deadline:
+        slicer.app.processEvents()
+        time.sleep(0.01)

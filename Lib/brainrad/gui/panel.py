@@ -1,4 +1,4 @@
-"""The panel that the three modules share, and what keeps it in line with the scene."""
+"""The panel that the modules share, and what keeps it in line with the scene."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,7 @@ from brainrad.core.notices import RESEARCH_ONLY
 from brainrad.gui.charts_tab import ChartsTab
 from brainrad.gui.cohort_tab import CohortTab
 from brainrad.gui.patient_tab import PatientTab
-from brainrad.gui.widgets import column, label
+from brainrad.gui.widgets import column, label, soon
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.result import PatientResult
@@ -54,10 +54,9 @@ class Panel:
         self.widget.minimumWidth = 450
         self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
         # Events come in bursts, and in the middle of changes.
-        self._soon = qt.QTimer()
-        self._soon.setSingleShot(True)
-        self._soon.setInterval(30)
-        self._soon.connect("timeout()", self._refresh)
+        self._soon = soon(self._refresh, 30)
+        # Slicer puts the last layout back after it has closed the scene.
+        self._tidy_soon = soon(self.charts.give_back_views, 0)
         self._observers = self._observe_scene()
         self._show_tab(0)
         self._restore()
@@ -65,14 +64,14 @@ class Panel:
     @property
     def busy(self) -> bool:
         """Whether anything is still to arrive."""
-        patient, cohort = self.patient, self.cohort
-        tasks = [patient.measuring, patient.ranging, patient.exports.writing, self.charts.drawing, self.charts.saving]
-        return self._soon.active or cohort.busy or any(task.busy for task in tasks)
+        tasks = [*self.patient.tasks, self.cohort, self.charts.drawing, self.charts.saving]
+        return self._soon.active or self._tidy_soon.active or any(task.busy for task in tasks)
 
     def close(self) -> None:
         """End every job and observer. Slicer calls this on reloading the module and on quitting."""
         self._settled = False
         self._soon.stop()
+        self._tidy_soon.stop()
         for tag in self._observers:
             self._scene.RemoveObserver(tag)
         self._watch([])
@@ -87,7 +86,7 @@ class Panel:
             scene.NodeRemovedEvent: self._soon.start,
             scene.EndBatchProcessEvent: self._soon.start,
             scene.StartCloseEvent: self._closing,
-            scene.EndCloseEvent: self._restore,
+            scene.EndCloseEvent: self._closed,
             scene.StartImportEvent: self._importing,
             scene.EndImportEvent: self._restore,
         }
@@ -129,7 +128,13 @@ class Panel:
 
     def _closing(self) -> None:
         self._settled = False
+        self.patient.loader.drop()
         self.patient.forget()
+        self.cohort.views.overlay.clear()
+
+    def _closed(self) -> None:
+        self._restore()
+        self._tidy_soon.start()
 
     def _importing(self) -> None:
         self._settled = False
@@ -150,6 +155,7 @@ class Panel:
         self.patient.restore(inputs, fields.model, result)
         self.patient.error.say(error)
         self.charts.redraw_picture()
+        self.cohort.views.fill_soon.start()
         self._saved, self._settled = result, True
 
 

@@ -1,10 +1,10 @@
 """Open one patient's folder or DICOM export, and say which series was taken for what."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import qt
 from slicer.i18n import tr as _
 
 from brainrad.cohort.cohort import CohortEntry
@@ -12,22 +12,14 @@ from brainrad.cohort.patient import find_patient
 from brainrad.core.case import Role
 from brainrad.core.options import RegionOptions
 from brainrad.gui.dialogs import choose, open_folder
-from brainrad.gui.tasks import Background
-from brainrad.gui.widgets import WARNING, Notice, button, clear, column, grid, label, section
-from brainrad.scene.inputs import Inputs
-from brainrad.scene.patients import EntryImages, add_entry, read_images
+from brainrad.gui.patient_loader import PatientLoader
+from brainrad.gui.widgets import WARNING, Notice, button, column, grid, section, show_facts
 from brainrad.scene.selection import InputSelection
 
 
 class FolderOpener:
-    def __init__(
-        self,
-        selection: InputSelection,
-        task: Background,
-        adopt: Callable[[Inputs], object],
-        changed: Callable[[], object],
-    ) -> None:
-        self._selection, self._task, self._adopt, self._changed = selection, task, adopt, changed
+    def __init__(self, selection: InputSelection, loader: PatientLoader, changed: Callable[[], object]) -> None:
+        self._selection, self._loader, self._changed = selection, loader, changed
         # The patient whom the list and the notice are about.
         self._patient_number = 0
         self.button = button(
@@ -41,7 +33,7 @@ class FolderOpener:
         self.found.hide()
 
     def refresh(self) -> None:
-        self.button.enabled = not self._task.busy
+        self.button.enabled = not self._loader.busy
         if self._patient_number != self._selection.patient_number:
             self.notice.say("")
             self.found.hide()
@@ -49,7 +41,7 @@ class FolderOpener:
     def _open(self) -> None:
         if folder := open_folder(self.button, _("Open a patient's folder")):
             recipe = replace(self._selection.study.recipe, sequences=self._selection.sequences)
-            self._task.run(lambda: find_patient(recipe, folder, RegionOptions()), self._settle)
+            self._loader.read(lambda: find_patient(recipe, folder, RegionOptions()), self._settle)
             self._changed()
 
     def _settle(self, entry: CohortEntry) -> None:
@@ -58,7 +50,7 @@ class FolderOpener:
             self._patient_number = self._selection.patient_number
             self.notice.say(" ".join(entry.problems))
         elif settled := self._without_rivals(entry):
-            self._task.run(lambda: read_images(settled, RegionOptions()), lambda images: self._add(settled, images))
+            self._loader.load(self._selection.study, settled, RegionOptions(), done=partial(self._loaded, settled))
         self._changed()
 
     def _without_rivals(self, entry: CohortEntry) -> CohortEntry | None:
@@ -72,13 +64,10 @@ class FolderOpener:
                 entry = entry.with_file(role, paths[answer] if answer < len(paths) else None)
         return replace(entry, doubts=doubts)
 
-    def _add(self, entry: CohortEntry, images: EntryImages) -> None:
-        selection = self._selection
-        # Where the segments are unclear, the tab's own selectors ask for them.
-        inputs, _unclear = add_entry(selection.scene, selection.study, entry, RegionOptions(), images)
-        self._adopt(inputs)
-        self._patient_number = selection.patient_number
-        self.notice.say("\n".join([*entry.doubts, *images.problems]))
+    def _loaded(self, entry: CohortEntry, unread: Sequence[str], _unclear: Sequence[str]) -> None:
+        """Where the segments are unclear, the tab's own selectors ask for them."""
+        self._patient_number = self._selection.patient_number
+        self.notice.say("\n".join([*entry.doubts, *unread]))
         self._list(entry)
 
     def _list(self, entry: CohortEntry) -> None:
@@ -88,11 +77,7 @@ class FolderOpener:
         unused = [path for path in entry.unused if path not in files.values()]
         if unused:
             rows[_("Not used")] = "\n".join(_described(entry, path) for path in unused)
-        clear(self.choices)
-        for line, (title, text) in enumerate(rows.items()):
-            self.choices.layout().addWidget(qt.QLabel(f"{title}:"), line, 0, qt.Qt.AlignTop)
-            self.choices.layout().addWidget(label(text), line, 1)
-        self.choices.layout().setColumnStretch(1, 1)
+        show_facts(self.choices, rows)
         self.found.visible, self.found.collapsed = True, False
 
 

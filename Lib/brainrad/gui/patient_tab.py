@@ -1,6 +1,6 @@
 """One patient: from the selectors through Apply to the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from brainrad.core.case import TUMOR, Case, Mask
+from brainrad.core.case import TUMOR, Case, Mask, Scan
 from brainrad.core.errors import BrainradError
 from brainrad.core.measurement import Outline
 from brainrad.features.row import placed_parenchyma
@@ -18,20 +18,23 @@ from brainrad.gui.exports import Exports
 from brainrad.gui.extractor import Extractor
 from brainrad.gui.inputs_form import InputsForm
 from brainrad.gui.model_list import ModelList
+from brainrad.gui.overlay import Overlay, remove_saved_overlay
 from brainrad.gui.patient_checks import OverruleOffer
 from brainrad.gui.patient_folder import FolderOpener
-from brainrad.gui.patient_views import MeasuredView
+from brainrad.gui.patient_loader import PatientLoader
 from brainrad.gui.result_view import ResultView
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
-from brainrad.gui.widgets import ERROR, Notice, button, column, reveal, row, tip
+from brainrad.gui.widgets import ERROR, Notice, button, column, reveal, row, text_field
+from brainrad.imaging.volume import Volume
 from brainrad.models.prior import with_prior
-from brainrad.scene.inputs import Inputs, reference_volume_warnings, to_case
+from brainrad.scene.grids import to_ras
+from brainrad.scene.inputs import Inputs, copy_case, reference_volume_warnings, to_case
 from brainrad.scene.logic import StudyLogic
 from brainrad.scene.outputs import ALL_FEATURES, PATIENT
-from brainrad.scene.patients import add_phantom
 from brainrad.scene.result import PatientResult, change_token, fingerprint, measure_patient
 from brainrad.scene.selection import InputSelection
+from brainrad.scene.turns import Turns
 from brainrad.studies.custom import CUSTOM
 from brainrad.studies.patient import perturbed_rows, recipe_of
 
@@ -48,28 +51,29 @@ class PatientTab:
         self._applied: object = None
         self.status, self.error = Notice(), Notice(ERROR)
         self.measuring, self.ranging = Background(self._failed), Background(self._failed)
+        self._showing = Background(self._failed)
+        self.loader = PatientLoader(logic.scene, begin=self._make_room, adopt=self._adopt, failed=self._failed)
         self.form = InputsForm(self.selection, self.error, self._edited)
         self.models = ModelList(logic, self.error, self._edited)
         self.form.add_row(_("Model:"), self.models.widget)
-        self.prior = qt.QLineEdit()
-        self.prior.placeholderText = _("As in the training patients")
-        self.prior.toolTip = tip(
-            _("Each class's share of your patients, such as MB=40%, EP=10%. A share of 0 rules a class out.")
+        self.prior = text_field(
+            _("As in the training patients"),
+            _("Each class's share of your patients, such as MB=40%, EP=10%. A share of 0 rules a class out."),
+            self._edited,
         )
-        self.prior.connect("editingFinished()", self._edited)
         self._prior_heading = self.form.add_row(_("Local mix:"), self.prior)
         self.clinical = ClinicalForm(logic.study, self._entered)
         self.clinical.widget.layout().setColumnMinimumWidth(0, self.form.heading_width)
-        self.folder = FolderOpener(self.selection, self.measuring, self.adopt, self._edited)
+        self.folder = FolderOpener(self.selection, self.loader, self._edited)
         # One is for a refusal to measure, and one for a refusal to diagnose.
         self.refusal, self.objection = OverruleOffer(self._overrule), OverruleOffer(self._overrule)
         self.undo = button(_("Apply every check again"), _("Take back what you overruled."), self._undo)
-        self.result_view = ResultView(self._clicked, self.objection.widget)
+        self.result_view = ResultView(self._clicked, self.objection.widget, self._failed)
         self.apply = button(_("Apply"), _("Measure the patient and apply the model."), self._apply)
         self.sample = button(
             _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
         )
-        self.exports = Exports()
+        self.exports = Exports(lambda: to_case(logic.study, self.inputs))
         self._busy = qt.QProgressBar()
         self._busy.setRange(0, 0)
         self.extractor = Extractor(logic.outputs, self.measuring, self.error, self.refresh)
@@ -89,7 +93,11 @@ class PatientTab:
             *(self._modes, row(self.folder.button, self.sample), self._study_inputs, self.extractor.widget),
             *(self._busy, self._refused, self.folder.widget, self._study_outputs),
         )
-        self.measured = MeasuredView(logic.scene, self.widget, self.result_view.mark_viewed)
+        self.measured = Overlay(
+            logic.scene, self.widget, failed=self._failed, cleared=lambda: self.result_view.mark_viewed(None)
+        )
+        self.tasks = [self.measuring, self.ranging, self._showing, self.measured.showing, self.result_view.drawing]
+        self.tasks += [self.loader.reading, self.loader.adding, self.exports.writing, self.extractor.looking]
 
     @property
     def inputs(self) -> Inputs:
@@ -97,6 +105,9 @@ class PatientTab:
 
     def refresh(self) -> None:
         """Bring everything in line with the scene."""
+        # Half of a patient would be matched with whatever else the scene holds.
+        if self.loader.adding.busy:
+            return
         if self._is_reopened:
             self._is_reopened = False
             self._logic.outputs.restore_series()
@@ -120,27 +131,21 @@ class PatientTab:
         prediction = None if stale or not self.result else self.result.prediction
         self.objection.show(one.check for one in (prediction.objections if prediction else ()))
         self.undo.visible = bool(self.selection.inputs.options.accept)
-        self.apply.enabled = not missing and not self.measuring.busy
-        self._busy.visible = self.measuring.busy
+        self._busy.visible = is_busy = self.measuring.busy or self.loader.busy
+        self.apply.enabled, self.sample.enabled = not (missing or is_busy), not is_busy
         self.status.say(missing)
         self.sample.visible = not self.selection.inputs.volumes
         self.exports.show(self.result, self.selection.patient_number, stale=stale)
         self._changed()
 
-    def adopt(self, inputs: Inputs) -> None:
-        """Take up a patient who has just been loaded."""
-        self.forget()
-        self._logic.outputs.remove(PATIENT)
-        self.selection.adopt(inputs)
-        self.refresh()
-        look_at(self.selection.drawing_volume(), self.selection.center())
-
     def load_phantom(self) -> None:
-        self.adopt(add_phantom(self._logic.scene, self._logic.study))
+        self.loader.load_phantom(self._logic.study)
+        self.refresh()
 
     def restore(self, inputs: Inputs, model: str | None, result: PatientResult | None) -> None:
         """Take up a saved scene. Its result is current if the voxels and outlines are those that were measured."""
         self.forget()
+        remove_saved_overlay(self._logic.scene)
         self.selection.adopt(inputs)
         self.selection.keep_gaps()
         self._viewed = (self.selection.patient_number, self.selection.segmentation)
@@ -165,6 +170,7 @@ class PatientTab:
     def forget(self) -> None:
         self.measuring.drop()
         self.ranging.drop()
+        self._showing.drop()
         self.error.say("")
         self.measured.clear()
         self._present(None)
@@ -173,8 +179,22 @@ class PatientTab:
 
     def close(self) -> None:
         self.measured.close()
-        for task in (self.measuring, self.ranging, self.exports.writing):
+        for task in self.tasks:
             task.close()
+
+    def _make_room(self) -> None:
+        self.forget()
+        self._logic.outputs.remove(PATIENT)
+        self.apply.enabled = False
+
+    def _adopt(self, inputs: Inputs) -> None:
+        """Take up a patient who has just been loaded."""
+        self.selection.adopt(inputs)
+        self.refresh()
+        self._look_at_tumor()
+
+    def _look_at_tumor(self) -> None:
+        self._showing.in_turns(look_at(self.selection.drawing_volume(), self.selection.center()))
 
     def _show_mode(self) -> None:
         """Without a model, a custom study starts as a plain extractor."""
@@ -201,7 +221,7 @@ class PatientTab:
             for node in (before, now):
                 if node and node.GetScene():
                     node.SetDisplayVisibility(node is now)
-            look_at(self.selection.drawing_volume(), self.selection.center())
+            self._look_at_tumor()
 
     def _show_inputs(self) -> str:
         """Show the inputs, and return what Apply still lacks."""
@@ -230,7 +250,9 @@ class PatientTab:
                 return False
             clinical, prior = self.clinical.values(), self.prior.text
             if (clinical, prior) != (result.clinical, result.prior):
-                self._present(result.predicted(clinical=clinical, prior=prior), redraw=True)
+                following = self._charts.on_screen()
+                self._present(result.predicted(clinical=clinical, prior=prior))
+                self._replace_nodes(show=following and self._charts.current.startswith(PATIENT))
         except BrainradError as error:
             self.error.say(str(error) if any(self.selection.inputs.clinical.values()) else "")
             return False
@@ -261,29 +283,29 @@ class PatientTab:
         self.folder.found.collapsed = True
         self.selection.confirm()
         self.refresh()
-        with self.error.catching():
-            study, inputs, model, key = self._logic.study, self.inputs, self.models.model, self.models.key
-            case, warnings, token = (
-                to_case(study, inputs),
-                reference_volume_warnings(study, inputs),
-                change_token(inputs),
-            )
-            self._applied = token
-            if self.selection.places_parenchyma:
-                recipe = recipe_of(model) if model else study.recipe
-                self.measuring.run(lambda: placed_parenchyma(case, recipe), lambda mask: self._placed(mask, token))
-            else:
-                self.measuring.run(
-                    lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
-                    lambda result: self._measured(result, case, token),
-                )
+        self.measuring.in_turns(self._measure(), now=True)
         self.refresh()
 
-    def _placed(self, parenchyma: Mask, token: object) -> None:
+    def _measure(self, copied: Mapping[str, Scan] | None = None) -> Turns[None]:
+        study, inputs, model, key = self._logic.study, self.inputs, self.models.model, self.models.key
+        warnings, places_parenchyma = reference_volume_warnings(study, inputs), self.selection.places_parenchyma
+        token = self._applied = change_token(inputs)
+        case = yield from copy_case(study, inputs, copied)
+        if places_parenchyma:
+            recipe = recipe_of(model) if model else study.recipe
+            self.measuring.run(lambda: placed_parenchyma(case, recipe), lambda mask: self._placed(mask, case, token))
+        else:
+            self.measuring.run(
+                lambda: measure_patient(study, case, model=model, model_key=key, warnings=warnings),
+                lambda result: self._measured(result, case, token),
+            )
+
+    def _placed(self, parenchyma: Mask, case: Case, token: object) -> None:
         """Add the segment and go on to measure, unless the inputs have changed meanwhile."""
         if change_token(self.selection.inputs) == token:
             self.selection.add_parenchyma(parenchyma)
-            self._apply()
+            # The very same scans need not be aligned and located again.
+            self.measuring.in_turns(self._measure(case.scans))
         self.refresh()
 
     def _failed(self, error: Exception) -> None:
@@ -299,42 +321,61 @@ class PatientTab:
         self.ranging.drop()
         with suppress(BrainradError):  # The status says what is wrong with the local mix.
             result = result.predicted(prior=self.prior.text)
-        self._present(result, redraw=True, first=True)
+        self._present(result)
         self.refresh()
-        drawn_on = result.measurement.diagnostics.get("drawn_on")
-        tumors = [outline for outline in result.measurement.outlines if outline.region == TUMOR]
-        if not self.stale:
-            self._view(next((outline for outline in tumors if outline.sequence == drawn_on), tumors[0]))
         reveal(self.result_view.head, at_top=True)
+        self._showing.in_turns(self._fill_views())
         if prediction := result.prediction:
             self.ranging.run(lambda: perturbed_rows(prediction.model, case), self._add_ranges)
+
+    def _fill_views(self) -> Turns[None]:
+        """Put up a new result's first chart, and its tumor on the sequence that this was drawn on."""
+        self._replace_nodes(show=False)
+        yield
+        self._charts.show(next(key for key in self._charts.charts if key.startswith(PATIENT)))
+        yield
+        if self.result and not self.stale:
+            measurement = self.result.measurement
+            tumors = {outline.sequence: outline for outline in measurement.outlines if outline.region == TUMOR}
+            self._view(tumors.get(str(measurement.diagnostics.get("drawn_on"))) or next(iter(tumors.values())))
 
     def _add_ranges(self, rows: tuple[dict[str, float], ...]) -> None:
         if self.result:
             self._present(self.result.predicted(perturbed=rows))
             self.refresh()
 
-    def _present(self, result: PatientResult | None, *, redraw: bool = False, first: bool = False) -> None:
-        """Show a result in the panel and offer its charts. `redraw` also replaces its nodes."""
+    def _present(self, result: PatientResult | None) -> None:
+        """Show a result in the panel, and offer its charts."""
         self.result = result
-        charts, following = result.charts() if result else (), self._charts.on_screen()
         self.result_view.show(result)
-        self.result_view.mark_viewed(self.measured.outline)
-        self._charts.offer(PATIENT, charts)
-        if not (result and redraw):
-            return
+        self._charts.offer(PATIENT, result.charts() if result else ())
+
+    def _replace_nodes(self, *, show: bool) -> None:
+        charts = self._charts.charts
         self._logic.outputs.remove(PATIENT)
-        self._logic.outputs.add(ALL_FEATURES, self._charts.charts[ALL_FEATURES])
-        current = self._charts.current
-        if first or (current.startswith(PATIENT) and following):
-            self._charts.show(current if current in self._charts.charts and not first else PATIENT + charts[0].key)
+        self._logic.outputs.add(ALL_FEATURES, charts[ALL_FEATURES])
+        if show:
+            current = self._charts.current
+            self._charts.show(current if current in charts else next(key for key in charts if key.startswith(PATIENT)))
 
     def _clicked(self, outline: Outline) -> None:
-        if outline is self.measured.outline:
+        if outline is self.result_view.viewed:
             self.measured.clear()
         else:
             self._view(outline)
 
     def _view(self, outline: Outline) -> None:
-        if self.result:
-            self.measured.show(outline, self.result.measurement.outlines, self.selection.inputs)
+        """Go to an outline's slice, and show every region that was measured on its sequence."""
+        volume, center = self.selection.inputs.volumes.get(outline.sequence), to_ras(outline.center)
+        regions = [
+            (one.region, Volume(one.inside, one.affine).image())
+            for one in self.result_view.tiles
+            if one.sequence == outline.sequence and one.inside is not None and one.affine is not None
+        ]
+        # A result in a scene of format 1 has only its thumbnails.
+        if volume and regions and self.widget.visible:
+            self.result_view.mark_viewed(outline)
+            self.measured.show(volume, center, regions)
+        else:
+            self.measured.clear()
+            self.measured.showing.in_turns(look_at(volume, center))

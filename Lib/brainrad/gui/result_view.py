@@ -1,5 +1,6 @@
 """What Apply gave: the verdict, the probabilities, the outlines and the model's facts."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -11,8 +12,21 @@ from brainrad.charts.colors import class_colors
 from brainrad.core.case import PARENCHYMA, TUMOR
 from brainrad.core.measurement import Outline
 from brainrad.core.notices import SYNTHETIC
-from brainrad.gui.thumbnails import cropped, thumbnail
-from brainrad.gui.widgets import WARNING, Notice, clear, column, grid, label, section, tip, with_field_labels
+from brainrad.gui.tasks import Background
+from brainrad.gui.thumbnails import cropped, pixmap, thumbnail
+from brainrad.gui.widgets import (
+    WARNING,
+    Notice,
+    bullets,
+    clear,
+    column,
+    grid,
+    label,
+    section,
+    show_facts,
+    tip,
+    with_field_labels,
+)
 from brainrad.models.prediction import Prediction
 from brainrad.models.wording import (
     class_name,
@@ -27,11 +41,14 @@ _THUMBNAIL, _THUMBNAILS_PER_ROW = 120, 3
 
 
 class ResultView:
-    def __init__(self, clicked: Callable[[Outline], object], overrule: Any) -> None:
+    def __init__(
+        self, clicked: Callable[[Outline], object], overrule: Any, failed: Callable[[Exception], object]
+    ) -> None:
         """`overrule` is the widget that offers to overrule a refusal to diagnose."""
-        self._clicked = clicked
+        self._clicked, self.drawing = clicked, Background(failed)
         self.tiles: dict[Outline, Any] = {}
         self._outlines: Sequence[Outline] = ()
+        self.viewed: Outline | None = None
         self.stale, self.synthetic, self.warnings = Notice(WARNING), Notice(), Notice(WARNING)
         self.verdict, self.sure, self.notes = label(bold=True), label(), label()
         self.bars, self.thumbnails, self.facts = grid(), grid(), grid()
@@ -45,7 +62,7 @@ class ResultView:
         self.reasons = label()
         self._why = section(_("Why, and how sure"), self.reasons)
         self.widget = column(
-            *(self.head, self.sure, self.in_views, self.thumbnails, self._why, self.aside, self.notes, self.facts)
+            *(self.head, self.sure, self.in_views, self.thumbnails, self.notes, self._why, self.aside, self.facts)
         )
         self.widget.hide()
 
@@ -57,7 +74,7 @@ class ResultView:
         shown = prediction or result.measurement
         self.synthetic.say(SYNTHETIC if shown.synthetic else "")
         # A button takes the place of the advice to set an option.
-        self.warnings.say("\n".join(f"• {warning}" for warning in shown.warnings if "`accept`" not in warning))
+        self.warnings.say(bullets(warning for warning in shown.warnings if "`accept`" not in warning))
         if prediction:
             self.verdict.text, facts = prediction.verdict, model_facts(prediction.model)
             sure, reasons = plausible_line(prediction), reason_sentences(prediction)
@@ -72,12 +89,7 @@ class ResultView:
         _put(self.notes, "\n".join(shown.notes))
         self._show_bars(prediction)
         self._show_outlines(result.measurement.outlines)
-        clear(self.facts)
-        for line, (heading, text) in enumerate(facts.items()):
-            title = qt.QLabel(f"{heading}:")
-            self.facts.layout().addWidget(title, line, 0, qt.Qt.AlignTop)
-            self.facts.layout().addWidget(label(text), line, 1)
-        self.facts.layout().setColumnStretch(1, 1)
+        show_facts(self.facts, facts)
 
     def mark(self, *, stale: bool) -> None:
         self.stale.say(_("Out of date: the inputs have changed since this result.") if stale else "")
@@ -86,6 +98,7 @@ class ResultView:
 
     def mark_viewed(self, viewed: Outline | None) -> None:
         """Say which outline the slice views show in place of the user's segments."""
+        self.viewed = viewed
         for outline, tile in self.tiles.items():
             tile.checked = outline is viewed
         if viewed:
@@ -131,15 +144,26 @@ class ResultView:
         ordered = sorted(outlines, key=lambda one: (one.region != TUMOR, one.region))
         self.tiles = {outline: self._tile(outline) for outline in ordered}
         for index, tile in enumerate(self.tiles.values()):
-            self.thumbnails.layout().addWidget(tile, *divmod(index, _THUMBNAILS_PER_ROW))
+            self.thumbnails.layout().addWidget(tile, *divmod(index, _THUMBNAILS_PER_ROW), qt.Qt.AlignHCenter)
         self.thumbnails.layout().setColumnStretch(_THUMBNAILS_PER_ROW, 1)
+        self.mark_viewed(None)
+        # Twice the size, for fine screens.
+        size = 2 * _THUMBNAIL
+        self.drawing.run(lambda: [thumbnail(cropped(outline, size), size) for outline in ordered], self._show_pictures)
+
+    def _show_pictures(self, pictures: Sequence[bytes]) -> None:
+        for tile, picture in zip(self.tiles.values(), pictures, strict=True):
+            tile.setIcon(qt.QIcon(pixmap(picture)))
 
     def _tile(self, outline: Outline) -> Any:
         tile = qt.QToolButton()
         moved = "\n" + _("moved {mm} mm").format(mm=round(outline.moved_mm)) if outline.moved_mm else ""
         region = {TUMOR: _("tumor"), PARENCHYMA: _("parenchyma")}.get(outline.region, outline.region)
+        region = re.sub(r"^ring(\d+)$", _("{mm} mm ring").format(mm=r"\1"), region)
         tile.text = f"{outline.sequence} {region}{moved}"
-        tile.setIcon(qt.QIcon(thumbnail(cropped(outline, 2 * _THUMBNAIL), 2 * _THUMBNAIL)))
+        blank = qt.QPixmap(_THUMBNAIL, _THUMBNAIL)
+        blank.fill(qt.QColor("black"))
+        tile.setIcon(qt.QIcon(blank))
         tile.setIconSize(qt.QSize(_THUMBNAIL, _THUMBNAIL))
         tile.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Minimum)
         tile.toolButtonStyle, tile.autoRaise = qt.Qt.ToolButtonTextUnderIcon, True

@@ -1,9 +1,11 @@
-"""Work that must not freeze the window: short jobs on a thread, and cohort jobs in a worker process."""
+"""Work that must not freeze the window: short jobs on a thread or in turns, and cohort jobs in a worker process."""
 
 import logging
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent import futures
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import Any
 
 import qt
 from slicer.i18n import tr as _
@@ -11,40 +13,55 @@ from slicer.i18n import tr as _
 from brainrad.cli.jobs import Job
 from brainrad.core.errors import BrainradError, explain_lack_of_memory
 from brainrad.core.packages import explain_missing_packages
-from brainrad.gui.widgets import Notice, button, column, label, reveal, row
+from brainrad.gui.widgets import Notice, button, column, label, reveal, row, soon
+from brainrad.scene.turns import T, Turns
 from brainrad.scene.worker import Worker
 
-T = TypeVar("T")
 _SLICE_SECONDS = 0.02
+# Between two turns, so that the views are drawn in a turn of their own.
+_PAUSE_MS = 10
 # Matplotlib's settings are global, so one thread does all drawing.
 _DRAWING = futures.ThreadPoolExecutor(1, "brainrad")
 
 
 class Background:
-    """Runs functions that touch no node and no widget. Only the latest one's result is delivered."""
+    """One piece of work at a time, which any later piece replaces."""
 
     def __init__(self, failed: Callable[[Exception], object], *, draws: bool = False) -> None:
         self._failed = failed
         self._pool = _DRAWING if draws else futures.ThreadPoolExecutor(1, "brainrad")
         self._pending: list[futures.Future[Any]] = []
         self._done: Callable[[Any], object] | None = None
-        self._timer = qt.QTimer()
+        self._turns: Turns[object] | None = None
+        self._timer, self._next_turn = qt.QTimer(), soon(self._take_turn, _PAUSE_MS)
         self._timer.connect("timeout()", self._poll)
 
     @property
     def busy(self) -> bool:
-        return self._done is not None
+        """Whether work is waiting to go on. It is not during one of its own turns."""
+        return self._done is not None or bool(self._next_turn.active)
 
     def run(self, function: Callable[[], T], done: Callable[[T], object]) -> None:
+        """Run a function that touches no node and no widget on a thread, and give its result to `done`."""
         self.drop()
         self._pending.append(self._pool.submit(function))
         self._done = done
         self._timer.start(0)
 
+    def in_turns(self, turns: Turns[object], *, now: bool = False) -> None:
+        """Take the turns as the event loop comes round. With `now`, the first is taken before this returns."""
+        self.drop()
+        self._turns = turns
+        if now:
+            self._take_turn()
+        else:
+            self._next_turn.start()
+
     def drop(self) -> None:
-        """Deliver nothing. A function that has started still runs to its end."""
+        """Deliver nothing and take no more turns. A function that has started still runs to its end."""
         self._pending = [future for future in self._pending if not future.cancel()]
-        self._done = None
+        self._done = self._turns = None
+        self._next_turn.stop()
 
     def close(self) -> None:
         self.drop()
@@ -57,10 +74,26 @@ class Background:
             return
         self._timer.stop()
         pending, self._pending, done, self._done = self._pending, [], self._done, None
+        if done:
+            with self._reporting():
+                done(pending[-1].result())
+
+    def _take_turn(self) -> None:
+        """Join turns that are short. The work may drop or replace itself."""
+        turns, end = self._turns, time.monotonic() + _SLICE_SECONDS
+        with self._reporting():
+            for _turn in turns or ():
+                if turns is not self._turns:
+                    return
+                if time.monotonic() > end:
+                    self._next_turn.start()
+                    return
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
         try:
             with explain_missing_packages(), explain_lack_of_memory():
-                if done:
-                    done(pending[-1].result())
+                yield
         except BrainradError as error:
             self._failed(error)
         except Exception as error:

@@ -10,6 +10,7 @@ import qt
 from brainrad.charts.chart import Slices
 from brainrad.charts.colors import region_color
 from brainrad.core.measurement import Outline
+from brainrad.scene.turns import Turns
 
 _TILE, _GAP = 256, 6
 # A long sheet gets smaller tiles and more columns, to stay within memory and the height that Qt can draw.
@@ -37,8 +38,8 @@ def cropped(outline: Outline, size: int) -> Outline:
     return replace(outline, gray=gray.astype(np.uint8), mask=inside >= 0.5)
 
 
-def thumbnail(outline: Outline, size: int) -> Any:
-    """Draw the slice on a black square, with a line just outside its region."""
+def thumbnail(outline: Outline, size: int) -> bytes:
+    """Draw the slice on a black square, with a line just outside its region, as a PPM file. Any thread may."""
     from scipy.ndimage import binary_dilation  # It is slow to import, and the panel opens without it.
 
     scale = size / max(outline.gray.shape)
@@ -48,13 +49,13 @@ def thumbnail(outline: Outline, size: int) -> Any:
     )
     pads = [((size - len(axis)) // 2, (size - len(axis) + 1) // 2) for axis in (rows, columns)]
     gray, inside = np.pad(outline.gray[near], pads), np.pad(outline.mask[near], pads)
-    grown = binary_dilation(inside, iterations=max(size // 110, 1))
+    grown = binary_dilation(inside, iterations=max(size // 80, 1))
     rgb = np.repeat(gray[..., None], 3, axis=2)
     rgb[grown & ~inside] = tuple(bytes.fromhex(region_color(outline.region)[1:]))
-    return pixmap(f"P6 {size} {size} 255\n".encode() + rgb.tobytes())
+    return f"P6 {size} {size} 255\n".encode() + rgb.tobytes()
 
 
-def contact_sheet(chart: Slices) -> tuple[Any, float]:
+def contact_sheet(chart: Slices, *, crop: bool) -> Turns[tuple[Any, float]]:
     """Return the picture, and the zoom at which its text has the size of the panel's."""
     count = len(chart.outlines)
     tile = min(_TILE, math.isqrt(_MAX_PIXELS // count))
@@ -66,13 +67,14 @@ def contact_sheet(chart: Slices) -> tuple[Any, float]:
     wide, tall = tile + _GAP, tile + _GAP + head
     sheet = qt.QPixmap(columns * wide, math.ceil(count / columns) * tall)
     sheet.fill(qt.QColor("black"))
-    painter = qt.QPainter(sheet)
-    painter.setFont(font)
-    painter.setPen(qt.QColor("white"))
     for index, (outline, text) in enumerate(zip(chart.outlines, chart.labels, strict=True)):
         x, y = index % columns * wide, index // columns * tall
         text = "\n".join(metrics.elidedText(part, qt.Qt.ElideMiddle, tile) for part in text.split("\n"))
+        yield
+        painter = qt.QPainter(sheet)
+        painter.setFont(font)
+        painter.setPen(qt.QColor("white"))
         painter.drawText(qt.QRect(x, y, tile, head), qt.Qt.AlignCenter, text)
-        painter.drawPixmap(x, y + head, thumbnail(outline, tile))
-    painter.end()
+        painter.drawPixmap(x, y + head, pixmap(thumbnail(cropped(outline, tile) if crop else outline, tile)))
+        painter.end()
     return sheet, 12 / font.pixelSize()

@@ -12,6 +12,7 @@ from slicer.i18n import tr as _
 
 from brainrad.gui.widgets import button, is_dark, label, row
 from brainrad.scene import layouts
+from brainrad.scene.turns import Turns
 
 _STEP = 1.4
 # Qt draws no picture taller than 32767 pixels.
@@ -98,7 +99,7 @@ class PictureView(qt.QWidget):
 
 @cache
 def picture_view() -> PictureView:
-    """Return the one picture view, which the three modules share."""
+    """Return the one picture view, which the modules share."""
     view = PictureView()
     if manager := slicer.app.layoutManager():
         factory = slicer.qSlicerSingletonViewFactory(manager)
@@ -112,12 +113,27 @@ def picture_view() -> PictureView:
     return view
 
 
-def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> None:
+def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> Turns[None]:
     """Show a volume's own slices in the slice views, through a point if one is given."""
-    if volume and slicer.app.layoutManager():
-        slicer.util.setSliceViewerLayers(background=volume, foreground=None, rotateToVolumePlane=True, fit=True)
-        if ras:
-            slicer.modules.markups.logic().JumpSlicesToLocation(*ras, False)
+    for logic in slice_logics() if volume else ():
+        if not volume.GetScene():
+            return
+        layers, plane = logic.GetSliceCompositeNode(), logic.GetSliceNode()
+        with slicer.util.NodeModify(layers):
+            layers.SetBackgroundVolumeID(volume.GetID())
+            layers.SetForegroundVolumeID(None)
+        # Each event would slice every volume and segment again.
+        with slicer.util.NodeModify(plane):
+            plane.RotateToVolumePlane(volume)
+            logic.FitSliceToVolume(volume, *plane.GetDimensions()[:2])
+            if ras:
+                plane.JumpSliceByOffsetting(*ras)
+        yield
+
+
+def slice_logics() -> list[Any]:
+    manager = slicer.app.layoutManager()
+    return [manager.sliceWidget(name).sliceLogic() for name in manager.sliceViewNames()] if manager else []
 
 
 # By darkness: the margin, the area of the curves, the grid and the text. The light ones are Slicer's own.

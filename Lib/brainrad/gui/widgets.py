@@ -1,7 +1,7 @@
 """Small parts that the tabs share. Qt takes text that looks like HTML for HTML, so none is given the chance."""
 
 import html
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -45,6 +45,10 @@ def with_field_labels(message: str) -> str:
 @cache
 def _field_labels() -> dict[str, str]:
     return {name: f"“{_(setting.label)}”" for name, setting in all_settings().items()}
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"• {line}" for line in lines)
 
 
 def tip(text: str) -> str:
@@ -145,6 +149,24 @@ def clear(widget: Any) -> None:
         child.deleteLater()
 
 
+def show_facts(widget: Any, facts: Mapping[str, str]) -> None:
+    """Fill a grid with a heading and a text on each line."""
+    clear(widget)
+    for line, (heading, text) in enumerate(facts.items()):
+        widget.layout().addWidget(qt.QLabel(f"{heading}:"), line, 0, qt.Qt.AlignTop)
+        widget.layout().addWidget(label(text), line, 1)
+    widget.layout().setColumnStretch(1, 1)
+
+
+def soon(action: Callable[[], object], milliseconds: int, parent: Any = None) -> Any:
+    """Make a timer that calls `action` once, so long after it was last started."""
+    timer = qt.QTimer(parent)
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.connect("timeout()", action)
+    return timer
+
+
 def reveal(widget: Any, *, at_top: bool = False) -> None:
     """Scroll the module panel to `widget`, once the layout has made room for it."""
 
@@ -158,14 +180,17 @@ def reveal(widget: Any, *, at_top: bool = False) -> None:
         else:
             area.ensureWidgetVisible(widget, 0, 4)
 
+    if area := scroll_area(widget):
+        timer = soon(scroll, 50, widget)
+        timer.start()
+
+
+def scroll_area(widget: Any) -> Any:
+    """Return the module panel's scroll area, while `widget` is in it."""
     area = widget.parent()
     while area and not area.inherits("QScrollArea"):
         area = area.parent()
-    if area:
-        timer = qt.QTimer(widget)
-        timer.setSingleShot(True)
-        timer.connect("timeout()", scroll)
-        timer.start(50)
+    return area
 
 
 def is_dark() -> bool:

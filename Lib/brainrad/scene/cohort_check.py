@@ -10,17 +10,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brainrad.cohort.cohort import Cohort, CohortEntry
-from brainrad.cohort.find import find_cohort, label_sheet
+from brainrad.cohort.find import label_sheet
 from brainrad.core.case import PARENCHYMA, TUMOR, Role
 from brainrad.core.errors import BrainradError, MaskError
 from brainrad.core.options import ExtractOptions, RecipeOptions, RegionOptions
 from brainrad.core.packages import explain_missing_packages
-from brainrad.imaging.masks import read_segmentation
+from brainrad.imaging.masks import Segmentation, read_segmentation
 from brainrad.imaging.names import is_dicom
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.segments import Segment, choose_segments, lacks_region, region_file
 from brainrad.scene.cohort_edits import CohortEdits
 from brainrad.scene.cohort_table import TableFacts, table_facts
+from brainrad.scene.worker import find_cohort_in_scene
 from brainrad.studies.study import Study
 from brainrad.tables.choices import ColumnChoices, column_choices
 from brainrad.tables.sheet import Sheet, read_sheet
@@ -119,10 +120,7 @@ def match(plan: CohortPlan) -> Matching:
             found = Matching(sheet=own if isinstance(own, Path) else None)
             if own:
                 found = replace(found, choices=column_choices(read_sheet(own) if isinstance(own, Path) else own))
-            if isinstance(plan.labels, Path):
-                cohort = find_cohort(plan.study, plan.source, replace(plan.options, labels=str(plan.labels)))
-            else:
-                cohort = find_cohort(plan.study, plan.source, plan.options, labels=plan.labels)
+            cohort = find_cohort_in_scene(plan.study, plan.source, plan.labels, plan.options)
     except (BrainradError, OSError) as error:
         return replace(found, error=str(error))
     lines = {entry.name: line for line, entry in enumerate(cohort.entries)}
@@ -172,7 +170,7 @@ class CohortChecker:
         key = _file_state(path)
         if key not in self._masks and time.monotonic() < deadline:
             try:
-                self._masks[key] = _read_segments(entry, path)
+                self._masks[key] = read_mask(entry, path).segments
             except BrainradError as error:
                 self._masks[key] = str(error)
         return self._masks.get(key)
@@ -191,15 +189,15 @@ def _file_state(path: Path | str | None) -> tuple[object, ...]:
     return (str(path),)
 
 
-def _read_segments(entry: CohortEntry, path: Path) -> tuple[Segment, ...]:
+def read_mask(entry: CohortEntry, path: Path) -> Segmentation:
     try:
-        return read_segmentation(path).segments
+        return read_segmentation(path)
     except BrainradError:
         if not (is_dicom(path) or os.path.isdir(path)):
             raise
     # An RTSTRUCT needs the scan that it was drawn on.
     scans = {str(role): read_scan(one, sequence=role.sequence) for role, one in entry.files.items() if not role.region}
-    return read_segmentation(path, scans).segments
+    return read_segmentation(path, scans)
 
 
 def _segment_problem(study: Study, masks: Mapping[Role, tuple[Segment, ...]], options: RegionOptions) -> str:

@@ -109,7 +109,10 @@ def from_image(image: sitk.Image) -> tuple[Any, Any]:
     """Return a vtkImageData with the voxels of `image`, and its IJK-to-RAS matrix."""
     data = vtkImageData()
     data.SetDimensions(image.GetSize())
-    data.GetPointData().SetScalars(numpy_support.numpy_to_vtk(sitk.GetArrayViewFromImage(image).ravel(), deep=True))
+    array = sitk.GetArrayViewFromImage(image)
+    data.AllocateScalars(numpy_support.get_vtk_array_type(array.dtype), 1)
+    # NumPy lets other threads run while it copies, and VTK does not.
+    voxels(data)[...] = array
     matrix = vtkMatrix4x4()
     matrix.DeepCopy((_RAS_TO_LPS @ Volume.stored(image).affine[:, _SLICES_FIRST]).ravel().tolist())
     return data, matrix

@@ -11,7 +11,7 @@ from typing import Any
 
 import slicer
 
-from brainrad.core.case import FileGrid, Scan
+from brainrad.core.case import FileGrid
 
 # Node attributes, for phantoms and for volumes that we load ourselves. Saved scenes keep them.
 _TAGS, _PHANTOM = "BrainTumorRadiomics.Tags", "BrainTumorRadiomics.Phantom"
@@ -49,7 +49,7 @@ def header_of(node: Any) -> Header:
     return _read(path, os.path.getmtime(path)) if os.path.isfile(path) else Header()
 
 
-def keep_header(node: Any, header: Header | Scan) -> None:
+def keep_header(node: Any, header: Header) -> None:
     """Put a header into the node's attributes, without the tags that identify the patient."""
     from brainrad.imaging.identity import without_identity
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Mask, Region, Role, Value
+from brainrad.core.case import EDEMA, ENHANCING, PARENCHYMA, TUMOR, Case, Mask, Region, Role, Scan, Value
 from brainrad.core.errors import ImageError
 from brainrad.core.options import RegionOptions
 from brainrad.imaging.itk import check_image_size
@@ -22,6 +22,7 @@ from brainrad.scene.segments import (
     segment_names,
 )
 from brainrad.scene.subjects import check_nodes_belong_together
+from brainrad.scene.turns import Turns, at_once
 from brainrad.studies.study import Study
 
 # A choice for all sequences, or choices by sequence, among which the key None serves the rest.
@@ -49,14 +50,10 @@ class Inputs:
         return any(header_of(node).synthetic for node in self.volumes.values())
 
 
-def regions_of(study: Study) -> tuple[str, ...]:
-    return study.recipe.drawn_regions
-
-
 def match_regions(study: Study, node: Any, further: Iterable[str] = ()) -> dict[Role, Segments]:
     """Return the segments whose names say their role, also where nothing is drawn in them yet."""
     available = [Segment(name, 0, id=key) for key, name in segment_names(node).items()]
-    named = {Role(region): segment_named_for(available, region) for region in (*regions_of(study), *further)}
+    named = {Role(region): segment_named_for(available, region) for region in (*study.recipe.drawn_regions, *further)}
     return {role: Segments(node, (segment.id,)) for role, segment in named.items() if segment}
 
 
@@ -78,7 +75,7 @@ def console_inputs(
     }
     nodes, regions, segments_of = _by_sequence(segmentation), {}, cache(available_segments)
     given |= options.regions or {}
-    for region in dict.fromkeys([*regions_of(study), EDEMA, ENHANCING, *(options.regions or ())]):
+    for region in dict.fromkeys([*study.recipe.drawn_regions, EDEMA, ENHANCING, *(options.regions or ())]):
         choices = _by_sequence(given.get(region))
         for sequence in {**nodes, **choices}:
             if not ({sequence, None} & nodes.keys() and {sequence, None} & choices.keys()):
@@ -101,6 +98,11 @@ def _by_sequence(value: Any) -> dict[str | None, Any]:
 
 def to_case(study: Study, inputs: Inputs) -> Case:
     """Copy all that is needed, so that another thread may measure it while the user goes on working."""
+    return at_once(copy_case(study, inputs))
+
+
+def copy_case(study: Study, inputs: Inputs, copied: Mapping[str, Scan] | None = None) -> Turns[Case]:
+    """Copy the segments in the first turn, and in each later turn one volume that is not among those `copied`."""
     for sequence, node in inputs.volumes.items():
         check_volume(node, sequence)
     check_nodes_belong_together(inputs.volumes.values(), inputs.segmentations)
@@ -112,8 +114,12 @@ def to_case(study: Study, inputs: Inputs) -> Case:
     }
     # A further region that is named and has nothing drawn is one that the patient does not have.
     regions = dict.fromkeys([*(role.region for role in masks if role.region), *(inputs.options.regions or ())])
+    scans = {}
+    for sequence, node in volumes.items():
+        yield
+        scans[sequence] = (copied or {}).get(sequence) or scan_of(node, sequence)
     return Case(
-        scans={sequence: scan_of(node, sequence) for sequence, node in volumes.items()},
+        scans=scans,
         regions={name: _region(masks, name) for name in regions},
         clinical=inputs.clinical,
         options=inputs.options,

@@ -47,11 +47,27 @@ def use_layout(scene: Any, number: int) -> None:
         node.SetViewArrangement(number)
 
 
+def current_layout(scene: Any) -> int | None:
+    node = scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+    return node and node.GetViewArrangement()
+
+
+def lacks_node(scene: Any) -> bool:
+    """Tell whether our plot or table layout is showing, with nothing in that view."""
+    if current_layout(scene) == PLOT:
+        return not (_view(scene, "Plot") and _view(scene, "Plot").GetPlotChartNode())
+    return current_layout(scene) == TABLE and not (_view(scene, "Table") and _view(scene, "Table").GetTableNode())
+
+
+def _view(scene: Any, kind: str) -> Any:
+    return scene.GetSingletonNode(f"{kind}View1", f"vtkMRML{kind}ViewNode")
+
+
 def show_node(scene: Any, node: Any) -> None:
     """Put a chart node in the plot view, or a table node in the table view."""
     plot = node.IsA("vtkMRMLPlotChartNode")
     use_layout(scene, PLOT if plot else TABLE)
-    if plot and (view := scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")):
+    if plot and (view := _view(scene, "Plot")):
         view.SetPlotChartNodeID(node.GetID())
-    if not plot and (view := scene.GetSingletonNode("TableView1", "vtkMRMLTableViewNode")):
+    if not plot and (view := _view(scene, "Table")):
         view.SetTableNodeID(node.GetID())

@@ -18,6 +18,7 @@ from brainrad.core.files import PathLike
 from brainrad.core.options import ExtractOptions, FitOptions, RegionOptions, TrainOptions, ValidateOptions
 from brainrad.core.progress import Progress, no_progress
 from brainrad.core.settings import takes
+from brainrad.scene.turns import at_once
 
 if TYPE_CHECKING:
     from brainrad.charts.chart import Chart
@@ -49,9 +50,10 @@ class StudyLogic:
 
     def sample(self, label: str | None = None, seed: int = 1) -> dict[str, Any]:
         """Add a phantom patient to the scene, and return them as inputs for `features` and `predict`."""
+        from brainrad.samples.patients import phantom_patient
         from brainrad.scene.patients import add_phantom
 
-        inputs = add_phantom(self.scene, self.study, label, seed)
+        inputs = at_once(add_phantom(self.scene, self.study, phantom_patient(self.study, label, seed)))
         return {"volumes": inputs.volumes, "segmentation": inputs.segmentations[0], "clinical": inputs.clinical}
 
     @takes(RegionOptions)
@@ -65,25 +67,13 @@ class StudyLogic:
         clinical: Mapping[str, Value] | None = None,
         **options: Any,
     ) -> dict[str, float]:
-        """Measure one patient. The nodes are not changed, and warnings go to the log.
+        """Measure one patient, and return the features by name, as ``brainrad.extract`` writes them.
+
+        The nodes are given as for `predict`, and are not changed. Warnings go to the log.
 
         Parameters
         ----------
-        volumes
-            A volume node for each sequence, such as ``{"T2": node}``.
-        segmentation
-            A segmentation node, or a dict of them by sequence, in which None serves all other sequences.
-        tumor, parenchyma
-            A segment's name, ID or label value, or several; or a dict of those by sequence. By default, the
-            segment that is named for the region.
-        clinical
-            Clinical values by name, such as ``{"age": 4.5}``.
         **options
-
-        Returns
-        -------
-        dict
-            The features by name, as ``brainrad.extract`` writes them.
 
         Examples
         --------
@@ -184,18 +174,12 @@ class StudyLogic:
     def extract(
         self, cohort: Any, *, out: PathLike, labels: Any = None, progress: Progress = no_progress, **options: Any
     ) -> Path:
-        """Measure a cohort into a feature table, and return its path. Who is left out goes to the log.
+        """Run ``brainrad.extract`` for this study, and return the path `out`. Who is left out goes to the log.
+
+        `cohort` and `labels` may be table nodes too.
 
         Parameters
         ----------
-        cohort
-            A folder of patients, or a spreadsheet of paths as a file or a table node.
-        out
-            The table to write.
-        labels
-            A table of labels and clinical variables, as a file or a table node.
-        progress
-            Called with the stage, the steps done and the steps in all.
         **options
         """
         from brainrad.cli.jobs import ExtractJob
@@ -211,25 +195,19 @@ class StudyLogic:
 
     @takes(TrainOptions)
     def train(self, *tables: Any, out: PathLike, progress: Progress = no_progress, **options: Any) -> RunFolder:
-        """Train and validate a model, and return the folder with its `model`, `report`, `metrics` and `charts`.
+        """Run ``brainrad.train`` for this study, on files or table nodes.
+
+        Returns the folder `out`, with its `model`, `report`, `metrics` and `charts`.
 
         Parameters
         ----------
-        tables
-            Feature tables, as files or table nodes.
-        out
-            The folder to write.
-        progress
-            Called with the stage, the steps done and the steps in all.
         **options
         """
         from brainrad.cli.jobs import TrainJob
-        from brainrad.scene.worker import RunFolder, table_source
+        from brainrad.scene.worker import table_source
 
-        run = RunFolder(Path(out).absolute())
-        checked = TrainOptions.from_keywords({"out": run.folder, **options})
-        _run(TrainJob(study=self.study, tables=tuple(map(table_source, tables)), options=checked), progress)
-        return run
+        checked = TrainOptions.from_keywords({"out": Path(out).absolute(), **options})
+        return _run(TrainJob(study=self.study, tables=tuple(map(table_source, tables)), options=checked), progress)
 
     @takes(ValidateOptions)
     def validate(
@@ -241,27 +219,20 @@ class StudyLogic:
         progress: Progress = no_progress,
         **options: Any,
     ) -> RunFolder:
-        """Test a model on patients that it has not seen, and return the folder with its report.
+        """Run ``brainrad.validate`` on a file or a table node, by default with the shipped model.
+
+        Returns the folder `out`, with its `report`, `metrics` and `charts`.
 
         Parameters
         ----------
-        table
-            A feature table, as a file or a table node.
-        out
-            The folder to write.
-        model
-            A model file. By default, the model that ships with this module.
-        progress
-            Called with the stage, the steps done and the steps in all.
         **options
         """
         from brainrad.cli.jobs import ValidateJob
-        from brainrad.scene.worker import RunFolder, table_source
+        from brainrad.scene.worker import table_source
 
-        run = RunFolder(Path(out).absolute())
-        checked = ValidateOptions.from_keywords({"out": run.folder, **options})
-        _run(ValidateJob(model=str(model or self.study.name), table=table_source(table), options=checked), progress)
-        return run
+        checked = ValidateOptions.from_keywords({"out": Path(out).absolute(), **options})
+        job = ValidateJob(model=str(model or self.study.name), table=table_source(table), options=checked)
+        return _run(job, progress)
 
     @takes(FitOptions)
     def recalibrate(
@@ -273,27 +244,18 @@ class StudyLogic:
         progress: Progress = no_progress,
         **options: Any,
     ) -> RunFolder:
-        """Adapt a model to patients that it has not seen, and return the folder with the new `model` and its report.
+        """Run ``brainrad.recalibrate``, with the arguments of `validate`. The folder also has the new `model`.
 
         Parameters
         ----------
-        table
-            A feature table, as a file or a table node.
-        out
-            The folder to write.
-        model
-            A model file. By default, the model that ships with this module.
-        progress
-            Called with the stage, the steps done and the steps in all.
         **options
         """
         from brainrad.cli.jobs import RecalibrateJob
-        from brainrad.scene.worker import RunFolder, table_source
+        from brainrad.scene.worker import table_source
 
-        run = RunFolder(Path(out).absolute())
-        checked = FitOptions.from_keywords({"out": run.folder, **options})
-        _run(RecalibrateJob(model=str(model or self.study.name), table=table_source(table), options=checked), progress)
-        return run
+        checked = FitOptions.from_keywords({"out": Path(out).absolute(), **options})
+        job = RecalibrateJob(model=str(model or self.study.name), table=table_source(table), options=checked)
+        return _run(job, progress)
 
     def _case(self, **arguments: Any) -> tuple[Case, tuple[str, ...]]:
         from brainrad.scene.inputs import console_inputs, reference_volume_warnings, to_case
@@ -302,11 +264,12 @@ class StudyLogic:
         return to_case(self.study, inputs), reference_volume_warnings(self.study, inputs)
 
 
-def _run(job: Job, progress: Progress) -> None:
-    from brainrad.scene.worker import Worker
+def _run(job: Job, progress: Progress) -> RunFolder:
+    from brainrad.scene.worker import RunFolder, Worker
 
     worker = Worker(job)
     worker.wait(progress)
     for message in worker.messages:
         _log.log(logging.WARNING if message.level == "warning" else logging.INFO, "%s", message.text)
     worker.check()
+    return RunFolder(Path(str(job.options.out)))

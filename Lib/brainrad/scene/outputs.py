@@ -33,13 +33,15 @@ def children(hierarchy: Any, item: int, *, recursive: bool = False) -> list[int]
 
 
 def remove_node(scene: Any, node: Any) -> None:
-    """Remove a node with its item and its storage node, which only the application would remove by itself."""
+    """Remove a node with its item and its storage and display nodes, which not every scene does by itself."""
     hierarchy, storage = scene.GetSubjectHierarchyNode(), node.IsA("vtkMRMLStorableNode") and node.GetStorageNode()
+    display = node.IsA("vtkMRMLDisplayableNode") and node.GetDisplayNode()
     scene.RemoveNode(node)
     if item := hierarchy.GetItemByDataNode(node):
         hierarchy.RemoveItem(item, False, False)
-    if storage and storage.GetScene():
-        scene.RemoveNode(storage)
+    for part in (storage, display):
+        if part and part.GetScene():
+            scene.RemoveNode(part)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import slicer
+
 from brainrad.cohort.cohort import CohortEntry
 from brainrad.core.case import PARENCHYMA, TUMOR, Case, Region, Role, Scan
 from brainrad.core.errors import BrainradError, MaskError
@@ -16,22 +19,61 @@ from brainrad.imaging.names import region_of
 from brainrad.imaging.read import read_scan
 from brainrad.imaging.segments import holds_region, lacks_region, region_file
 from brainrad.imaging.volume import Volume
-from brainrad.samples.patients import phantom_patient
 from brainrad.scene.grids import from_image
-from brainrad.scene.headers import keep_header
-from brainrad.scene.inputs import Inputs, match_regions, regions_of
+from brainrad.scene.headers import Header, keep_header
+from brainrad.scene.inputs import Inputs, match_regions
 from brainrad.scene.outputs import children, remove_node
 from brainrad.scene.segments import add_segment, available_segments, find_segments
+from brainrad.scene.turns import Turns
 from brainrad.studies.study import Study
 
 # Marks what was opened from a folder or from a cohort's grid.
 _OPENED = "BrainTumorRadiomics.Opened"
 
 
-def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 1) -> Inputs:
-    case = phantom_patient(study, label, seed)
-    examination = _add_subject(scene, "Phantom (synthetic)")
-    volumes = _add_volumes(scene, examination, case.scans, "Phantom")
+@dataclass(frozen=True)
+class ScanVoxels:
+    """A scan as VTK holds it, with the range of gray levels to show."""
+
+    voxels: Any
+    ijk_to_ras: Any
+    window: tuple[float, float]
+    header: Header
+
+
+def scan_voxels(scan: Scan) -> ScanVoxels:
+    """Do the slow part of showing a scan. This touches no node, so any thread may run it."""
+    sample = Volume.stored(scan.image).array[:, ::3, ::3]
+    finite = sample[np.isfinite(sample)]
+    # These are the percentiles of Slicer's automatic window.
+    low, high = np.percentile(finite, [0.1, 99.9]) if finite.size else (0, 1)
+    return ScanVoxels(*from_image(scan.image), (low, high), Header(dict(scan.tags), scan.synthetic, scan.grid))
+
+
+def add_volume(scene: Any, scan: ScanVoxels, name: str, *, hidden: bool = False) -> Any:
+    """A hidden volume is neither listed nor saved."""
+    node = slicer.vtkMRMLScalarVolumeNode()
+    node.SetName(name)
+    node.SetHideFromEditors(hidden)
+    node.SetSaveWithScene(not hidden)
+    node.SetIJKToRASMatrix(scan.ijk_to_ras)
+    keep_header(node, scan.header)
+    scene.AddNode(node)
+    node.CreateDefaultDisplayNodes()
+    display = node.GetDisplayNode()
+    display.SetSaveWithScene(not hidden)
+    display.AutoWindowLevelOff()
+    display.SetWindowLevelMinMax(*scan.window)
+    node.SetAndObserveImageData(scan.voxels)
+    return node
+
+
+def add_phantom(scene: Any, study: Study, case: Case) -> Turns[Inputs]:
+    examination, volumes = _add_subject(scene, "Phantom (synthetic)"), {}
+    for sequence, scan in case.scans.items():
+        volumes[sequence] = add_volume(scene, scan_voxels(scan), f"Phantom {sequence}")
+        scene.GetSubjectHierarchyNode().CreateItem(examination, volumes[sequence])
+        yield
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", "Phantom segmentation")
     node.SetReferenceImageGeometryParameterFromVolumeNode(volumes.get("T1CE") or next(iter(volumes.values())))
     for name, region in case.regions.items():
@@ -39,6 +81,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
             add_segment(node, region.shared.image, region.shared.name, name)
     node.CreateDefaultDisplayNodes()
     scene.GetSubjectHierarchyNode().CreateItem(examination, node)
+    yield
     return Inputs(volumes=volumes, regions=match_regions(study, node), clinical=case.clinical)
 
 
@@ -46,7 +89,7 @@ def add_phantom(scene: Any, study: Study, label: str | None = None, seed: int = 
 class EntryImages:
     """What could be read of an entry's files, and why the rest could not."""
 
-    scans: Mapping[str, Scan]
+    scans: Mapping[str, ScanVoxels]
     masks: Mapping[Role, Path]
     segmentations: Mapping[Path, Segmentation]
     problems: tuple[str, ...]
@@ -69,7 +112,8 @@ def read_images(entry: CohortEntry, defaults: RegionOptions) -> EntryImages:
     if (tumor := masks.get(Role(TUMOR))) and entry.spare_scans:
         with suppress(BrainradError):  # Apply asks for the scan that the mask was drawn on, if it is still missing.
             scans = _with_drawing_scan(scans, segmentations[tumor], entry, entry.region_options(defaults))
-    return EntryImages(scans, masks, segmentations, tuple(problems))
+    shown = {sequence: scan_voxels(scan) for sequence, scan in scans.items()}
+    return EntryImages(shown, masks, segmentations, tuple(problems))
 
 
 def _with_drawing_scan(
@@ -82,21 +126,26 @@ def _with_drawing_scan(
 
 
 def add_entry(
-    scene: Any, study: Study, entry: CohortEntry, defaults: RegionOptions, images: EntryImages | None = None
-) -> tuple[Inputs, list[str]]:
-    """Load a patient, and say what could not be. `images` are the entry's, where they have been read already."""
-    options, images = entry.region_options(defaults), images or read_images(entry, defaults)
-    masks, segmentations, problems = dict(images.masks), images.segmentations, list(images.problems)
-    _remove_opened(scene)
-    examination = _add_subject(scene, entry.name)
-    volumes = _add_volumes(scene, examination, images.scans, entry.patient)
-    nodes = {path: _add_segmentation(scene, path, read, entry.patient, volumes) for path, read in segmentations.items()}
-    for node in nodes.values():
-        scene.GetSubjectHierarchyNode().CreateItem(examination, node)
-    for node in (*volumes.values(), *nodes.values()):
+    scene: Any, study: Study, entry: CohortEntry, defaults: RegionOptions, images: EntryImages
+) -> Turns[tuple[Inputs, list[str]]]:
+    """Load a patient from the `images` that were read of them, and say which segments could not be chosen."""
+    options, masks, problems = entry.region_options(defaults), dict(images.masks), []
+    yield from _remove_opened(scene)
+    examination, volumes, nodes = _add_subject(scene, entry.name), {}, {}
+
+    def opened(node: Any) -> Any:
         node.SetAttribute(_OPENED, "1")
+        scene.GetSubjectHierarchyNode().CreateItem(examination, node)
+        return node
+
+    for sequence, scan in images.scans.items():
+        volumes[sequence] = opened(add_volume(scene, scan, f"{entry.patient} {sequence}"))
+        yield
+    for path, read in images.segmentations.items():
+        nodes[path] = opened(_add_segmentation(scene, path, read, entry.patient, volumes))
+        yield
     choices, regions = {TUMOR: options.tumor_segment, PARENCHYMA: options.parenchyma_segment}, {}
-    if PARENCHYMA in regions_of(study) and all(role.region == TUMOR for role in masks):
+    if PARENCHYMA in study.recipe.drawn_regions and all(role.region == TUMOR for role in masks):
         masks |= {
             Role(PARENCHYMA, role.sequence): path
             for role, path in masks.items()
@@ -121,19 +170,6 @@ def _add_subject(scene: Any, name: str) -> int:
     return hierarchy.CreateStudyItem(hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), name), "MRI")
 
 
-def _add_volumes(scene: Any, examination: int, scans: Mapping[str, Scan], patient: str) -> dict[str, Any]:
-    volumes = {}
-    for sequence, scan in scans.items():
-        voxels, matrix = from_image(scan.image)
-        node = volumes[sequence] = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", f"{patient} {sequence}")
-        node.SetIJKToRASMatrix(matrix)
-        node.SetAndObserveImageData(voxels)
-        node.CreateDefaultDisplayNodes()
-        keep_header(node, scan)
-        scene.GetSubjectHierarchyNode().CreateItem(examination, node)
-    return volumes
-
-
 def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, volumes: Mapping[str, Any]) -> Any:
     """Load a mask through Slicer's own reader, so that a corrected outline saves back to its file."""
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", f"{patient} {path.name.partition('.')[0]}")
@@ -151,7 +187,7 @@ def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, v
     return node
 
 
-def _remove_opened(scene: Any) -> None:
+def _remove_opened(scene: Any) -> Turns[None]:
     """Close the patients who were opened earlier, unless the user has drawn on them or added to them."""
     hierarchy = scene.GetSubjectHierarchyNode()
     subjects = {
@@ -162,6 +198,7 @@ def _remove_opened(scene: Any) -> None:
         if nodes and all(node.GetAttribute(_OPENED) and not _is_edited(node) for node in nodes):
             for node in nodes:
                 remove_node(scene, node)
+                yield
             hierarchy.RemoveItem(subject)
 
 

@@ -68,9 +68,20 @@ class PatientResult:
         slices = outline_slices(measured)  # type: ignore[arg-type]
         return (table, replace(slices, synthetic=measured.synthetic)) if slices else (table,)
 
-    def export(self, path: PathLike, patient: str) -> None:
-        """Save one row, as `brainrad extract` writes it and `brainrad predict --table` reads it."""
-        save_patient(path, patient, self.measurement, self.recipe, self.clinical, overwrite=True)
+    def export(self, path: PathLike, patient: str, case: Case | None = None) -> None:
+        """Save one row, as `brainrad extract` writes it and `brainrad predict --table` reads it.
+
+        Give the case where the row `lacks_images`, which are then measured.
+        """
+        measurement = self.measurement
+        if self.model and case:
+            measurement = replace(measurement, features=measure_for(self.model, case).features)
+        save_patient(path, patient, measurement, self.recipe, self.clinical, overwrite=True)
+
+    @property
+    def lacks_images(self) -> bool:
+        """Whether filtered images may have been left out, since the model does not use them."""
+        return bool(self.model and (self.recipe.filters or self.recipe.parameters))
 
 
 @lru_cache(maxsize=4)
@@ -85,7 +96,7 @@ def measure_patient(
     """Measure `case` and apply the model, if there is one. This touches no node, so it may run on another thread."""
     if model:
         check_case(model, case)
-    measurement = measure_for(model, case) if model else measure(case, study.recipe)
+    measurement = measure_for(model, case, all_images=False) if model else measure(case, study.recipe)
     return PatientResult(
         measurement=replace(measurement, warnings=(*measurement.warnings, *warnings)),
         recipe=recipe_of(model) if model else study.recipe,

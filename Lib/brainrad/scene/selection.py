@@ -27,7 +27,7 @@ from brainrad.scene.subjects import (
 from brainrad.studies.study import Study
 
 _SEGMENTATION = "segmentation"
-_EASIEST_TO_DRAW_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
+EASIEST_TO_DRAW_ON = ("T1CE", "T2", "FLAIR", "T1", "DWI", "ADC")
 
 
 class InputSelection:
@@ -181,7 +181,7 @@ class InputSelection:
         volumes = self.inputs.volumes
         segments = self.inputs.regions.get(Role(region if self.is_drawn(Role(region)) else TUMOR))
         known = segments.drawn_on if segments else self.segmentation and reference_volume(self.segmentation)
-        easiest = [volumes[name] for name in (*_EASIEST_TO_DRAW_ON, *volumes) if name in volumes]
+        easiest = [volumes[name] for name in (*EASIEST_TO_DRAW_ON, *volumes) if name in volumes]
         matching = (volume for volume in easiest if segments and segments.lie_on(volume))
         stated = volumes.get(self.inputs.options.drawn_on or "")
         return stated or known or next(matching, None) or next(iter(easiest), None)

@@ -41,7 +41,6 @@ class PanelFields:
     table: str = ""
     # By entry, a digest of the files and settings from which the table was extracted.
     measured: Mapping[str, str] = field(default_factory=dict)
-    proposed_table: str = ""
     # The options that differ from their defaults, by keyword.
     extract: Mapping[str, Any] = field(default_factory=dict)
     train: Mapping[str, Any] = field(default_factory=dict)
@@ -143,7 +142,7 @@ def _fields_from_format_1(old: Any) -> Any:
             value = True if is_ticked else int(text) if name == "seed" and text.isdecimal() else text
             options[form][{"id": "id_column", "label": "label_column"}.get(name, name)] = value
     names = {"cohort.source": "source", "cohort.labels": "labels", "output.table": "table"}
-    names |= {"proposed": "proposed_table", "run": "run", "model": "model", "chart": "chart"}
+    names |= {"run": "run", "model": "model", "chart": "chart"}
     texts = {name: old[key] for key, name in names.items() if key in old}
     return {"kind": "PanelFields", **texts, **options, "corrections": json.loads(old.get("fixes", "[]"))}
 

@@ -1,7 +1,6 @@
 """Tests of the Cohort and Charts tabs, which run inside Slicer."""
 
 import contextlib
-import csv
 import io
 import json
 import re
@@ -21,7 +20,7 @@ from brainrad.models.file import save_model
 from brainrad.samples.cohorts import write_cohort
 from brainrad.scene import layouts
 from Testing.application.inside import drive
-from Testing.application.inside.cohort_drive import fresh, sample_to_model, type_label
+from Testing.application.inside.cohort_drive import fresh, rows_of, sample_to_model, type_label
 from Testing.application.inside.drive import COHORT, press, settle
 from Testing.application.inside.patient import assert_close
 from Testing.cohort.toys import write_patients
@@ -30,24 +29,19 @@ from Testing.real_data import ROOT
 FOSSA, CSF = "PosteriorFossaClassifier", "CSFDissemination"
 
 
-def rows_of(path):
-    with open(path, encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
-
-
 def whole_job(module):
     panel = sample_to_model(fresh(module, COHORT))
     cohort, patient = panel.cohort, panel.patient
-    assert len(rows_of(cohort.table)) == cohort.grid.table.rowCount == 40
+    assert len(rows_of(cohort.table)) == cohort.patients.grid.table.rowCount == 40
     assert "Synthetic" in cohort.results.summary.text
     assert cohort.results.report.visible
     assert panel.charts.current.startswith("run/roc") and panel.charts.on_screen()
     assert patient.models.key == str(cohort.results.run.model)
-    press(panel, cohort.review)
+    press(panel, cohort.measure.review)
     assert picture_view().title.text.startswith("Outlines")
     sheet = next(chart for key, chart in panel.charts.charts.items() if key.endswith(("all-outlines", "outlines-1")))
     assert len({text.partition("\n")[0] for text in sheet.labels}) == 40
-    assert cohort.grid.table.item(0, FILES + cohort.grid.roles.index(Role("tumor"))).text() == "seg"
+    assert cohort.patients.grid.table.item(0, FILES + cohort.patients.grid.roles.index(Role("tumor"))).text() == "seg"
     drive.open_module(module)
     press(panel, patient.sample)
     press(panel, patient.apply)
@@ -147,15 +141,13 @@ def test_a_synthetic_model_is_never_preselected_for_a_real_patient(data):
     assert "trained on phantoms" in patient.result_view.warnings.text
     assert patient.result.prediction.probabilities is None
     assert "No diagnosis" in patient.result_view.verdict.text
-    # Slicer itself logs errors on closing a scene that has both a drawn and a loaded segmentation.
-    slicer.mrmlScene.RemoveNode(segmentation)
 
 
 def test_apply_gives_the_features_and_verdict_of_the_command_on_real_cases(data):
     panel = trained("GBMvsMET")
     patient, model = panel.patient, panel.patient.models.key
     for name, labels in {"glioma-1": "14", "metastasis": "2", "clinical-geometry": "14"}.items():
-        slicer.mrmlScene.Clear()
+        drive.close_scene()
         folder = Path(data) / "mri" / name
         volumes, _ = drive.load_folder(folder)
         drive.tick_segments(settle(panel), *(f"Segment_{label}" for label in labels))
@@ -175,20 +167,21 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     (folder / "phantom-002" / "t1 post.nii.gz").write_bytes(b"another series")
     (folder / "phantom-003" / "seg.seg.nrrd").unlink()
     (folder / "phantom-001").rename(folder / "=1+1")
-    cohort, grid = panel.cohort, panel.cohort.grid
-    drive.type_in(cohort.source.patients, folder)
-    assert "2 with a problem" in settle(panel).cohort.summary.text, cohort.summary.text
+    cohort, grid = panel.cohort, panel.cohort.patients.grid
+    drive.type_in(cohort.patients.source.patients, folder)
+    assert "2 with a problem" in settle(panel).cohort.patients.summary.text, cohort.patients.summary.text
     line = [row.entry.patient for row in grid.rows].index("phantom-002")
     grid.table.setCurrentCell(line, 2)
     assert "Choose one" in grid.detail.text
-    next(action for action in grid.menu().actions() if action.text.endswith("t1ce.nii.gz")).trigger()
-    assert "1 with a problem" in settle(panel).cohort.summary.text
-    press(panel, cohort.extract)
+    with drive.from_menu("phantom-002/t1ce.nii.gz"):
+        press(panel, grid.change)
+    assert "1 with a problem" in settle(panel).cohort.patients.summary.text
+    press(panel, cohort.measure.extract)
     assert "leaving out 1" in cohort.notice.text
-    rows = {row["patient"]: row for row in rows_of(cohort.table)}
+    rows = rows_of(cohort.table)
     assert set(rows) == {"'=1+1", "phantom-002"}
     with drive.clicking("No"):
-        cohort.extract.click()
+        cohort.measure.extract.click()
     assert cohort.job.worker is None
     press(panel, cohort.use.train)
     assert cohort.results.run is None
@@ -203,11 +196,11 @@ def test_the_grid_shows_problems_and_a_match_is_fixed_there(tmp_path):
     press(panel, patient.apply)
     assert all(float(rows["phantom-002"][name]) == value for name, value in patient.result.measurement.features.items())
     with drive.naming(cohort.table):
-        press(panel, cohort.source.table)
+        press(panel, cohort.patients.source.table)
     drive.type_in(cohort.adder.name, "007")
     cohort.adder.label.currentText = "disseminated"
     press(panel, cohort.adder.add)
-    added = rows_of(cohort.table)[-1]
+    added = list(rows_of(cohort.table).values())[-1]
     assert (added["patient"], added["label"], added["age"]) == ("007", "disseminated", rows["phantom-002"]["age"]), (
         cohort.adder.notice.text
     )
@@ -217,22 +210,48 @@ def test_the_grid_follows_its_sheet_and_a_saved_scene_has_the_labels_and_verdict
     panel, folder = fresh("GBMvsMET", COHORT), write_patients(Path(tmp_path) / "cohort", 3)
     tab, scene = panel.cohort, str(Path(tmp_path) / "scene.mrb")
     (folder / "labels.csv").write_text("patient,label\n000,GBM\n")
-    drive.type_in(tab.source.patients, folder)
+    drive.type_in(tab.patients.source.patients, folder)
     settle(panel)
     (folder / "labels.csv").write_text("patient,label\n000,MET\n")
-    drive.wait_for(lambda: tab.grid.table.item(0, 1).text() == "MET", seconds=60)
+    drive.wait_for(lambda: tab.patients.grid.table.item(0, 1).text() == "MET", seconds=60)
     type_label(panel, 1, "GBM")
-    press(panel, tab.grid.reject)
+    press(panel, tab.patients.grid.reject)
     before = tab.saved()
     assert (before.edits.labels, before.edits.verdicts) == ({"001": "GBM"}, {"001": False})
     assert slicer.util.saveScene(scene)
     with drive.clicking("Yes"):
-        press(panel, tab.new)
-    assert not tab.grid.rows
-    slicer.mrmlScene.Clear()
+        press(panel, tab.patients.new)
+    assert not tab.patients.grid.rows
+    drive.close_scene()
     slicer.util.loadScene(scene)
     assert settle(panel).cohort.saved() == before
-    assert tab.grid.table.item(1, 0).text() == "Rejected"
+    assert tab.patients.grid.table.item(1, 0).text() == "Rejected"
+
+
+def test_a_row_takes_the_views_only_when_selected_and_leaves_nothing_in_the_scene(tmp_path):
+    panel, scene = fresh(CSF), str(Path(tmp_path) / "scene.mrb")
+    press(panel, panel.patient.sample)
+    own, segmentation = drive.background(), panel.patient.selection.segmentation
+    plane = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode()
+    offset, count = plane.GetSliceOffset(), slicer.mrmlScene.GetNumberOfNodes()
+    step = drive.open_module(CSF, COHORT).cohort.patients
+    drive.type_in(step.source.patients, write_cohort("csf-dissemination", Path(tmp_path) / "cohort", patients=2))
+    assert settle(panel).cohort.check.rows and drive.background() is own
+    step.grid.table.setCurrentCell(1, 0)
+    assert settle(panel).patient.inputs.volumes == {"T1CE": own}
+    assert (drive.background().GetName(), segmentation.GetDisplayVisibility()) == ("phantom-002 T1CE", 0)
+    drive.open_module(CSF)
+    assert (drive.background(), plane.GetSliceOffset(), segmentation.GetDisplayVisibility()) == (own, offset, 1)
+    assert slicer.mrmlScene.GetNumberOfNodes() == count
+    drive.open_module(CSF, COHORT)
+    step.grid.table.setCurrentCell(0, 0)
+    settle(panel)
+    assert slicer.util.saveScene(scene)
+    fresh(CSF)
+    slicer.util.loadScene(scene)
+    settle(panel)
+    assert [node.GetName() for node in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")] == ["Phantom T1CE"]
+    assert [node.GetDisplayVisibility() for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode")] == [1]
 
 
 def test_a_feature_table_offers_its_columns_and_is_predicted(tmp_path):
@@ -240,27 +259,27 @@ def test_a_feature_table_offers_its_columns_and_is_predicted(tmp_path):
     table.write_text("patient,Finding,ADC_Ratio\nA,a,0.9\nB,b,2.2\n")
     tab = panel.cohort
     with drive.naming(table):
-        press(panel, tab.source.table)
+        press(panel, tab.patients.source.table)
     drive.pick(tab.extraction.fields["label_column"], "Finding")
     assert settle(panel).cohort.columns.counts == {"a": 1, "b": 1}
     drive.pick(tab.use.model, "Shipped")
     press(panel, tab.use.predict)
     expected = [(one.patient, one.verdict) for one in brainrad.predict_table("posterior-fossa", table)]
-    assert [(row["patient"], row["verdict"]) for row in rows_of(tab.results.predictions)] == expected
+    assert [(name, row["verdict"]) for name, row in rows_of(tab.results.predictions).items()] == expected
 
 
 def test_a_clinical_column_named_adc_is_kept_and_messages_name_the_panels_fields(tmp_path):
     panel, folder = fresh(CSF, COHORT), write_cohort("csf-dissemination", Path(tmp_path) / "cohort", patients=1)
     cohort = panel.cohort
     (folder / "labels.csv").write_text("patient,label,ADC\nphantom-001,localized,0.71\n")
-    drive.type_in(cohort.source.patients, folder)
+    drive.type_in(cohort.patients.source.patients, folder)
     drive.type_in(settle(panel).cohort.extraction.fields["jobs"], "all")
     assert cohort.notice.text.startswith("“Processes” must be a whole number"), cohort.notice.text
     drive.type_in(cohort.extraction.fields["jobs"], 1)
     cohort.extraction.fields["cache"].click()
     assert cohort.extraction.values() == {"jobs": 1, "cache": False}
-    press(settle(panel), cohort.extract)
-    assert [row["ADC"] for row in rows_of(cohort.table)] == ["0.71"]
+    press(settle(panel), cohort.measure.extract)
+    assert rows_of(cohort.table)["phantom-001"]["ADC"] == "0.71"
     assert not (Path(tmp_path) / ".brainrad-cache").exists()
 
 
@@ -268,18 +287,18 @@ def marked_cohort_to_files(cohort, folder):
     """Write a run, a validation, a patient's report and features, and a scene. Returns the runs' folders."""
     panel, folder, runs = fresh(FOSSA, COHORT), Path(folder), []
     tab, exports = panel.cohort, panel.patient.exports
-    drive.type_in(tab.source.patients, cohort)
+    drive.type_in(tab.patients.source.patients, cohort)
     for field in (tab.extraction.fields["jobs"], tab.training.fields["jobs"], tab.training.fields["repeats"]):
         drive.type_in(field, 1)
     # Slicer does not read the names in these masks, whose segments have no ids.
     tab.extraction.set("tumor_segment", "1")
     tab.extraction.set("parenchyma_segment", "2")
-    press(settle(panel), tab.extract)
+    press(settle(panel), tab.measure.extract)
     for button in (tab.use.train, tab.use.validate):
         press(panel, button)
         runs.append(tab.results.run.folder)
-    tab.grid.table.setCurrentCell(2, 0)
-    press(panel, tab.grid.open)
+    tab.patients.grid.table.setCurrentCell(2, 0)
+    press(panel, tab.patients.grid.open)
     press(drive.open_module(FOSSA), panel.patient.apply)
     proposed = []
 
@@ -295,8 +314,8 @@ def marked_cohort_to_files(cohort, folder):
     with drive.naming(folder / "named.html"):
         press(panel, exports.report)
     assert slicer.util.saveScene(str(folder / "scene.mrml"))
-    tab.grid.table.setCurrentCell(3, 0)
-    press(panel, tab.grid.open)
+    tab.patients.grid.table.setCurrentCell(3, 0)
+    press(panel, tab.patients.grid.open)
     assert exports.patient_id.text == ""
     return runs
 
@@ -309,19 +328,19 @@ def test_a_table_node_of_paths_is_a_cohort_and_deleting_it_does_not_stop_its_job
         column.SetName(name)
         column.SetNumberOfValues(1)
         column.SetValue(0, str(cell))
-    panel.cohort.source.choose(panel.cohort.source.patients, "node: Mine")
+    panel.cohort.patients.source.choose(panel.cohort.patients.source.patients, "node: Mine")
     settle(panel)
     with drive.naming(Path(tmp_path) / "out.csv"):
-        panel.cohort.extract.click()
+        panel.cohort.measure.extract.click()
     slicer.mrmlScene.RemoveNode(node)
-    assert [row["patient"] for row in rows_of(settle(panel).cohort.table)] == ["007"]
+    assert list(rows_of(settle(panel).cohort.table)) == ["007"]
 
 
 def test_the_shipped_model_is_validated_on_a_local_cohort():
     panel = fresh(FOSSA, COHORT)
-    press(panel, panel.cohort.source.sample)
+    press(panel, panel.cohort.patients.source.sample)
     drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
-    press(settle(panel), panel.cohort.extract)
+    press(settle(panel), panel.cohort.measure.extract)
     assert panel.patient.models.key == "posterior-fossa"
     press(panel, panel.cohort.use.validate)
     assert panel.cohort.results.run.metrics["patients"] > 35, panel.cohort.notice.text
@@ -332,7 +351,7 @@ def test_the_shipped_model_is_validated_on_a_local_cohort():
 
 
 def test_the_console_examples_of_the_manual_run(tmp_path):
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     write_cohort("posterior-fossa", Path(tmp_path) / "cohort", patients=24)
     names = run_examples("slicer", tmp_path)
     assert names["run"].report.is_file()
@@ -354,7 +373,7 @@ def test_the_next_patient_starts_without_the_last_ones_age_id_and_label(data):
 def test_the_console_example_of_each_modules_page_runs(tmp_path):
     pages = {"posterior-fossa": ("phantoms", 32), "gbm-vs-met": ("cohort", 40), "csf-dissemination": ("cohort", 40)}
     for study, (folder, patients) in pages.items():
-        slicer.mrmlScene.Clear()
+        drive.close_scene()
         write_cohort(study, Path(tmp_path) / study / folder, patients=patients)
         names = run_examples(study, Path(tmp_path) / study)
         assert names["run"].report.is_file()
@@ -372,9 +391,9 @@ def run_examples(page, folder):
 def start_job():
     """Returns the launcher's process id once patients are being measured."""
     panel = fresh(FOSSA, COHORT)
-    press(panel, panel.cohort.source.sample)
-    drive.type_in(panel.cohort.table_field, Path(tempfile.mkdtemp()) / "features.csv")
-    settle(panel).cohort.extract.click()
+    press(panel, panel.cohort.patients.source.sample)
+    drive.type_in(panel.cohort.measure.table_field, Path(tempfile.mkdtemp()) / "features.csv")
+    settle(panel).cohort.measure.extract.click()
     drive.wait_for(lambda: panel.cohort.job.worker)
     worker = panel.cohort.job.worker
     drive.wait_for(lambda: worker.progress and worker.progress.done > 0)

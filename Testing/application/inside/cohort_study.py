@@ -1,56 +1,17 @@
 """A whole study of real gliomas through the widgets of the Cohort tab. This runs inside Slicer."""
 
-import csv
 from pathlib import Path
 
 import qt
-import slicer
 
 from brainrad.gui.cohort_grid import LABEL, STATE
 from brainrad.gui.cohort_states import COLUMNS, PATIENTS, REGIONS, RESULTS, TRAIN
 from brainrad.gui.views import picture_view
+from brainrad.scene.segments import segment_names
 from brainrad.studies.custom import read_study
 from Testing.application.inside import drive
-from Testing.application.inside.cohort_drive import fresh, type_label
-from Testing.application.inside.drive import COHORT, settle
-
-
-class User:
-    """Can reach only what is on the screen, and counts their clicks."""
-
-    def __init__(self, panel, look):
-        self.panel, self.clicks, self._look = panel, 0, look
-
-    def click(self, widget):
-        assert widget.visible, widget.text
-        self.clicks += 1
-        drive.press(self.panel, widget)
-
-    def go_to(self, step):
-        self.click(self.panel.cohort.steps.buttons[step])
-
-    def pick(self, box, text):
-        assert box.visible
-        self.clicks += 2
-        drive.pick(box, text)
-        settle(self.panel)
-
-    def type_in(self, field, text):
-        assert field.visible
-        drive.type_in(field, text)
-        settle(self.panel)
-
-    def look(self, name):
-        """No message on the screen names a flag or a keyword."""
-        texts = [one.text for one in self.panel.cohort.widget.findChildren(qt.QLabel) if one.visible]
-        assert not [text for text in texts if " --" in text or "`" in text]
-        if self._look:
-            self._look(name)
-
-
-def rows_of(path):
-    with open(path, encoding="utf-8-sig") as file:
-        return {row["patient"]: row for row in csv.DictReader(file)}
+from Testing.application.inside.cohort_drive import User, fresh, rows_of, type_label
+from Testing.application.inside.drive import COHORT
 
 
 def glioma_study(folder, look=None):
@@ -65,27 +26,32 @@ def glioma_study(folder, look=None):
     return clicks | {"in all": user.clicks}
 
 
+def _outlined(tab):
+    return sorted(segment_names(tab.views.overlay.node).values())
+
+
 def _extract(user, folder):
     tab = user.panel.cohort
     user.look("empty")
     user.type_in(tab.study_form.title, "Made-up readings")
-    user.type_in(tab.source.patients, folder / "gliomas")
-    user.type_in(tab.source.labels, folder / "readings.csv")
+    user.type_in(tab.patients.source.patients, folder / "gliomas")
+    user.type_in(tab.patients.source.labels, folder / "readings.csv")
     assert tab.steps.states == ["done", "problem", "problem", "waiting", "waiting"]
-    assert "12 with segments to choose" in tab.summary.text
+    assert "12 with segments to choose" in tab.patients.summary.text
+    assert (drive.background().GetName(), _outlined(tab)) == ("G01 T1CE", ["unchosen"] * 3)
     user.look("patients")
     user.go_to(REGIONS)
     assert tab.regions.problem.text.count("Tick those that make up the tumor") == 1
-    assert not tab.extract.enabled
+    assert not tab.measure.extract.enabled
     user.look("segments")
     for segment in ("1", "4"):
         user.click(tab.regions.ticks["tumor"].boxes[segment])
-    assert not tab.regions.problem.text
+    assert (tab.regions.problem.text, _outlined(tab)) == ("", ["tumor", "unchosen"])
     # Closing the scene ends no job and loses no setting.
     closing = qt.QTimer()
-    closing.connect("timeout()", lambda: tab.job.worker and (closing.stop(), slicer.mrmlScene.Clear()))
+    closing.connect("timeout()", lambda: tab.job.worker and (closing.stop(), drive.close_scene()))
     closing.start(50)
-    user.click(tab.extract)
+    user.click(tab.measure.extract)
     assert not closing.active
     assert tab.extraction.values() == {"tumor_segment": "1,4"}
     assert len(rows_of(tab.table)) == 12, tab.notice.text
@@ -115,12 +81,13 @@ def _train(user, folder):
 
 
 def _correct_and_train_again(user, folder):
-    tab, grid, sheet = user.panel.cohort, user.panel.cohort.grid, folder / "readings.csv"
+    tab, grid, sheet = user.panel.cohort, user.panel.cohort.patients.grid, folder / "readings.csv"
     first, extracted = tab.results.run.folder, tab.table.read_bytes()
     user.go_to(REGIONS)
-    user.click(tab.review)
+    user.click(tab.measure.review)
     user.click(grid.accept)
     assert picture_view().title.text == "Outlines of G02"
+    assert drive.background().GetName() == "G02 T1CE"
     user.click(grid.reject)
     assert [grid.table.item(line, STATE).text() for line in (0, 1)] == ["Accepted", "Rejected"]
     type_label(user.panel, 11, "high")
@@ -162,10 +129,10 @@ def _correct_and_train_again(user, folder):
 def _held_back(user, folder):
     tab, patient, last_table = user.panel.cohort, user.panel.patient, user.panel.cohort.table
     with drive.clicking("Yes"):
-        user.type_in(tab.source.patients, folder / "held-back")
+        user.type_in(tab.patients.source.patients, folder / "held-back")
     assert tab.table != last_table and not tab.table.exists()
     user.go_to(REGIONS)
-    user.click(tab.extract)
+    user.click(tab.measure.extract)
     user.go_to(TRAIN)
     user.click(tab.use.predict)
     assert tab.results.predictions, tab.notice.text
@@ -173,8 +140,8 @@ def _held_back(user, folder):
     assert (name, drive.tabled().GetNumberOfRows()) == ("H01", 1)
     user.look("predictions")
     user.go_to(PATIENTS)
-    tab.grid.table.setCurrentCell(0, STATE)
-    user.click(tab.grid.open)
+    tab.patients.grid.table.setCurrentCell(0, STATE)
+    user.click(tab.patients.grid.open)
     drive.press(drive.open_module("CustomStudy"), patient.apply)
     prediction = patient.result.prediction
     assert prediction.verdict == row["verdict"]

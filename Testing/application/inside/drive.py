@@ -9,6 +9,7 @@ import slicer
 
 from brainrad.core.case import Role
 from brainrad.scene.grids import voxels
+from brainrad.scene.subjects import visible_nodes
 
 PATIENT, COHORT, CHARTS = range(3)
 
@@ -21,8 +22,18 @@ def open_module(module, tab=PATIENT):
 
 
 def fresh(module, tab=PATIENT):
-    slicer.mrmlScene.Clear()
+    close_scene()
     return open_module(module, tab)
+
+
+def close_scene():
+    """Slicer logs errors on closing a scene with two segmentations whose segments differ, so all but one go first.
+
+    Its slice controllers move on to the second and toggle its segments, after its hierarchy item has gone.
+    """
+    for node in visible_nodes(slicer.mrmlScene, "vtkMRMLSegmentationNode")[1:]:
+        slicer.mrmlScene.RemoveNode(node)
+    slicer.mrmlScene.Clear()
 
 
 def wait_for(condition, seconds=800):
@@ -86,6 +97,36 @@ def answering(answer):
     yield
     timer.stop()
     assert seen, "no dialog opened"
+
+
+@contextmanager
+def from_menu(*texts):
+    """Choose an entry, by the start of each text on the way to it, in the menu that opens inside this block."""
+    timer, chosen = qt.QTimer(), []
+
+    def look():
+        if popup := qt.QApplication.activePopupWidget():
+            timer.stop()
+            menu = popup
+            try:
+                for text in texts:
+                    action = next(action for action in menu.actions() if action.text.startswith(text))
+                    menu = action.menu()
+                chosen.append(action.checked)
+                action.trigger()
+            finally:
+                popup.close()
+
+    timer.connect("timeout()", look)
+    timer.start(20)
+    # This receives whether the entry was ticked.
+    yield chosen
+    timer.stop()
+    assert chosen, f"no menu offered {texts}"
+
+
+def background():
+    return slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode()
 
 
 def give_name(dialog, path):

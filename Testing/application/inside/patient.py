@@ -37,12 +37,12 @@ def assert_close(found, expected):
 
 
 def sample_and_self_test(module):
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     samples = slicer.util.getModuleWidget("SampleData").parent
     name = {FOSSA: "PosteriorFossa"}.get(module, module)
     slicer.util.findChild(samples, f"{name}PhantomPushButton").click()
     assert drive.open_module(module).patient.apply.enabled
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     slicer.selfTests[module]()
 
 
@@ -227,6 +227,7 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
     assert slicer.util.saveScene(path)
     assert not settle(panel).patient.stale
     fresh(FOSSA)
+    assert slicer.app.layoutManager().layout == slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
     assert (patient.result, panel.cohort.extraction.values()) == (None, {"align": "never"})
     drive.pick(panel.cohort.extraction.fields["align"], "Correct for motion")
     slicer.util.loadScene(path)
@@ -251,7 +252,7 @@ def test_settings_and_results_survive_saving_and_reopening(tmp_path):
 
 def test_closing_deleting_or_reloading_during_apply_raises_nothing():
     for interrupt in (
-        lambda patient: slicer.mrmlScene.Clear(),
+        lambda patient: drive.close_scene(),
         lambda patient: slicer.util.reloadScriptedModule(FOSSA),
         lambda patient: [
             slicer.mrmlScene.RemoveNode(node)
@@ -266,7 +267,7 @@ def test_closing_deleting_or_reloading_during_apply_raises_nothing():
 
 
 def test_a_left_handed_scan_gives_the_features_of_its_file(data):
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     folder, logic = Path(data) / "mri" / "brain1", CSFDisseminationLogic()
     volume, mask = (
         slicer.util.loadVolume(str(folder / "image.nrrd")),
@@ -286,7 +287,7 @@ def test_the_shipped_gbm_model_answers_for_the_phantom_in_two_clicks():
         drive.choose_chart(panel, key)
         assert panel.charts.on_screen(), key
     logic, shown = GBMvsMETLogic(), panel.patient.result.prediction.probabilities
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     assert logic.predict(**logic.sample()).probabilities == shown
 
 
@@ -322,7 +323,7 @@ def test_a_patient_who_moved_gives_the_features_of_the_files_and_says_how_far(da
     assert "taken to be drawn on T1CE" in panel.patient.result_view.notes.text
 
 
-def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(data):
+def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_its_ratios(data):
     panel = fresh(FOSSA)
     volumes, _ = drive.load_folder(Path(data) / "mri" / "diffusion")
     patient = settle(panel).patient
@@ -341,7 +342,9 @@ def test_a_diffusion_case_with_a_drawn_parenchyma_goes_through_apply_to_a_chart(
     press(drive.open_module(FOSSA), patient.apply)
     assert patient.result, patient.error.text
     assert patient.result.measurement.features["DWI_Ratio"] > 1.2 > 1 > patient.result.measurement.features["ADC_Ratio"]
-    assert "ratio" in drive.plotted().GetTitle()
+    # A stroke gets no diagnosis, and so no place among the tumors.
+    assert "ratios" in drive.tabled().GetName()
+    assert not [key for key in panel.charts.charts if "density" in key]
 
 
 def test_apply_places_the_parenchyma_as_a_segment_and_a_stroke_gets_no_diagnosis(data):

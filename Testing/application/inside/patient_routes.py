@@ -15,7 +15,7 @@ from brainrad.samples.patients import phantom_patient, write_patient
 from brainrad.scene.inputs import to_case
 from brainrad.scene.segments import Segments, mask_image, segment_names
 from Testing.application.inside import drive
-from Testing.application.inside.drive import fresh, press, settle
+from Testing.application.inside.drive import background, fresh, press, settle
 from Testing.application.inside.patient import FOSSA, assert_close, phantom_with_result
 
 
@@ -33,16 +33,17 @@ def in_sight(widget):
     return widget.visibleRegion().boundingRect().height() == widget.height
 
 
-def background():
-    return slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode()
-
-
 def choosing(text):
     def answer(dialog):
         items = dialog.findChild(qt.QListWidget)
         (item,) = items.findItems(text, qt.Qt.MatchStartsWith)
-        items.setCurrentItem(item)
-        dialog.accept()
+        ok = dialog.findChild(qt.QDialogButtonBox).button(qt.QDialogButtonBox.Ok)
+        # No series is chosen for the user.
+        if ok.enabled:
+            dialog.reject()
+        else:
+            items.setCurrentItem(item)
+            ok.click()
 
     return drive.answering(answer)
 
@@ -50,6 +51,10 @@ def choosing(text):
 def test_a_dicom_export_with_two_t2_series_gives_the_prediction_of_its_files(export):
     panel = fresh(FOSSA)
     patient = panel.patient
+    open_folder(panel, export)
+    with drive.clicking("Cancel"):
+        settle(panel)
+    assert not patient.inputs.volumes and patient.folder.button.enabled
     open_folder(panel, export)
     with choosing("#9"):
         settle(panel)
@@ -62,6 +67,17 @@ def test_a_dicom_export_with_two_t2_series_gives_the_prediction_of_its_files(exp
     )
     assert_close(patient.result.prediction.probabilities, expected.probabilities)
     assert_close(patient.result.prediction.features, expected.features)
+
+
+def test_closing_the_scene_while_a_patient_is_being_added_leaves_none_of_them(data):
+    panel = fresh("GBMvsMET")
+    open_folder(panel, Path(data) / "mri" / "glioma-1")
+    drive.wait_for(lambda: slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode"))
+    assert panel.patient.loader.busy and not panel.patient.apply.enabled
+    drive.close_scene()
+    assert not settle(panel).patient.inputs.volumes
+    assert not slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+    assert panel.patient.folder.button.enabled
 
 
 def test_a_dialog_opens_where_it_was_last_used_and_an_empty_folder_says_so(tmp_path):
@@ -132,7 +148,7 @@ def test_warnings_come_first_and_a_thumbnail_shows_the_moved_outline(data):
     for leave in (view.tiles[outline].click, lambda: slicer.util.selectModule("Data")):
         leave()
         assert (own.GetDisplayVisibility(), slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == (1, [own])
-        view.tiles[outline].click()
+        press(panel, view.tiles[outline])
 
 
 def test_a_drawn_region_counts_as_drawn_on_the_volume_that_draw_showed(data):
@@ -182,7 +198,7 @@ def test_a_scene_that_is_reopened_keeps_every_curve(tmp_path):
     before = curves()
     assert ("MB", True, True) in before
     assert slicer.util.saveScene(path)
-    slicer.mrmlScene.Clear()
+    drive.close_scene()
     slicer.util.loadScene(path)
     settle(panel)
     assert sorted(curves()) == sorted(before), curves()
@@ -208,6 +224,7 @@ def test_every_segment_with_filters_goes_into_a_table(data, tmp_path):
         return table.GetNumberOfRows()
 
     for name in ("wavelet", "square"):
+        assert extractor.filters[name].visible
         extractor.filters[name].click()
     drive.pick(extractor.binning, "count")
     assert check(filters="wavelet,square", bin_count=32) == 107 + 9 * 93

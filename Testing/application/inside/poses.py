@@ -49,10 +49,10 @@ def cohort():
     # A relative path, so that the picture shows no folder of this computer.
     os.chdir(slicer.app.temporaryPath)
     write_cohort("gbm-vs-met", "phantoms", patients=12, overwrite=True)
-    drive.type_in(panel.cohort.source.patients, "phantoms")
+    drive.type_in(panel.cohort.patients.source.patients, "phantoms")
     drive.pick(panel.cohort.extraction.fields["align"], "Trust the headers")
-    press(drive.settle(panel), panel.cohort.extract)
-    press(panel, panel.cohort.review)
+    press(drive.settle(panel), panel.cohort.measure.extract)
+    press(panel, panel.cohort.measure.review)
     for verdict in ("accept", "accept", "reject", "accept"):
-        press(panel, getattr(panel.cohort.grid, verdict))
+        press(panel, getattr(panel.cohort.patients.grid, verdict))
     _to_top()

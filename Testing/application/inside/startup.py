@@ -45,3 +45,10 @@ def seconds_to_load(files):
     for module in MODULES:
         getattr(slicer.modules, f"{module}Instance").register()
     return time.perf_counter() - start
+
+
+def seconds_to_open(module):
+    """By the clock and of the processor. The first module that is opened imports the library."""
+    clock, processor = time.perf_counter(), time.thread_time()
+    slicer.util.selectModule(module)
+    return time.perf_counter() - clock, time.thread_time() - processor
