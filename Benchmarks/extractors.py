@@ -1,15 +1,18 @@
 """Times one feature extractor, and prints its CPU seconds as JSON: `python -m Benchmarks.extractors NAME [WORD ...]`.
 
 Each runs in a process of its own, since the peers need different Pythons. Images are in memory and in the
-extractor's own type before the clock starts, but for MIRP, which reads uncompressed files. Words choose jobs by name.
+extractor's own type before the clock starts, but for MIRP, which reads uncompressed files. Words choose the jobs whose
+names hold them all.
 """
 
 import json
 import logging
+import os
 import sys
 import tempfile
 import time
 import warnings
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -24,8 +27,8 @@ CASES = {
     "brain1": ("brain1/image.nrrd", "brain1/label.nrrd"),
     "clinical-geometry": ("clinical-geometry/t1ce.nii.gz", "clinical-geometry/seg.nii.gz"),
     "diffusion": ("diffusion/dwi.nii.gz", "diffusion/seg.nii.gz"),
-    **dict.fromkeys(("glioma-1", SMALL, THICK), ("glioma-1/t1ce.nii.gz", "glioma-1/seg.nii.gz")),
-    "glioma-2": ("glioma-2/t1ce.nii.gz", "glioma-2/seg.nii.gz"),
+    **{f"glioma-{n}": (f"glioma-{n}/t1ce.nii.gz", f"glioma-{n}/seg.nii.gz") for n in range(1, 9)},
+    **dict.fromkeys((SMALL, THICK), ("glioma-1/t1ce.nii.gz", "glioma-1/seg.nii.gz")),
     "metastasis": ("metastasis/t1ce.nii.gz", "metastasis/seg.nii.gz"),
     # The scan is skull-stripped, so it is its own mask.
     "glioma-1's whole brain (10 times its tumor)": ("glioma-1/t1ce.nii.gz", "glioma-1/t1ce.nii.gz"),
@@ -53,7 +56,8 @@ SETTINGS = {
         [1.0, 2.0, 3.0, 4.0, 5.0], resampledPixelSpacing=[1, 1, 1], padDistance=10, binWidth=25, voxelArrayShift=1000
     ),
 }
-JOBS = [*product([DEFAULT], CASES), *product(list(SETTINGS)[1:], (SMALL, "brain1", "metastasis", "glioma-1"))]
+_FILTERED = (SMALL, "brain1", "clinical-geometry", "metastasis", "glioma-1")
+JOBS = [*product([DEFAULT], CASES), *product(list(SETTINGS)[1:], _FILTERED)]
 _BANDS = ["".join(letters) for letters in product("LH", repeat=3)]
 
 
@@ -159,6 +163,7 @@ EXTRACTORS = {
 }
 
 
+@cache
 def _case(name):
     image, labels = (sitk.ReadImage(str(DATA / "mri" / file)) for file in CASES[name])
     mask = labels > 0
@@ -171,10 +176,10 @@ def _case(name):
     return (image[:, :, ::3], mask[:, :, ::3]) if name == THICK else (image, mask)
 
 
-def _seconds(run):
-    """Take the least CPU time of up to 15 runs, stopping after the one that passes three seconds in all."""
+def _seconds(run, at_least):
+    """Take the least CPU time of up to 15 runs, stopping after the one that passes a second in all."""
     times = []
-    while len(times) < 15 and sum(times) < 3:
+    while len(times) < at_least or (len(times) < 15 and sum(times) < 1):
         start = time.process_time()
         found = run()
         times.append(time.process_time() - start)
@@ -184,18 +189,18 @@ def _seconds(run):
 
 
 if __name__ == "__main__":
+    os.environ["NUMBA_NUM_THREADS"] = "1"
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
     extractor, words, times = sys.argv[1], sys.argv[2:], {}
     for settings, case in JOBS:
         job = f"{settings}, {case}"
-        # MIRP takes minutes on the large regions.
-        if (words and not any(word in job for word in words)) or (
-            extractor == "mirp" and case not in (SMALL, "brain1")
-        ):
+        # MIRP takes minutes on larger regions and images.
+        if not all(word in job for word in words) or (extractor == "mirp" and case != "brain1"):
             continue
         with tempfile.TemporaryDirectory() as folder:
             if run := EXTRACTORS[extractor](*_case(case), SETTINGS[settings], Path(folder)):
-                times[job] = _seconds(run)
+                # pictologics loads its compiled code during a first run.
+                times[job] = _seconds(run, at_least=2 if extractor == "pictologics" else 1)
     print(json.dumps(times))
