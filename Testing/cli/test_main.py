@@ -49,7 +49,7 @@ def test_a_closed_pipe_ends_the_command_quietly(predict):
     assert (done.returncode, done.stderr) == (CLOSED_PIPE, COLUMNS)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 def test_output_to_a_full_disk_ends_in_one_message(predict):
     with open("/dev/full", "wb") as full:
         done = predict(full)

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from brainrad.core.case import Case, Mask, Region, Scan
 from brainrad.core.options import RegionOptions
 from brainrad.core.recipe import PreprocessingSettings, Recipe
+from brainrad.imaging.itk import unicode_names
 from brainrad.imaging.masks import read_segmentation
 
 RATIOS = Recipe(sequences=("T1", "T2", "FLAIR", "T1CE", "DWI", "ADC"), tumor_includes="solid tumor", ratios=True)
@@ -105,5 +106,6 @@ def voxels(image, dtype=None):
 
 
 def write(image, path, *, compress=False):
-    sitk.WriteImage(image, str(path), compress)
+    with unicode_names():
+        sitk.WriteImage(image, str(path), compress)
     return path
