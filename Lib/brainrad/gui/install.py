@@ -91,11 +91,12 @@ def _tell(parent: qt.QWidget | None, text: str, details: str = "") -> None:
 def _question(missing: dict[str, str | None], broken: Collection[str]) -> str:
     absent = ", ".join(name for name, version in missing.items() if version is None)
     old = ", ".join(f"{name} {version}" for name, version in missing.items() if version)
+    repair = ", ".join(broken)
     paragraphs = (
         _("This needs Python packages that Slicer does not include. Prediction works without them."),
         absent and _("To install: {packages}.").format(packages=absent),
         old and _("Too old, to update: {packages}.").format(packages=old),
-        broken and _("Installed but not loading, to repair: {packages}.").format(packages=", ".join(broken)),
+        repair and _("Installed but not loading, to repair: {packages}.").format(packages=repair),
         _(
             "They are downloaded once from the Python Package Index or, with no network, read from a folder of wheels."
             " Slicer's own packages stay as they are, and no patient data is sent."
