@@ -9,6 +9,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk  # noqa: E402
 from vtkmodules.vtkCommonDataModel import vtkImageData  # noqa: E402
 from vtkmodules.vtkCommonMath import vtkMatrix4x4  # noqa: E402
 
+from brainrad.imaging.itk import unicode_names  # noqa: E402
 from brainrad.scene.logic import StudyLogic  # noqa: E402
 from brainrad.scene.patients import add_entry, read_images  # noqa: E402
 from brainrad.scene.turns import at_once  # noqa: E402
@@ -26,7 +27,8 @@ def load(scene, path, kind, name=None):
     )
     storage.SetFileName(str(path))
     node.SetAndObserveStorageNodeID(storage.GetID())
-    assert storage.ReadData(node)
+    with unicode_names():  # The application has UTF-8 as its code page.
+        assert storage.ReadData(node)
     return node
 
 
