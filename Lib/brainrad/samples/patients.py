@@ -1,5 +1,6 @@
 """One phantom patient, in memory or as files."""
 
+import gzip
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -111,7 +112,11 @@ def write_patient(case: Case, folder: PathLike) -> dict[str, Path]:
     folder.mkdir(parents=True, exist_ok=True)
     paths = {sequence: folder / f"{sequence.lower()}.nii.gz" for sequence in case.scans}
     for sequence, path in paths.items():
-        _write(case.scans[sequence].image, path)
+        # ITK has no quicker level of compression for NIfTI, and its own took most of a phantom's time.
+        plain = path.with_suffix("")
+        _write(case.scans[sequence].image, plain)
+        path.write_bytes(gzip.compress(plain.read_bytes(), compresslevel=1, mtime=0))
+        plain.unlink()
     paths["seg"] = folder / "seg.seg.nrrd"
     _write(_segmentation(case), paths["seg"])
     return paths

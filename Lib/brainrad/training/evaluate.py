@@ -84,7 +84,7 @@ def _figures(name: str, y: Array, score: Floats, groups: Array) -> dict[str, Any
     test = predictions.hosmer_lemeshow()
     return {
         "patients": predictions.patient_count,
-        "positives": len(set(groups[y])),
+        "positives": len(set(groups[y == 1])),
         "rows": len(y),
         "threshold": threshold,
         **metrics,
