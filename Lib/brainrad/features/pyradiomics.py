@@ -5,6 +5,7 @@ import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ import SimpleITK as sitk
 from brainrad.core.errors import ImageError, InputError, MissingPackageError
 from brainrad.core.parameters import ImageType
 from brainrad.core.recipe import PreprocessingSettings
-from brainrad.features.engine.boxes import padded_box
+from brainrad.features.engine.boxes import padded, padded_box
 from brainrad.features.engine.levels import DEFAULT_BIN_WIDTH
 from brainrad.features.engine.roi import ROIVoxels
 from brainrad.features.engine.source import Headers, Intensities, with_header
@@ -110,11 +111,7 @@ def pyradiomics_roi_features(roi: ROIVoxels, settings: PreprocessingSettings) ->
     """Run PyRadiomics on a region that is already normalized and resampled."""
     voxels = np.zeros(roi.inside.shape, roi.values.dtype)
     voxels[roi.inside] = roi.values
-    image, mask = sitk.GetImageFromArray(voxels), sitk.GetImageFromArray(roi.inside.astype(np.uint8))
+    header = Headers.plain(roi.spacing).image
     # It takes a mask without background for an empty one.
-    image, mask = (sitk.ConstantPad(each, (1, 1, 1), (1, 1, 1)) for each in (image, mask))
-    for each in (image, mask):
-        each.SetSpacing(roi.spacing[::-1].tolist())
-    return _execute(
-        _extractor(PreprocessingSettings(bin_width=settings.bin_width, bin_count=settings.bin_count), None), image, mask
-    )
+    image, mask = (with_header(padded(each), header) for each in (voxels, roi.inside.astype(np.uint8)))
+    return _execute(_extractor(replace(settings, spacing=None), None), image, mask)

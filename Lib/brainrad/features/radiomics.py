@@ -10,7 +10,7 @@ from brainrad.core.errors import MaskError
 from brainrad.core.recipe import PreprocessingSettings, Recipe
 from brainrad.features.engine.extract import extract, intensities_for, measured_images, parameters_of
 from brainrad.features.engine.levels import is_flat, snap_off_bin_edges
-from brainrad.features.engine.roi import ROIVoxels, prepared, roi_voxels, study_intensities
+from brainrad.features.engine.roi import ROIVoxels, dimensions, prepared, roi_voxels, study_intensities
 from brainrad.features.engine.shape import shared_shape_features
 from brainrad.features.engine.source import Headers, Intensities, Normalization
 from brainrad.features.engine.standard import Measured, intensity_features
@@ -95,7 +95,7 @@ def _steady(image: Measured) -> Measured:
 
 
 def _check_size(voxels: ROIVoxels, *, planar: bool) -> None:
-    if voxels.dimensions < 3 and not planar:
+    if dimensions(voxels.patch) < 3 and not planar:
         raise MaskError(NOT_3D)
     if len(voxels.values) < MIN_TEXTURE_VOXELS:
         raise MaskError(

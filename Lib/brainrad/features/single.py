@@ -17,7 +17,7 @@ from brainrad.core.parameters import ImageType, Parameters, named_filters
 from brainrad.core.recipe import PreprocessingSettings
 from brainrad.features.engine.extract import check_dimensions, extract, intensities_for, parameters_of
 from brainrad.features.engine.levels import check_levels
-from brainrad.features.engine.roi import prepared
+from brainrad.features.engine.roi import dimensions, prepared
 from brainrad.features.engine.source import Headers, Intensities
 from brainrad.features.params_file import parse_parameters, read_params
 from brainrad.features.pyradiomics import parse_params, pyradiomics_features
@@ -154,7 +154,7 @@ class _Extractor:
         roi, headers, remarks = self._on_image(region, header)
         check_dimensions(roi, parameters)
         voxels = prepared(self.intensities, roi, headers, parameters)
-        if voxels.dimensions == 2 and not parameters.force_2d:
+        if dimensions(voxels.patch) == 2 and not parameters.force_2d:
             remarks.append(_ONE_SLICE)
         if self.builtin:
             return extract(voxels, parameters), remarks

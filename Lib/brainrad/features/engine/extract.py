@@ -12,7 +12,7 @@ from brainrad.core.recipe import PreprocessingSettings
 from brainrad.features.engine.filters import filtered_images
 from brainrad.features.engine.levels import check_filtered_levels, check_levels
 from brainrad.features.engine.names import chosen_names
-from brainrad.features.engine.roi import ROIVoxels
+from brainrad.features.engine.roi import ROIVoxels, dimensions
 from brainrad.features.engine.shape import ShapeFunction, shape_features
 from brainrad.features.engine.shape2d import shape_2d_features
 from brainrad.features.engine.source import Intensities, standardized
@@ -34,10 +34,9 @@ def parameters_of(settings: PreprocessingSettings, images: Sequence[ImageType] =
 
 
 def check_dimensions(roi: Patch, parameters: Parameters) -> None:
-    dimensions = sum(size > 1 for size in roi.inside.shape)
-    if dimensions < min(parameters.minimum_roi_dimensions, 2):
+    if dimensions(roi) < min(parameters.minimum_roi_dimensions, 2):
         raise MaskError("As measured, the region is a single voxel or line of voxels. Features need 2 × 2 or more.")
-    if dimensions < parameters.minimum_roi_dimensions:
+    if dimensions(roi) < parameters.minimum_roi_dimensions:
         raise MaskError("As measured, the region lies in one slice, and minimumROIDimensions is 3.")
 
 

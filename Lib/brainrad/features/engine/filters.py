@@ -11,7 +11,7 @@ from brainrad.features.engine.boxes import padded_box
 from brainrad.features.engine.lbp import local_binary_patterns
 from brainrad.features.engine.log import log_images, log_name
 from brainrad.features.engine.roi import ROIVoxels
-from brainrad.features.engine.source import Intensities
+from brainrad.features.engine.source import Headers, Intensities, with_header
 from brainrad.features.engine.wavelet import wavelet_images
 
 # Functions of a voxel and of the image's largest absolute intensity, which each of them leaves as it is.
@@ -51,6 +51,5 @@ def filtered_images(
 
 def _gradient(image: Intensities, voxels: ROIVoxels, *, use_spacing: bool) -> Array:
     window = padded_box(voxels.patch.box, 1, image.shape)
-    block = sitk.GetImageFromArray(image.read(window))
-    block.SetSpacing(voxels.spacing[::-1].tolist())
+    block = with_header(image.read(window), Headers.plain(voxels.spacing).image)
     return sitk.GetArrayFromImage(sitk.GradientMagnitude(block, use_spacing))[voxels.patch.within(window)]

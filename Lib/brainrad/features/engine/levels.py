@@ -24,6 +24,10 @@ def _width(settings: Bins) -> float:
     return settings.bin_width or DEFAULT_BIN_WIDTH
 
 
+def _level_count(low: float, high: float, settings: Bins) -> float:
+    return settings.bin_count or high // _width(settings) - low // _width(settings) + 1
+
+
 def is_flat(low: float, high: float) -> bool:
     return high - low <= _FLAT * max(abs(low), abs(high))
 
@@ -41,8 +45,7 @@ def checked_range(values: Array) -> tuple[float, float]:
 def check_levels(values: Array, settings: Bins) -> None:
     """Refuse values that would give one gray level, or too many."""
     low, high = checked_range(values)
-    width = _width(settings)
-    count = settings.bin_count or high // width - low // width + 1
+    width, count = _width(settings), _level_count(low, high, settings)
     if 1 < count <= MAX_LEVELS:
         return
     found = f"The region's intensities, {low:g} to {high:g}, give"
@@ -61,8 +64,7 @@ def check_filtered_levels(values: Array, settings: Bins, image: str) -> None:
     low, high = float(values.min()), float(values.max())
     if not math.isfinite(high - low):
         raise ImageError(f"The {image} image is not defined on this region, since the scan is empty around it.")
-    count = settings.bin_count or high // _width(settings) - low // _width(settings) + 1
-    if count > MAX_FILTERED_LEVELS:
+    if (count := _level_count(low, high, settings)) > MAX_FILTERED_LEVELS:
         raise LimitError(
             f"The {image} image has {count:,.12g} gray levels; the limit is {MAX_FILTERED_LEVELS:,}. "
             "Use wider bins or a bin count."

@@ -31,10 +31,10 @@ class ROIVoxels:
         """The region in its bounding box."""
         return self.patch.inside
 
-    @property
-    def dimensions(self) -> int:
-        """The number of axes along which the region is more than one voxel thick."""
-        return sum(size > 1 for size in self.inside.shape)
+
+def dimensions(roi: Patch) -> int:
+    """Count the axes along which a region is more than one voxel thick."""
+    return sum(size > 1 for size in roi.inside.shape)
 
 
 def prepared(

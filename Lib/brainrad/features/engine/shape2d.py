@@ -5,11 +5,12 @@ import numpy as np
 from brainrad.core.arrays import Array, Floats
 from brainrad.features.engine.boxes import padded
 from brainrad.features.engine.diameters import diameters
+from brainrad.features.engine.shape import principal_variances
 
 
 def shape_2d_features(inside: Array, spacing: Floats) -> dict[str, float]:
     """`inside` is the region in its bounding box, and has two axes, as has `spacing`."""
-    box = padded(inside[None])
+    box, spacing_3d = padded(inside[None]), np.r_[1, spacing]
     flat = box[1].view(np.uint8)
     patterns = flat[:-1, :-1] + 2 * flat[:-1, 1:] + 4 * flat[1:, :-1] + 8 * flat[1:, 1:]
     # Squares of four pixel centers, by which of their corners are inside. Opposite corners are not joined.
@@ -19,13 +20,12 @@ def shape_2d_features(inside: Array, spacing: Floats) -> dict[str, float]:
     along_rows, along_columns = squares[[3, 12]].sum(), squares[[5, 10]].sum()
     area = (corners / 8 + 7 * notches / 8 + (along_rows + along_columns) / 2 + squares[15]) * spacing.prod()
     perimeter = (corners + notches) * np.hypot(*spacing) / 2 + along_columns * spacing[0] + along_rows * spacing[1]
-    variances = np.linalg.eigvalsh(np.cov((np.argwhere(inside) * spacing).T, bias=True))
-    minor, major = 4 * np.sqrt(variances.clip(0))
+    _, minor, major = 4 * np.sqrt(principal_variances(box, spacing_3d))
     sphericity = 2 * np.sqrt(np.pi * area) / perimeter
     return {
         "Elongation": minor / major,
         "MajorAxisLength": major,
-        "MaximumDiameter": diameters(box, np.r_[1, spacing])[0],
+        "MaximumDiameter": diameters(box, spacing_3d)[0],
         "MeshSurface": area,
         "MinorAxisLength": minor,
         "Perimeter": perimeter,

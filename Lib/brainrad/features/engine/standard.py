@@ -68,7 +68,7 @@ def _batches(images: Iterable[Measured], box: int) -> Iterator[tuple[list[Measur
     for image in images:
         own = gray_levels(image.values, image.settings)
         top = max(top, highest := int(own.max()))
-        is_full = (len(batch) + 1) * (box + 13 * top**2) > _BATCH_CELLS
+        is_full = (len(batch) + 1) * (box + len(directions(image.settings.distances)) * top**2) > _BATCH_CELLS
         if batch and (is_full or _counting(image.settings) != _counting(batch[0].settings)):
             yield batch, np.array(levels)
             batch, levels, top = [], [], highest
