@@ -57,7 +57,7 @@ def test_that(bundled, behavior, request):
     bundled.call(f"Testing.application.inside.{module}:test_{behavior}", **fixtures)
 
 
-def test_reload_runs_the_edited_library_in_all_three_modules(tmp_path):
+def test_reload_runs_the_edited_library_in_every_module(tmp_path):
     for name in (*MODULES, "Lib"):
         shutil.copytree(ROOT / name, tmp_path / "checkout" / name)
     with Application(tmp_path, modules=[tmp_path / "checkout" / name for name in MODULES]) as slicer:

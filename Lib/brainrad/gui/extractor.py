@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from brainrad.charts.chart import Table
@@ -14,14 +13,16 @@ from brainrad.core.parameters import FILTERS
 from brainrad.features.single import SegmentRow, measure_segments
 from brainrad.gui.dialogs import open_file
 from brainrad.gui.install import packages_ready
+from brainrad.gui.labelmap_offer import LabelmapOffer
 from brainrad.gui.tasks import Background
 from brainrad.gui.views import look_at
 from brainrad.gui.widgets import WARNING, Notice, bullets, button, caption, column, combo, form, grid, node_combo, row
 from brainrad.scene.features import copy_segments
 from brainrad.scene.headers import header_of
-from brainrad.scene.labelmaps import as_segmentation, newer_labelmap
+from brainrad.scene.labelmaps import newer_labelmap
 from brainrad.scene.outputs import SEGMENTS, Outputs
 from brainrad.scene.subjects import match_segmentation, may_belong, visible_nodes
+from brainrad.scene.turns import Turns
 from brainrad.tables.sheet import columns_of
 
 _FILTERS_PER_ROW = 3
@@ -30,8 +31,6 @@ _FILTERS_PER_ROW = 3
 class Extractor:
     def __init__(self, outputs: Outputs, task: Background, error: Notice, changed: Callable[[], object]) -> None:
         self._outputs, self._task, self._error, self._changed = outputs, task, error, changed
-        self.looking = Background(error.fail)
-        self._labelmap: Any = None
         self._params: Path | None = None
         self.volume = node_combo(outputs.scene, "vtkMRMLScalarVolumeNode", _("Any gray-scale volume."))
         self.segmentation = node_combo(outputs.scene, "vtkMRMLSegmentationNode", _("Each segment is measured."))
@@ -39,7 +38,7 @@ class Extractor:
         self._chosen: set[Any] = set()
         for box in (self.volume, self.segmentation):
             box.connect("nodeActivated(vtkMRMLNode*)", lambda _node, box=box: self._choose(box))
-        self.convert = button("", _("It was loaded as a volume. This makes a segmentation of it."), self._convert)
+        self.labelmap = LabelmapOffer(error, self._take)
         self.params = button("", _("A PyRadiomics YAML or JSON file, which has its own settings."), self._pick_params)
         self._settings = self._settings_form()
         self.extract = button(_("Extract"), _("Measure every segment, and show the table."), self._extract)
@@ -47,7 +46,7 @@ class Extractor:
         nodes = form()
         nodes.layout().addRow(_("Volume:"), self.volume)
         nodes.layout().addRow(_("Segmentation:"), self.segmentation)
-        self.widget = column(nodes, self.convert, self._settings, self.params, self.extract, self.notice.widget)
+        self.widget = column(nodes, self.labelmap.button, self._settings, self.params, self.extract, self.notice.widget)
 
     def refresh(self, suggested: Any) -> None:
         """Follow the scene. `suggested` is the volume to start on, if any is known to be the right one."""
@@ -61,10 +60,7 @@ class Extractor:
         volume = self.volume.currentNode()
         if self.segmentation not in self._chosen:
             self.segmentation.setCurrentNode(match_segmentation(scene, [volume] if volume else []))
-        self._labelmap = newer_labelmap(scene, self.segmentation.currentNode())
-        self.convert.visible = self._labelmap is not None
-        if self._labelmap:
-            self.convert.text = caption(_("Use the outlines in {name}").format(name=self._labelmap.GetName()))
+        self.labelmap.show(newer_labelmap(scene, self.segmentation.currentNode()))
         self._settings.enabled = self._params is None
         if self._params:
             self.params.text = caption(_("Stop using {name}").format(name=self._params.name))
@@ -113,11 +109,9 @@ class Extractor:
         self.notice.say("")
         self._changed()
 
-    def _convert(self) -> None:
-        with self._error.catching():
-            self.segmentation.setCurrentNode(as_segmentation(self._labelmap))
-            slicer.util.setSliceViewerLayers(label=None)
-            self._choose(self.segmentation)
+    def _take(self, segmentation: Any) -> None:
+        self.segmentation.setCurrentNode(segmentation)
+        self._choose(self.segmentation)
 
     def _pick_params(self) -> None:
         kinds = _("Parameter files") + " (*.yaml *.yml *.json)"
@@ -129,19 +123,22 @@ class Extractor:
         self.notice.say("")
         if self._params and self._params.suffix.lower() != ".json" and not packages_ready(self.notice):
             return
-        volume, segmentation, warnings = self.volume.currentNode(), self.segmentation.currentNode(), list[str]()
-        with self._error.catching():
-            (image, outlines), options = copy_segments(volume, segmentation), self._options()
-            title = _("Features of {volume} ({settings})").format(volume=volume.GetName(), settings=_summary(options))
-            # Only a table of the same nodes and settings is replaced.
-            key, synthetic = f"{SEGMENTS}{volume.GetID()} {segmentation.GetID()} {title}", header_of(volume).synthetic
-            self._task.run(
-                lambda: _table(measure_segments(image, outlines, options, warnings.append), title, synthetic),
-                lambda table: self._show(key, table, warnings),
-            )
-            drawn = next((one.id for one in outlines.segments if not one.empty), None)
-            self.looking.in_turns(look_at(volume, segmentation.GetSegmentCenterRAS(drawn) if drawn else None))
+        self._task.in_turns(self._measure(self.volume.currentNode(), self.segmentation.currentNode()), now=True)
         self._changed()
+
+    def _measure(self, volume: Any, segmentation: Any) -> Turns[None]:
+        options, warnings = self._options(), list[str]()
+        title = _("Features of {volume} ({settings})").format(volume=volume.GetName(), settings=_summary(options))
+        # Only a table of the same nodes and settings is replaced.
+        key, synthetic = f"{SEGMENTS}{volume.GetID()} {segmentation.GetID()} {title}", header_of(volume).synthetic
+        image, outlines = yield from copy_segments(volume, segmentation)
+        yield
+        drawn = next((one.id for one in outlines.segments if not one.empty), None)
+        yield from look_at(volume, segmentation.GetSegmentCenterRAS(drawn) if drawn else None)
+        self._task.run(
+            lambda: _table(measure_segments(image, outlines, options, warnings.append), title, synthetic),
+            lambda table: self._show(key, table, warnings),
+        )
 
     def _show(self, key: str, table: Table, warnings: list[str]) -> None:
         self._outputs.show(key, table)

@@ -10,9 +10,10 @@ from slicer.i18n import tr as _
 
 from brainrad.core.case import EDEMA, PARENCHYMA, TUMOR, Role
 from brainrad.gui.dialogs import tick
-from brainrad.gui.widgets import Notice, button, caption, combo, form, grid, label, node_combo, row, section, tip
+from brainrad.gui.labelmap_offer import LabelmapOffer
+from brainrad.gui.widgets import Notice, button, combo, form, grid, label, node_combo, row, section, tip
 from brainrad.imaging.parenchyma import PLACEMENT
-from brainrad.scene.labelmaps import as_segmentation, match_labelmap, newer_labelmap
+from brainrad.scene.labelmaps import match_labelmap, newer_labelmap
 from brainrad.scene.segments import Segments, segment_names
 from brainrad.scene.selection import InputSelection
 from brainrad.scene.subjects import visible_nodes
@@ -30,7 +31,6 @@ class InputsForm:
         self.volumes: dict[str, Any] = {}
         self.segments: dict[Role, SegmentBox] = {}
         self.draw: dict[str, Any] = {}
-        self._labelmap: Any = None
         # The heading and the selector of each further region that some model has asked for.
         self._further: dict[str, tuple[Any, Any]] = {}
         self.widget = grid()
@@ -55,10 +55,7 @@ class InputsForm:
         self._show_volumes()
         self.segmentation.setCurrentNode(selection.segmentation)
         matched = None if selection.segmentation else match_labelmap(selection.scene, inputs.volumes.values())
-        self._labelmap = matched or newer_labelmap(selection.scene, selection.segmentation)
-        self.convert.visible = self._labelmap is not None
-        if self._labelmap:
-            self.convert.text = caption(_("Use the outlines in {name}").format(name=self._labelmap.GetName()))
+        self.labelmap.show(matched or newer_labelmap(selection.scene, selection.segmentation))
         self._show_further_regions()
         every = visible_nodes(selection.scene, "vtkMRMLSegmentationNode")
         for role, box in self.segments.items():
@@ -140,8 +137,8 @@ class InputsForm:
             "nodeActivated(vtkMRMLNode*)", partial(self._choose, self._selection.choose_segmentation)
         )
         self.heading_width = self.add_row(_("Segmentation:"), self.segmentation).sizeHint.width()
-        self.convert = button("", _("It was loaded as a volume. This makes a segmentation of it."), self._convert)
-        self.widget.layout().addWidget(self.convert, self.widget.layout().rowCount(), 1, 1, 3)
+        self.labelmap = LabelmapOffer(self._notice, partial(self._choose, self._selection.choose_segmentation))
+        self.widget.layout().addWidget(self.labelmap.button, self.widget.layout().rowCount(), 1, 1, 3)
         self.includes, self.placement = label(), label(PLACEMENT)
         for region in self._regions:
             tooltip = PLACEMENT if region == PARENCHYMA else _("The segment, or segments, that make up the tumor.")
@@ -192,12 +189,6 @@ class InputsForm:
     def _choose(self, choose: Callable[[Any], None], value: Any) -> None:
         choose(value)
         self._changed()
-
-    def _convert(self) -> None:
-        with self._notice.catching():
-            self._choose(self._selection.choose_segmentation, as_segmentation(self._labelmap))
-            # A labelmap is opaque, and would hide the segments and any edit of them.
-            slicer.util.setSliceViewerLayers(label=None)
 
     def _set(self, **settings: Any) -> None:
         self._selection.inputs = self._selection.inputs.with_options(**settings)

@@ -74,8 +74,8 @@ class PatientTab:
             _("Load a phantom patient"), _("Add a synthetic patient to practice on."), self.load_phantom
         )
         self.exports = Exports(lambda: to_case(logic.study, self.inputs))
-        self._busy = qt.QProgressBar()
-        self._busy.setRange(0, 0)
+        # An animated bar would keep the interpreter's lock from the measuring thread, which then takes twice as long.
+        self._busy = Notice()
         self.extractor = Extractor(logic.outputs, self.measuring, self.error, self.refresh)
         self.plain, self.whole = qt.QRadioButton(_("Features of any volume")), qt.QRadioButton(_("Prediction"))
         for mode in (self.plain, self.whole):
@@ -91,13 +91,13 @@ class PatientTab:
         self._refused = column(self.error.widget, self.refusal.widget)
         self.widget = column(
             *(self._modes, row(self.folder.button, self.sample), self._study_inputs, self.extractor.widget),
-            *(self._busy, self._refused, self.folder.widget, self._study_outputs),
+            *(self._busy.widget, self._refused, self.folder.widget, self._study_outputs),
         )
         self.measured = Overlay(
             logic.scene, self.widget, failed=self._failed, cleared=lambda: self.result_view.mark_viewed(None)
         )
         self.tasks = [self.measuring, self.ranging, self._showing, self.measured.showing, self.result_view.drawing]
-        self.tasks += [self.loader.reading, self.loader.adding, self.exports.writing, self.extractor.looking]
+        self.tasks += [self.loader.reading, self.loader.adding, self.exports.writing]
 
     @property
     def inputs(self) -> Inputs:
@@ -131,7 +131,8 @@ class PatientTab:
         prediction = None if stale or not self.result else self.result.prediction
         self.objection.show(one.check for one in (prediction.objections if prediction else ()))
         self.undo.visible = bool(self.selection.inputs.options.accept)
-        self._busy.visible = is_busy = self.measuring.busy or self.loader.busy
+        is_busy = self.measuring.busy or self.loader.busy
+        self._busy.say("" if not is_busy else _("Opening...") if self.loader.busy else _("Measuring..."))
         self.apply.enabled, self.sample.enabled = not (missing or is_busy), not is_busy
         self.status.say(missing)
         self.sample.visible = not self.selection.inputs.volumes
@@ -216,7 +217,8 @@ class PatientTab:
         self._viewed = (self.selection.patient_number, now if is_other else now or before)
         if is_other:
             self.error.say("")
-        if is_other and before not in (None, now) and self.selection.inputs.volumes:
+        # The views are left to the module that is showing.
+        if is_other and before not in (None, now) and self.selection.inputs.volumes and self.widget.visible:
             self.measured.clear()
             for node in (before, now):
                 if node and node.GetScene():

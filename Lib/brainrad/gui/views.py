@@ -108,9 +108,17 @@ def picture_view() -> PictureView:
         manager.registerViewFactory(factory)
         layouts.add_layouts(slicer.mrmlScene)
         manager.connect("layoutChanged(int)", apply_plot_theme)
+        manager.connect("layoutChanged(int)", _size_columns_quickly)
         slicer.app.connect("paletteChanged(QPalette)", apply_plot_theme)
         slicer.app.connect("paletteChanged(QPalette)", view.follow_theme)
     return view
+
+
+def _size_columns_quickly(layout: int) -> None:
+    """Qt fits each column to a thousand rows, which takes ten times as long as filling the table."""
+    manager = slicer.app.layoutManager()
+    for widget in map(manager.tableWidget, range(manager.tableViewCount)):
+        widget.tableView().horizontalHeader().setResizeContentsPrecision(200 if layout == layouts.TABLE else 1000)
 
 
 def look_at(volume: Any, ras: tuple[float, float, float] | None = None) -> Turns[None]:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from brainrad.core.case import Mask
+from brainrad.core.errors import MaskError
 from brainrad.features.single import Outlines
 from brainrad.imaging.read import Source
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
 from brainrad.scene.dicom import scan_of
 from brainrad.scene.inputs import check_volume
-from brainrad.scene.segments import Segments, available_segments, mask_image
+from brainrad.scene.segments import Segments, available_segments, mask_image, segment_names
 from brainrad.scene.subjects import check_nodes_belong_together
+from brainrad.scene.turns import Turns
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,19 @@ class _CopiedOutlines:
         return self.masks[segment.id]
 
 
-def copy_segments(volume: Any, segmentation: Any) -> tuple[Source, Outlines]:
+def copy_segments(volume: Any, segmentation: Any) -> Turns[tuple[Source, Outlines]]:
     """Copy a volume and each segment, so that another thread may measure them one by one."""
     check_volume(volume, "the image")
     segments, name = tuple(available_segments(segmentation)), segmentation.GetName()
     check_nodes_belong_together([volume], [segmentation])
-    masks = {
-        one.id: Mask(mask_image(Segments(segmentation, (one.id,))), name, (one.name,))
-        for one in segments
-        if not one.empty
-    }
-    return scan_of(volume, "").image, _CopiedOutlines(name, segments, masks)
+    image, masks = scan_of(volume, "").image, {}
+    for one in segments:
+        yield
+        if one.id not in segment_names(segmentation):
+            raise MaskError(f"{one.name} was removed from {name} meanwhile.")
+        if not one.empty:
+            masks[one.id] = Mask(mask_image(Segments(segmentation, (one.id,))), name, (one.name,))
+    return image, _CopiedOutlines(name, segments, masks)
 
 
 def from_nodes(image: Any, mask: Any) -> tuple[Source, Source | Outlines]:

@@ -172,12 +172,12 @@ def test_a_mask_loaded_as_a_volume_is_offered_and_gives_the_features_of_its_file
         panel = fresh("CSFDissemination")
         slicer.util.loadVolume(str(folder / "t1ce.nii.gz"))
         load(str(folder / "seg.nii.gz"))
-        assert settle(panel).patient.form.convert.visible
-        press(panel, panel.patient.form.convert)
+        assert settle(panel).patient.form.labelmap.button.visible
+        press(panel, panel.patient.form.labelmap.button)
         drive.tick_segments(panel, "Segment_1", "Segment_4")
         press(panel, panel.patient.apply)
         assert_close(panel.patient.result.measurement.features, expected.features)
-        assert not panel.patient.form.convert.visible
+        assert not panel.patient.form.labelmap.button.visible
         assert not slicer.app.layoutManager().sliceWidget("Red").mrmlSliceCompositeNode().GetLabelVolumeID()
 
 

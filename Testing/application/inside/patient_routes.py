@@ -175,8 +175,8 @@ def test_the_second_patients_mask_takes_one_click_as_the_first_did(data):
     for name in ("glioma-1", "glioma-2"):
         volume = slicer.util.loadVolume(str(Path(data) / "mri" / name / "t1ce.nii.gz"))
         slicer.util.loadLabelVolume(str(Path(data) / "mri" / name / "seg.nii.gz"))
-        assert settle(panel).patient.form.convert.visible
-        press(panel, panel.patient.form.convert)
+        assert settle(panel).patient.form.labelmap.button.visible
+        press(panel, panel.patient.form.labelmap.button)
         assert panel.patient.inputs.volumes == {"T1CE": volume}
         drive.tick_segments(panel, "Segment_1", "Segment_4")
         press(panel, panel.patient.apply)
