@@ -195,7 +195,10 @@ class PatientTab:
         self._look_at_tumor()
 
     def _look_at_tumor(self) -> None:
-        self._showing.in_turns(look_at(self.selection.drawing_volume(), self.selection.center()))
+        def look() -> Turns[None]:
+            yield from look_at(self.selection.drawing_volume(), self.selection.center())
+
+        self._showing.in_turns(look())
 
     def _show_mode(self) -> None:
         """Without a model, a custom study starts as a plain extractor."""

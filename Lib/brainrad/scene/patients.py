@@ -23,7 +23,7 @@ from brainrad.scene.grids import from_image
 from brainrad.scene.headers import Header, keep_header
 from brainrad.scene.inputs import Inputs, match_regions
 from brainrad.scene.outputs import children, remove_node
-from brainrad.scene.segments import add_segment, available_segments, find_segments
+from brainrad.scene.segments import add_segment, available_segments, find_segments, is_truncated
 from brainrad.scene.turns import Turns
 from brainrad.studies.study import Study
 
@@ -105,6 +105,8 @@ def read_images(entry: CohortEntry, defaults: RegionOptions) -> EntryImages:
                 # This refuses plainly, where Slicer's reader would fill the log.
                 segmentations[path] = read_segmentation(path, scans)
                 masks[role] = path
+                # This reads the file, which choosing the segments then need not.
+                is_truncated(str(path))
             else:
                 scans[str(role)] = read_scan(path, sequence=role.sequence)
         except BrainradError as error:
@@ -142,7 +144,11 @@ def add_entry(
         volumes[sequence] = opened(add_volume(scene, scan, f"{entry.patient} {sequence}"))
         yield
     for path, read in images.segmentations.items():
-        nodes[path] = opened(_add_segmentation(scene, path, read, entry.patient, volumes))
+        name = f"{entry.patient} {path.name.partition('.')[0]}"
+        nodes[path] = opened(scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name))
+        nodes[path].CreateDefaultDisplayNodes()
+        yield
+        _fill_segmentation(nodes[path], path, read, volumes)
         yield
     choices, regions = {TUMOR: options.tumor_segment, PARENCHYMA: options.parenchyma_segment}, {}
     if PARENCHYMA in study.recipe.drawn_regions and all(role.region == TUMOR for role in masks):
@@ -158,6 +164,7 @@ def add_entry(
         if Role(name) in masks and lacks_region(available_segments(nodes[masks[Role(name)]]), choices[name]):
             del masks[Role(name)]
     for role, path in masks.items():
+        yield
         try:
             regions[role] = find_segments(nodes[path], choices.get(str(role.region)), str(role.region))
         except MaskError as error:
@@ -170,21 +177,18 @@ def _add_subject(scene: Any, name: str) -> int:
     return hierarchy.CreateStudyItem(hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), name), "MRI")
 
 
-def _add_segmentation(scene: Any, path: Any, read: Segmentation, patient: str, volumes: Mapping[str, Any]) -> Any:
+def _fill_segmentation(node: Any, path: Path, read: Segmentation, volumes: Mapping[str, Any]) -> None:
     """Load a mask through Slicer's own reader, so that a corrected outline saves back to its file."""
-    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", f"{patient} {path.name.partition('.')[0]}")
-    node.CreateDefaultDisplayNodes()
     if not read.tags:
         node.AddDefaultStorageNode(str(path))
         node.GetStorageNode().ReadData(node)
-        return node
+        return
     # Slicer reads DICOM masks only through its database, and RTSTRUCT only with an extension.
     if read.reference:
         node.SetReferenceImageGeometryParameterFromVolumeNode(volumes[read.reference])
     for segment in read.segments:
         inside = read.labels.array[..., segment.layer] == segment.value
         add_segment(node, Volume(inside, read.labels.affine).image(), segment.name, region_of(segment.name) or TUMOR)
-    return node
 
 
 def _remove_opened(scene: Any) -> Turns[None]:

@@ -22,9 +22,9 @@ from brainrad.models.file import model_to_bytes
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
 from brainrad.models.prior import with_prior
-from brainrad.scene.grids import as_array, placed, voxels
 from brainrad.scene.inputs import Inputs
 from brainrad.scene.outputs import all_features
+from brainrad.scene.segments import LABELMAP, drawn_voxels
 from brainrad.studies.patient import check_case, measure_for, predict_measured, recipe_of
 from brainrad.studies.study import Study
 from brainrad.tables.save import save_patient
@@ -127,13 +127,10 @@ def change_token(inputs: Inputs) -> tuple[object, ...]:
 def _shape(segment: Any, source: str) -> object:
     """Go by content, since saving a segmentation or editing another segment of the layer touches the labelmap."""
     shape = segment.GetRepresentation(source)
-    if not (shape and shape.IsA("vtkOrientedImageData")):
+    if source != LABELMAP:
         return shape and shape.GetMTime()
-    if shape.IsEmpty():
-        return None
-    matrix = vtkMatrix4x4()
-    shape.GetImageToWorldMatrix(matrix)
-    return _checksum(placed(voxels(shape) == segment.GetLabelValue(), shape, as_array(matrix)), 0, crop=True)
+    drawn = drawn_voxels(segment)
+    return drawn and _checksum(drawn, 0, crop=False)
 
 
 def _transforms(node: Any) -> int:

@@ -16,13 +16,14 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from brainrad.charts.colors import region_color
+from brainrad.core.arrays import Array
 from brainrad.core.case import FileGrid
 from brainrad.core.errors import MaskError
 from brainrad.imaging.masks import whole_labels
 from brainrad.imaging.names import IMAGE_SUFFIX
 from brainrad.imaging.read import read_file
 from brainrad.imaging.segments import Segment, SegmentChoice, choose_segments
-from brainrad.imaging.volume import Volume, share_grid
+from brainrad.imaging.volume import Volume, bounding_box, share_grid
 from brainrad.scene.grids import as_array, from_image, placed, to_world, voxels
 from brainrad.scene.headers import file_of, header_of
 from brainrad.scene.plots import rgb
@@ -31,6 +32,9 @@ from brainrad.scene.subjects import SOURCE, reference_volume
 LABELMAP = "Binary labelmap"
 # With a segment's ID, the role under which a segmentation refers to the volume that it was drawn on. Scenes keep it.
 _DRAWN_ON = "BrainTumorRadiomics.DrawnOn."
+# By its labelmap's time of modification and its value, a segment's cropped voxels and the index of the first.
+_drawn: dict[tuple[int, int], tuple[Array, list[int]] | None] = {}
+_MAX_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
@@ -101,11 +105,27 @@ def find_segments(node: Any, choice: SegmentChoice, region: str) -> Segments:
 def is_empty(segments: Segments) -> bool:
     """Tell whether nothing has been drawn yet."""
     segmentation = _with_labelmaps(segments.node).GetSegmentation()
-    for segment in map(segmentation.GetSegment, segments.ids):
-        labelmap = segment.GetRepresentation(LABELMAP)
-        if labelmap and not labelmap.IsEmpty() and (voxels(labelmap) == segment.GetLabelValue()).any():
-            return False
-    return True
+    return all(drawn_voxels(segmentation.GetSegment(key)) is None for key in segments.ids)
+
+
+def drawn_voxels(segment: Any) -> Volume | None:
+    """Return a segment's voxels, cropped to their box, unless it has none. Its node's transform is not applied."""
+    labelmap = segment.GetRepresentation(LABELMAP)
+    if not labelmap or labelmap.IsEmpty():
+        return None
+    # The panel asks at every event. No two VTK objects have the same time of modification.
+    key = labelmap.GetMTime(), segment.GetLabelValue()
+    if key not in _drawn:
+        if len(_drawn) >= _MAX_REMEMBERED:
+            del _drawn[next(iter(_drawn))]
+        inside = voxels(labelmap) == segment.GetLabelValue()
+        box = bounding_box(inside)
+        _drawn[key] = (inside[box].copy(), [side.start for side in box]) if box else None
+    if not (found := _drawn[key]):
+        return None
+    labelmap.GetImageToWorldMatrix(matrix := vtkMatrix4x4())
+    whole = placed(found[0], labelmap, as_array(matrix))
+    return Volume(found[0], np.column_stack([whole.affine[:, :3], whole.affine @ [*found[1], 1]]))
 
 
 def mask_image(segments: Segments) -> sitk.Image:
@@ -142,11 +162,16 @@ def _is_label_map(path: str) -> bool:
 
 def _check_not_truncated(node: Any) -> None:
     """Slicer's reader cuts the fraction off a label, so a 2 that was stored as 1.99 joins label 1."""
-    if _is_label_map(path := file_of(node)) and _is_truncated(path, os.path.getmtime(path)):
+    if is_truncated(file_of(node)):
         raise MaskError(
             f"The labels in the file of {node.GetName()} lie just under whole numbers, and Slicer rounds them down "
             "when it loads a segmentation. Load the file as a volume, and choose that as the outline."
         )
+
+
+def is_truncated(path: str) -> bool:
+    """The answer is remembered, so another thread may ask ahead."""
+    return _is_label_map(path) and _is_truncated(path, os.path.getmtime(path))
 
 
 @lru_cache(maxsize=64)
