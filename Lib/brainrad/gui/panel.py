@@ -64,8 +64,8 @@ class Panel:
     @property
     def busy(self) -> bool:
         """Whether anything is still to arrive."""
-        tasks = [*self.patient.tasks, self.cohort, self.charts.drawing, self.charts.saving]
-        return self._soon.active or self._tidy_soon.active or any(task.busy for task in tasks)
+        tasks = [*self.patient.tasks, self.charts.drawing, self.charts.saving]
+        return self._soon.active or self._tidy_soon.active or self.cohort.busy or any(task.busy for task in tasks)
 
     def close(self) -> None:
         """End every job and observer. Slicer calls this on reloading the module and on quitting."""
