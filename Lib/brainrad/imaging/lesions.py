@@ -30,7 +30,7 @@ class PickedLesion:
             return self
 
         def carried(volume: Volume) -> Volume:
-            return Volume(volume.array, np.linalg.solve(motion, volume.affine))
+            return Volume(volume.array, np.linalg.solve(motion, volume.affine).astype(float))
 
         return replace(self, region=carried(self.region), others=self.others and carried(self.others))
 
