@@ -32,12 +32,17 @@ def test_a_real_patient_is_predicted_from_the_features_of_their_row(data, tmp_pa
     model.save(path := tmp_path / "model.brainrad")
     assert any("wavelet-" in column.name or "log-" in column.name for column in model.used)
     from_table = {one.patient: one.probabilities for one in brainrad.predict_table(path, table)}
-    # This one has a skull, thick slices and a grid for each sequence, and moved between them.
-    folder = data / "mri/clinical-geometry"
-    scans = {name: folder / f"{name.lower()}.nii.gz" for name in SEQUENCES}
-    regions = {"tumor_segment": "1,4", "regions": {"edema": 2, "enhancing": 4}, "drawn_on": "T1CE"}
-    prediction = brainrad.predict(path, brainrad.read_case(scans, folder / "seg.nii.gz", **regions))
     names = [column.name for column in model.used]
-    expected = rows.loc[folder.name, names].to_numpy(float)
-    assert np.array([prediction.features[name] for name in names]) == pytest.approx(expected, rel=1e-9, abs=1e-9)
-    assert prediction.probabilities["b"] == pytest.approx(from_table[folder.name]["b"])
+
+    def predicted(patient):
+        folder = data / "mri" / patient
+        scans = {name: folder / f"{name.lower()}.nii.gz" for name in SEQUENCES}
+        regions = {"tumor_segment": "1,4", "regions": {"edema": 2, "enhancing": 4}, "drawn_on": "T1CE"}
+        prediction = brainrad.predict(path, brainrad.read_case(scans, folder / "seg.nii.gz", **regions))
+        found = np.array([prediction.features[name] for name in names])
+        assert found == pytest.approx(rows.loc[patient, names].to_numpy(float), rel=1e-9, abs=1e-9)
+        return prediction.probabilities
+
+    assert predicted("glioma-1")["b"] == pytest.approx(from_table["glioma-1"]["b"])
+    # This one has a skull and thick slices, unlike the others, and moved between its sequences.
+    assert predicted("clinical-geometry") is from_table["clinical-geometry"] is None
