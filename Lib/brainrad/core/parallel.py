@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -40,9 +41,11 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def _local_processes(jobs: int | None) -> Any:
-    return joblib.parallel_config(
-        "loky", n_jobs=jobs or -1, inner_max_num_threads=1, initializer=_become_worker, initargs=(os.getpid(),)
-    )
+    options: dict[str, Any] = {"initializer": _become_worker, "initargs": (os.getpid(),)}
+    if not tempfile.gettempdir().isascii():
+        # joblib fails on such a name, which on Windows is the user's. Without memory maps it never uses the folder.
+        options |= {"max_nbytes": None, "temp_folder": os.environ.get("SYSTEMROOT", os.sep)}
+    return joblib.parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1, **options)
 
 
 @contextmanager
