@@ -15,7 +15,7 @@ SOURCE = table()
 Y = labels(SOURCE)
 
 
-def relabelled(no, yes):
+def relabeled(no, yes):
     return changed(SOURCE, label=np.where(Y, yes, no))
 
 
@@ -33,7 +33,7 @@ def relabelled(no, yes):
     ],
 )
 def test_labels_are_read_in_any_spelling_with_the_positive_class_last(study, no, yes, positive, classes):
-    data = split_cohort(relabelled(no, yes), study, positive=positive).train
+    data = split_cohort(relabeled(no, yes), study, positive=positive).train
     assert list(data.classes) == classes
     assert np.array_equal(data.y, Y)
 
@@ -52,8 +52,8 @@ def with_rows(rows, source=SOURCE):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (relabelled("A", "B"), "Name it with `positive`"),
-        (relabelled("GBM", "GBM"), "every training patient is labelled GBM"),
+        (relabeled("A", "B"), "Name it with `positive`"),
+        (relabeled("GBM", "GBM"), "every training patient is labeled GBM"),
         (changed(SOURCE, label=np.nan), "no labels"),
         (changed(SOURCE, label=["rare"] * 4 + list(SOURCE.frame["label"][4:])), r"rare \(4\).*at least 5"),
         (with_rows(SOURCE.frame[3:4]), "p3 is a duplicate"),

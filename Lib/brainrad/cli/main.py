@@ -32,7 +32,7 @@ COMMANDS = {
     "study": "save a study of your own as a file",
     "extract": "measure a cohort into a feature table",
     "train": "train and validate a model on feature tables",
-    "validate": "test a model on a labelled feature table",
+    "validate": "test a model on a labeled feature table",
     "recalibrate": "adapt a model's probabilities to a local cohort",
     "evaluate": "ROC and calibration statistics of score columns",
     "rank": "rank a cohort by the published CSF rad-score",

@@ -1,4 +1,4 @@
-"""`brainrad validate`: test a model on a labelled feature table."""
+"""`brainrad validate`: test a model on a labeled feature table."""
 
 import argparse
 from pathlib import Path

@@ -1,6 +1,7 @@
 """Find which sequence a mask was drawn on, and whether it must follow the patient's motion to the others."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -104,6 +105,14 @@ class Aligner:
             self._motions[pair] = self._find(*pair, spread_points(rounded_image(region), 1))
         return self._motions[pair]
 
+    def find_motions(self, reference: str, sequences: Iterable[str], region: Volume) -> None:
+        """Find several motions side by side, on as many threads as ITK may use, so that `motion` has them ready."""
+        acquisitions = dict.fromkeys(map(self._acquisition, sequences))
+        # All threads share the reference's test.
+        self._test(self._acquisition(reference))
+        with ThreadPoolExecutor(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads()) as threads:
+            list(threads.map(partial(self.motion, reference, region=region), acquisitions))
+
     def check_anatomy(self, sequence: str, region: Volume) -> tuple[str, ...]:
         """Refuse another patient's scan, though it has `region` for its own and needs no motion. Return warnings."""
         acquisitions = likeliest_first({self._acquisition(name): name for name in self.volumes})
@@ -140,10 +149,13 @@ class Aligner:
         twins = sequence == "ADC" and "DWI" in self.volumes and share_grid(self.volumes["ADC"], self.volumes["DWI"])
         return "DWI" if twins else sequence
 
-    def _stillness(self, reference: str, sequence: str, points: Floats) -> Stillness:
+    def _test(self, reference: str) -> StillnessTest:
         if reference not in self._tests:
             self._tests[reference] = StillnessTest(self.volumes[reference])
-        return self._tests[reference].compare(self.volumes[sequence], points)
+        return self._tests[reference]
+
+    def _stillness(self, reference: str, sequence: str, points: Floats) -> Stillness:
+        return self._test(reference).compare(self.volumes[sequence], points)
 
     def _register(self, reference: str, sequence: str) -> Registration:
         for name in {reference, sequence} - self._overviews.keys():

@@ -7,7 +7,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import SimpleITK as sitk
@@ -34,6 +34,7 @@ _Result = TypeVar("_Result")
 _REMEMBERED = 64
 _results: OrderedDict[tuple[object, ...], Any] = OrderedDict()
 _lock = threading.Lock()
+_UNKNOWN = object()
 
 
 def remembered(compute: Callable[..., _Result], *overviews: sitk.Image, **options: bool) -> _Result:
@@ -43,13 +44,15 @@ def remembered(compute: Callable[..., _Result], *overviews: sitk.Image, **option
         digest.update(np.r_[image.GetSize(), image.GetSpacing(), image.GetOrigin(), image.GetDirection()].tobytes())
         digest.update(sitk.GetArrayViewFromImage(image).tobytes())
     key = (compute, digest.digest(), *options.items())
-    with _lock:
-        if key not in _results:
-            _results[key] = compute(*overviews, **options)
-        if len(_results) > _REMEMBERED:
-            _results.popitem(last=False)
-        result: _Result = _results[key]
-        return result
+    result: _Result | object = _results.get(key, _UNKNOWN)
+    if result is _UNKNOWN:
+        # Outside the lock, so that several pairs can be registered at once.
+        result = compute(*overviews, **options)
+        with _lock:
+            _results[key] = result
+            if len(_results) > _REMEMBERED:
+                _results.popitem(last=False)
+    return cast(_Result, result)
 
 
 def rounded_image(volume: Volume) -> sitk.Image:

@@ -287,6 +287,9 @@ class _RegionPlacer:
         if not self._rois and self.name in _ESSENTIAL:
             # A mask of another examination is refused as such, before any registration is tried.
             transfer(drawn, volumes[reference.sequence], what=what, where=reference.sequence)
+            if self.name == TUMOR:
+                sharing = [name for name in self.placement.sequences if name not in self.case.tumor.own]
+                self.aligner.find_motions(reference.sequence, sharing, drawn)
         motion = self.aligner.motion(reference.sequence, sequence, drawn)
         remarks.warnings += motion.warnings
         apart = f"{sequence} is {motion.mm:.1f} mm from {reference.sequence}"

@@ -28,7 +28,7 @@ def find_classes(labels: Iterable[str], study: Study, positive: str | None) -> d
     present = set(labels)
     order = [*(key for key in study.classes if key in present), *sorted(present - set(study.classes))]
     if len(order) < 2:
-        raise TableError(f"Training needs two or more classes, and every training patient is labelled {order[0]}.")
+        raise TableError(f"Training needs two or more classes, and every training patient is labeled {order[0]}.")
     if len(order) > 2 and positive is not None:
         raise InputError(f"A positive class applies to two classes, and the labels have {len(order)}.")
     if len(order) == 2:

@@ -45,15 +45,15 @@ class TrainingCohorts:
     warnings: tuple[str, ...]
 
 
-def labelled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:
+def labeled_patients(table: FeatureTable) -> tuple[pd.DataFrame, dict[str, str]]:
     """One row per patient who has a label, and why the others are left out."""
     if "label" not in table.frame or table.frame["label"].isna().all():
         others = f" It has {listed(table.roles.variables, 12)}." if table.roles.variables else ""
         raise TableError(f"The table has no labels. Name their column with `label_column`, or call it label.{others}")
     frame = patient_rows(table)
-    unlabelled = frame["label"].isna()
-    left_out = dict.fromkeys(table.left_out, NO_FEATURES) | dict.fromkeys(frame.index[unlabelled], NO_LABEL)
-    return frame[~unlabelled], left_out
+    unlabeled = frame["label"].isna()
+    left_out = dict.fromkeys(table.left_out, NO_FEATURES) | dict.fromkeys(frame.index[unlabeled], NO_LABEL)
+    return frame[~unlabeled], left_out
 
 
 def _splits(frame: pd.DataFrame) -> pd.Series:
@@ -172,7 +172,7 @@ def _datasets(
 def split_cohort(table: FeatureTable, study: Study, *, positive: str | None = None) -> TrainingCohorts:
     """Check the table and encode it. Only training patients decide which columns and levels there are."""
     table = replace(table, roles=table.roles.with_predictors(study.predictors))
-    frame, left_out = labelled_patients(table)
+    frame, left_out = labeled_patients(table)
     labels = frame["label"].map(lambda label: class_of(label, study.classes, study.aliases))
     frame = frame.copy().assign(label=labels, split=_splits(frame))
     train = frame[frame["split"] == "train"]

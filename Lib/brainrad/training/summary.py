@@ -35,7 +35,7 @@ def head_count(labels: list[str], classes: Mapping[str, str], patients: int | No
     counts = Counter(labels)
     # A count beside a bare code, as in "46 0", would not read.
     parts = (
-        f"{counts[key]} {name if name != key else f'labelled {key}'}" for key, name in classes.items() if counts[key]
+        f"{counts[key]} {name if name != key else f'labeled {key}'}" for key, name in classes.items() if counts[key]
     )
     if patients and patients < len(labels):
         return f"{counted(patients, 'patient')} with {len(labels)} lesions ({', '.join(parts)})"

@@ -1,4 +1,4 @@
-"""Test a finished model on a labelled table. Nothing is fitted."""
+"""Test a finished model on a labeled table. Nothing is fitted."""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ from brainrad.tables.predict import check_table, predict_table
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
 from brainrad.training.checks import check_copies
-from brainrad.training.cohort_split import encode_frame, labelled_patients
+from brainrad.training.cohort_split import encode_frame, labeled_patients
 from brainrad.training.dataset import calls
 from brainrad.training.readings import patients_of
 
@@ -125,9 +125,9 @@ def _scored(one: Prediction) -> tuple[Floats, Floats] | None:
 def validate_model(
     model: Model, table: FeatureTable, options: ValidateOptions, *, trained_on: Collection[str] = ()
 ) -> ValidationRun:
-    """Apply the model to the labelled patients. `trained_on` are the training patients' ids, where they are known."""
+    """Apply the model to the labeled patients. `trained_on` are the training patients' ids, where they are known."""
     table = in_version_of(table, model.recipe)
-    frame, left_out = labelled_patients(table)
+    frame, left_out = labeled_patients(table)
     frame = frame.copy().assign(label=_labels(frame["label"], model, options.positive))
     warnings = check_table(model, table)
     check_copies(frame, table.imaging)

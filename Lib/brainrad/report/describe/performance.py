@@ -97,7 +97,7 @@ def with_missed_classes(headline: str, predictions: Predictions, names: Mapping[
     missed = [
         f"{round(row[number])} of {round(row.sum())} with {names[label]}"
         if names[label] != label
-        else f"{round(row[number])} of {round(row.sum())} labelled {label}"
+        else f"{round(row[number])} of {round(row.sum())} labeled {label}"
         for number, (label, row) in enumerate(zip(predictions.classes, matrix, strict=True))
         if row[number] < row.sum() / 2
     ]
