@@ -3,7 +3,7 @@
 apt-get install mricron-data
 python -m Packaging.head_template /usr/share/mricron/templates Lib/brainrad/imaging/template/head.npz
 
-The compartments are model-labeled: a language model read the numbers below off sagittal and axial pictures of this
+The compartments are model-labelled: a language model read the numbers below off sagittal and axial pictures of this
 head, and checked their outlines on it. They are in MNI millimeters, and the same on both sides.
 """
 

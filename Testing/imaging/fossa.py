@@ -1,6 +1,6 @@
 """Real adult heads, made to stand in for children with a posterior fossa tumor.
 
-The fourth ventricles below are model-labeled from pictures of each scan, without the template.
+The fourth ventricles below are model-labelled from pictures of each scan, without the template.
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Series names as hospitals and studies wrote them. The expected sequences are model-labeled.
+"""Series names as hospitals and studies wrote them. The expected sequences are model-labelled.
 
 None means that the name alone must not give a sequence. The names are from these repositories on GitHub:
 jonadabsilva/braims-imaging (sites with Siemens, GE, Philips and Canon scanners), HIIM-PERINEDO/zagreb_dhcp (a neonatal
