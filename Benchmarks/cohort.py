@@ -7,12 +7,13 @@ import os
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import SimpleITK as sitk
 
 from Benchmarks.brats import SEQUENCES, write_cohort
-from Benchmarks.timing import Row, command, python_with, run
+from Benchmarks.timing import Row, best_of, command, python_with, run
 from Testing.real_data import DATA
 
 WHOLE_TUMOR = ("--tumor-segment", "1,2,4")
@@ -46,8 +47,8 @@ def rows():
         extract = ("extract", "gbm-vs-met", "--out", Path(scratch, "table.csv"), "--overwrite", "--no-cache")
         job, peer = f"Extract {len(folders)} BraTS patients", beside_pyradiomics(folders)
         for settings, options in {"default settings": (), "no alignment": ("--align", "never")}.items():
-            done = command(*extract, cohort, *WHOLE_TUMOR, *options, "--jobs", 1, one_thread=True)
-            yield Row(f"{job}, {settings}", done.seconds, *peer, "one process each")
+            ours = partial(command, *extract, cohort, *WHOLE_TUMOR, *options, "--jobs", 1, one_thread=True)
+            yield Row(f"{job}, {settings}", best_of(ours, 2), *peer, "one process each")
         cores = f"{os.cpu_count()} cores"
         yield Row(f"{job}, three regions and a ring", command(*extract, cohort, *REGIONS).seconds, note=cores)
         done = command(*extract, cohort, *WHOLE_TUMOR, "--filters", "wavelet,log")

@@ -13,6 +13,7 @@ from brainrad.charts.draw import png
 from brainrad.charts.nomogram import patient_nomogram
 from brainrad.charts.patient import patient_charts
 from brainrad.core.case import Region
+from brainrad.core.options import RegionOptions
 from brainrad.samples.cohorts import write_cohort
 from brainrad.samples.patients import phantom_patient
 from brainrad.studies.patient import measure_for, predict_measured
@@ -35,7 +36,9 @@ def _patient():
     scan, mask = case.scans["T1CE"], case.tumor.shared
     scan = replace(scan, image=at_the_papers_size(scan.image, sitk.sitkLinear))
     mask = replace(mask, image=at_the_papers_size(mask.image, sitk.sitkNearestNeighbor))
-    return replace(case, scans={"T1CE": scan}, regions={"tumor": Region(shared=mask)})
+    # The model is trained on coarser phantoms.
+    options = RegionOptions(accept="acquisition")
+    return replace(case, scans={"T1CE": scan}, regions={"tumor": Region(shared=mask)}, options=options)
 
 
 def _training_rows(folder):

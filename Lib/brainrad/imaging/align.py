@@ -107,11 +107,12 @@ class Aligner:
 
     def find_motions(self, reference: str, sequences: Iterable[str], region: Volume) -> None:
         """Find several motions side by side, on as many threads as ITK may use, so that `motion` has them ready."""
-        acquisitions = dict.fromkeys(map(self._acquisition, sequences))
-        # All threads share the reference's test.
-        self._test(self._acquisition(reference))
-        with ThreadPoolExecutor(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads()) as threads:
-            list(threads.map(partial(self.motion, reference, region=region), acquisitions))
+        others = [name for name in dict.fromkeys(map(self._acquisition, sequences)) if name != reference]
+        if (count := min(len(others), sitk.ProcessObject.GetGlobalDefaultNumberOfThreads())) > 1:
+            # All threads share the reference's test.
+            self._test(self._acquisition(reference))
+            with ThreadPoolExecutor(count) as threads:
+                list(threads.map(partial(self.motion, reference, region=region), others))
 
     def check_anatomy(self, sequence: str, region: Volume) -> tuple[str, ...]:
         """Refuse another patient's scan, though it has `region` for its own and needs no motion. Return warnings."""
