@@ -18,6 +18,7 @@ from Testing.training.simulated import draw, feature_names
 def result():
     x, y = draw(np.random.default_rng(0), 61, 40, 0.9)
     known = {"patient": [f"p{i}" for i in range(61)], "label": [None, *np.take(["MET", "GBM"], y[1:])]}
+    known["diagnostics_tumor_volume_ml"] = np.random.default_rng(1).uniform(1, 60, 61)
     frame = pd.DataFrame(
         known | {"split": ["train"] * 49 + ["external"] * 12} | dict(zip(feature_names(40), x.T, strict=True))
     )

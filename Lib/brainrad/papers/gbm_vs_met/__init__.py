@@ -23,9 +23,7 @@ _COMPARISON = (
 def _wavelets(run: TrainingRun) -> Findings:
     grid, verdict = nested_grid(run), wavelet_verdict(run)
     methods = () if verdict["helped"] is None else (_COMPARISON,)
-    sections = [
-        Section(title="Wavelets", paragraphs=(verdict["sentence"], *methods), charts=grid_charts(grid), main=())
-    ]
+    sections = [Section(title="Wavelets", paragraphs=(verdict["sentence"],), charts=grid_charts(grid), main=())]
     if len(run.data.classes) == 2:
         sections.append(Section(title="Classifiers compared", charts=roc_charts(grid)))
     return Findings(

@@ -19,6 +19,11 @@ from brainrad.training.run import TrainingRun
 _AUC_LIMITS = (0.6, 0.95)
 
 
+def _candidate_variables(run: TrainingRun) -> int:
+    """The tumor's volume has a column of its own for the simpler model, and is no further candidate."""
+    return len(run.data.having("ratio", "imaging", "clinical"))
+
+
 def flow_diagram(run: TrainingRun) -> Flow:
     """The patients at each step, from the table to the tests of the final model."""
     cohorts, main = run.cohorts, run.predictions["train"]
@@ -32,7 +37,7 @@ def flow_diagram(run: TrainingRun) -> Flow:
     if held_out:
         aside = "\n".join(f"Held out for the {key} test: {count}" for key, count in held_out.items())
         steps[f"{counted(analyzed, 'patient')} analyzed"] = aside
-    steps[f"Training: {main.patient_count} patients{lesions}, {counted(len(run.data.columns), 'variable')}"] = ""
+    steps[f"Training: {main.patient_count} patients{lesions}, {counted(_candidate_variables(run), 'variable')}"] = ""
     folds = f"{counted(repeats, 'repeat')} of {len(run.nested.outer_folds) // repeats} folds"
     steps[f"Nested cross-validation, {folds}. Within each: preprocessing, selection{choice} and calibration"] = ""
     steps[f"Final model on all training patients, with {counted(len(run.model.used), 'input')}"] = ""
@@ -54,15 +59,18 @@ def describe_sample_size(run: TrainingRun) -> Findings:
     # With more classes, the two rarest need the most patients, and the rest come along in their present shares.
     prevalence, scale = float(rarest[0] / rarest.sum()), max(main.patient_count / rarest.sum(), 1)
     auc = float(np.clip(run.estimate.value, *_AUC_LIMITS))
-    counts = {"All candidate variables": len(run.data.columns), "The final model's inputs": max(len(run.model.used), 1)}
+    counts = {
+        "All candidate variables": _candidate_variables(run),
+        "The final model's inputs": max(len(run.model.used), 1),
+    }
     sizes = {
         name: riley_sample_size(count, prevalence, cox_snell_r2(auc, prevalence)) for name, count in counts.items()
     }
     needed = [math.ceil(size.patients * scale) for size in sizes.values()]
     words = (
         f"By Riley's criteria, a model with an AUC of {auc:.2f} needs {needed[0]:,} patients for "
-        f"{counted(len(run.data.columns), 'candidate variable')}, and would need {needed[1]:,} had the final model's "
-        f"inputs been fixed in advance. This run had {main.patient_count}."
+        f"{counted(_candidate_variables(run), 'candidate variable')}, and would need {needed[1]:,} had the final "
+        f"model's inputs been fixed in advance. This run had {main.patient_count}."
     )
     caption = (
         "Riley et al., BMJ 2020, for one parameter per variable. Shrinkage: the coefficients need shrinking by at most "
