@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brainrad.core.errors import BrainradError
 from brainrad.core.options import (
     ColumnOptions,
     ExtractOptions,
@@ -34,11 +31,9 @@ if TYPE_CHECKING:
     from brainrad.models.prediction import Prediction
     from brainrad.models.prior import Prior
     from brainrad.report.result import Result
-    from brainrad.report.run_output import RunOutput
     from brainrad.studies.study import Study
     from brainrad.tables.read import Source as TableSource
     from brainrad.tables.table import FeatureTable
-    from brainrad.training.validation import ValidationRun
 
 
 @takes(FeatureOptions)
@@ -290,13 +285,14 @@ def train(study: Study | PathLike, *tables: TableSource, progress: Progress = no
     from brainrad.papers.catalog import paper_for
     from brainrad.report.command import reproducing_command
     from brainrad.report.describe.training_run import describe_training
+    from brainrad.report.run_output import RunOutput
     from brainrad.report.study import write_run
     from brainrad.studies.catalog import find_study
     from brainrad.studies.custom import CUSTOM, save_study
     from brainrad.training.run import train_model
 
     chosen = TrainOptions.from_keywords(options)
-    output, study = _checked_output(chosen, (study, *tables)), find_study(study)
+    output, study = RunOutput.checked(chosen, (study, *tables)), find_study(study)
     study_file = "study.json" if study.name == CUSTOM.name and study != CUSTOM else None
     if output and study_file:
         output.check([study_file])
@@ -341,11 +337,13 @@ def validate(
     from brainrad.papers.catalog import paper_for
     from brainrad.report.command import reproducing_command
     from brainrad.report.describe.validation_run import describe_validation
+    from brainrad.report.run_output import RunOutput
     from brainrad.report.study import write_run
+    from brainrad.training.validation import validate_given
 
     chosen = ValidateOptions.from_keywords(options)
-    output = _checked_output(chosen, (model, table))
-    run = _validation(model, table, chosen)
+    output = RunOutput.checked(chosen, (model, table))
+    run = validate_given(model, table, chosen)
     result = describe_validation(run, paper_for(run.model.study).describe_validation(run))
     if output:
         with output.filling() as folder:
@@ -380,12 +378,14 @@ def recalibrate(
     """
     from brainrad.report.command import reproducing_command
     from brainrad.report.describe.recalibration_run import describe_recalibration
+    from brainrad.report.run_output import RunOutput
     from brainrad.report.study import write_run
     from brainrad.training.recalibration import recalibrate_model
+    from brainrad.training.validation import validate_given
 
     chosen = FitOptions.from_keywords(options)
-    output = _checked_output(chosen, (model, table))
-    result = describe_recalibration(recalibrate_model(_validation(model, table, chosen), chosen))
+    output = RunOutput.checked(chosen, (model, table))
+    result = describe_recalibration(recalibrate_model(validate_given(model, table, chosen), chosen))
     if output:
         with output.filling() as folder:
             write_run(result, folder, command=reproducing_command(chosen), progress=progress)
@@ -476,39 +476,3 @@ def draw(chart: Chart, ax: Axes | None = None, *, dark: bool = False, title: boo
     from brainrad.charts import draw
 
     return draw.draw(chart, ax, dark=dark, title=title)
-
-
-def _checked_output(options: ValidateOptions, inputs: Sequence[object]) -> RunOutput | None:
-    """The run's folder, if the options name one. One that cannot be written is refused before the work."""
-    from brainrad.report.run_output import RUN_FILES, RunOutput
-
-    if options.out is None:
-        return None
-    output = RunOutput(Path(options.out), options.overwrite, tuple(inputs))
-    output.check(RUN_FILES)
-    return output
-
-
-def _validation(model: Model | PathLike, table: TableSource, options: ValidateOptions) -> ValidationRun:
-    from brainrad.models.model import Model
-    from brainrad.training.validation import validate_model
-
-    return validate_model(
-        model if isinstance(model, Model) else load_model(model),
-        read_table(table, **options.part(ColumnOptions).given()),
-        options,
-        trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
-    )
-
-
-def _training_patients(model: Path) -> list[str]:
-    """The ids in the predictions that training left beside the model, where they are still there."""
-    from brainrad.tables.columns import GROUP
-    from brainrad.tables.sheet import read_sheet
-
-    if model.name == "model.brainrad":
-        with suppress(BrainradError, KeyError):
-            columns = read_sheet(model.with_name("predictions.csv")).columns
-            rows = zip(columns["patient"], columns.get(GROUP, columns["patient"]), columns["split"], strict=True)
-            return [one for *ids, split in rows if split == "train" for one in ids]
-    return []

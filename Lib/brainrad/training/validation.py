@@ -2,14 +2,17 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.errors import InputError, ModelError, TableError
-from brainrad.core.options import ValidateOptions
+from brainrad.core.errors import BrainradError, InputError, ModelError, TableError
+from brainrad.core.files import PathLike
+from brainrad.core.options import ColumnOptions, ValidateOptions
 from brainrad.core.text import listed
 from brainrad.models.model import Model
 from brainrad.models.prediction import Prediction
@@ -17,7 +20,11 @@ from brainrad.stats.outcomes import positive_class
 from brainrad.stats.predictions import Predictions
 from brainrad.studies.catalog import STUDIES
 from brainrad.studies.classes import class_of
+from brainrad.studies.shipped import load_model
+from brainrad.tables.columns import GROUP
 from brainrad.tables.predict import check_table, predict_table
+from brainrad.tables.read import Source, read_table
+from brainrad.tables.sheet import read_sheet
 from brainrad.tables.table import FeatureTable
 from brainrad.tables.versions import in_version_of
 from brainrad.training.checks import check_copies
@@ -120,6 +127,26 @@ def _scored(one: Prediction) -> tuple[Floats, Floats] | None:
         return row, one.model.row_probabilities(row)
     except ModelError:
         return None
+
+
+def validate_given(model: Model | PathLike, table: Source, options: ValidateOptions) -> ValidationRun:
+    """Open the model and the table as the user gave them, and validate."""
+    return validate_model(
+        load_model(model),
+        read_table(table, **options.part(ColumnOptions).given()),
+        options,
+        trained_on=[] if isinstance(model, Model) else _training_patients(Path(model)),
+    )
+
+
+def _training_patients(model: Path) -> list[str]:
+    """The ids in the predictions that training left beside the model, where they are still there."""
+    if model.name == "model.brainrad":
+        with suppress(BrainradError, KeyError):
+            columns = read_sheet(model.with_name("predictions.csv")).columns
+            rows = zip(columns["patient"], columns.get(GROUP, columns["patient"]), columns["split"], strict=True)
+            return [one for *ids, split in rows if split == "train" for one in ids]
+    return []
 
 
 def validate_model(
