@@ -9,7 +9,11 @@ from Testing.application.application import scenarios
 from Testing.application.gliomas import add_oddities, write_gliomas
 from Testing.marker import BIRTH_DATE, MARKER, holds_marker, leaks, marked_cohort
 
-SCENARIOS = scenarios("cohort")
+SCENARIOS = [
+    pytest.param(module, behavior, fixtures, id=behavior)
+    for module in ("trained_patient", "cohort", "console")
+    for behavior, fixtures in scenarios(module).items()
+]
 INSIDE = "Testing.application.inside.cohort"
 
 
@@ -31,10 +35,10 @@ def test_the_widgets_go_from_sample_cohort_to_model_to_prediction_and_charts(equ
     equipped.call(f"{INSIDE}:whole_job", module=module)
 
 
-@pytest.mark.parametrize("behavior", SCENARIOS)
-def test_that(equipped, behavior, request):
-    fixtures = {name: request.getfixturevalue(name) for name in SCENARIOS[behavior]}
-    equipped.call(f"{INSIDE}:test_{behavior}", **fixtures)
+@pytest.mark.parametrize(("module", "behavior", "fixtures"), SCENARIOS)
+def test_that(equipped, module, behavior, fixtures, request):
+    given = {name: request.getfixturevalue(name) for name in fixtures}
+    equipped.call(f"Testing.application.inside.{module}:test_{behavior}", **given)
 
 
 def test_the_widgets_go_from_real_gliomas_to_a_report_and_a_held_back_patient(equipped, data, tmp_path):
