@@ -60,6 +60,14 @@ def test_a_dask_cluster_gives_the_local_table(tmp_path):
     pd.testing.assert_frame_equal(table.frame, extract("gbm-vs-met", cohort, align="never", jobs=1).frame)
 
 
+def test_a_cluster_with_another_scikit_learn_is_refused(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
+        monkeypatch.setattr("sklearn.__version__", "0.1")
+        with pytest.raises(InputError, match=r"needs scikit-learn 0\.1"), workers(scheduler=cluster.scheduler_address):
+            pass
+
+
 def test_a_cluster_that_loses_its_last_worker_ends_in_a_message_and_finished_work_is_kept(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(module, "WORKERLESS_SECONDS", 0.5)
