@@ -22,7 +22,7 @@ class PosteriorFossaClassifier(StudyModule):
             about=_(
                 "Tells medulloblastoma, ependymoma, pilocytic astrocytoma and brainstem glioma apart by the ratio of "
                 "tumor to normal parenchyma on any of T1, T2, FLAIR, T1CE, DWI and ADC. A model ships with it. "
-                "Outline the solid tumor, and paint a small disk of normal cerebellum."
+                "Outline the solid tumor; the parenchyma is placed for you."
             ),
             paper="Tanyel et al., Cancers 2023, doi:10.3390/cancers15164015",
             sample="PosteriorFossaPhantom",

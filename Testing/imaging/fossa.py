@@ -39,7 +39,8 @@ SITES = {
     "right hemisphere": ((-2, 14, -26), (8, 18)),
     "pons": ((2, -17, 0), (7, 16)),
 }
-DEEP_CEREBELLUM = ((-2, 8, -22), (-2, 8, 22))
+# Patches are most even on T2 here, where they hold white matter alone.
+DEEP_CEREBELLUM = ((-7, 5, -22), (-7, 5, 22))
 NORMAL_SITES = {
     "pons": [(2, -17, 0)],
     "deep cerebellum": DEEP_CEREBELLUM,
@@ -94,6 +95,12 @@ def deep_cerebellum(mm):
     return np.logical_or(*(ellipsoid(mm, center, (5, 5, 5)) for center in DEEP_CEREBELLUM))
 
 
+def deep_cerebellum_means(data, name):
+    """Each sequence's mean in those patches, as far as its scan reaches."""
+    arrays, _, mm = aligned_head(data, name)
+    return {sequence: voxels[deep_cerebellum(mm) & (voxels > 0)].mean() for sequence, voxels in arrays.items()}
+
+
 def with_normal_ball(data, name, case, center):
     """A real head's case, with a ball of normal tissue outlined as its tumor."""
     _, grid, mm = aligned_head(data, name)
@@ -126,7 +133,7 @@ def child(data, name, site, rng, sequences=None):
 
     scans = {}
     for sequence in sequences or [str(rng.choice(list(arrays)))]:
-        normal, voxels = arrays[sequence][deep_cerebellum(mm)].mean(), arrays[sequence]
+        normal, voxels = deep_cerebellum_means(data, name)[sequence], arrays[sequence]
         voxels = ndimage.map_coordinates(voxels, sources, order=1, mode="nearest")
         grain = normal * (1 + 0.05 * rng.standard_normal(voxels.shape))
         voxels = np.select(

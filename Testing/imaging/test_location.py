@@ -161,6 +161,25 @@ def test_a_real_stroke_gets_its_ratios_and_no_diagnosis(data):
     assert prediction.features["DWI_Ratio"] > 1.2 > 1 > prediction.features["ADC_Ratio"]
 
 
+@pytest.mark.parametrize("name", fossa.FOURTH_VENTRICLES)
+def test_a_real_supratentorial_lesion_gets_no_diagnosis_and_a_parenchyma_like_deep_cerebellum(data, name):
+    prediction = brainrad.predict("posterior-fossa", fossa.real_case(data, name), ranges=False)
+    assert prediction.objections[0].check == "location"
+    for sequence, mean in fossa.deep_cerebellum_means(data, name).items():
+        assert prediction.features[f"{sequence}_Parenchyma"] == pytest.approx(mean, rel=0.1)
+
+
+def test_the_parenchyma_is_placed_where_every_scan_reaches(data):
+    case = fossa.real_case(data, "glioma-1")
+    flair = case.scans["FLAIR"]
+    voxels = Volume.stored(flair.image).oriented()
+    ended = Volume(voxels.array * (np.arange(len(voxels.array)) >= 26)[:, None, None], voxels.affine)
+    case = replace(case, scans={**case.scans, "FLAIR": replace(flair, image=ended.image())})
+    features = brainrad.predict("posterior-fossa", case, ranges=False).features
+    for sequence, mean in fossa.deep_cerebellum_means(data, "glioma-1").items():
+        assert features[f"{sequence}_Parenchyma"] == pytest.approx(mean, rel=0.1)
+
+
 @pytest.mark.parametrize(("site", "location"), [("pons", "brainstem"), ("left hemisphere", "cerebellum")])
 def test_a_lesion_put_into_a_real_posterior_fossa_is_found_there(data, site, location):
     case = fossa.child(data, "brain1", site, np.random.default_rng(0))

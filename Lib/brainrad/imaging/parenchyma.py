@@ -6,9 +6,9 @@ from brainrad.core.errors import MaskError
 from brainrad.imaging.volume import Patch, Volume
 
 PLACEMENT = (
-    "Paint a disk 10 to 15 mm across in normal-appearing cerebellum, on the side away from the tumor and on any "
-    "axial slice. Stay 5 mm clear of tumor, edema, fluid, vessels and bone, check it on every sequence, and place it "
-    "the same way in every patient."
+    "Paint a disk 10 to 15 mm across in the deep white matter of normal-appearing cerebellum, away from the tumor and "
+    "on any axial slice. Stay 5 mm clear of tumor, edema, fluid, vessels and bone, check it on every sequence, and "
+    "place it the same way in every patient."
 )
 # What a table records, and Slicer calls the segment, where the user drew none.
 PLACED = "Parenchyma (placed)"

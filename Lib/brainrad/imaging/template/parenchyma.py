@@ -1,4 +1,4 @@
-"""Place the parenchyma by one rule: the most typical, uniform disk of deep cerebellum that is clear of the tumor."""
+"""Place the parenchyma by one rule: an even, typical disk of deep cerebellar white matter, clear of the tumor."""
 
 from collections.abc import Iterable
 
@@ -17,16 +17,18 @@ from brainrad.imaging.volume import Patch, Volume
 # These rules decide every ratio of a patient without a drawn parenchyma. Changing one changes what models predict.
 _RADIUS_MM, _HALF_HEIGHT_MM = 5.0, 2.5
 # The disk's center is sought this far around the deep white matter of either hemisphere, in the template's LPS mm.
-_DEEP, _REACH, _STEP_MM = np.array([23.0, 55.0, -31.0]), np.array([15, 18, 8]), 2.5
+_DEEP, _REACH, _STEP_MM = np.array([23.0, 50.0, -35.0]), np.array([15, 18, 8]), 2.5
 # The disk stays this far from the tumor, and at a cost within the larger distance, where edema is likeliest.
 _CLEAR_MM, _WIDE_BERTH_MM = 5.0, 15.0
-# A disk costs as much as its mean differs from that of all the disks, as a share, and this for each millimeter that it
-# lies from the deep white matter, or within that berth.
-_PER_MM_AWAY, _PER_MM_NEAR = 0.0007, 0.0014
-# Its SD counts for little, since the most even disks are the darkest on T2: the peduncle and the dentate nucleus.
-_PER_SD = 1 / 6
-# On these sequences a disk is edema or a cyst where it is this much brighter than most of the brain, or than the
-# darkest tenth of the disks.
+# A disk costs its SD and as much as its mean differs from what is typical, as shares, and this for each millimeter that
+# it lies from the deep white matter, or within that berth.
+_PER_MM = 0.0014
+# What is typical is the median of the disks, weighted by a Gaussian of this width around the deep white matter.
+_TYPICAL_MM = 8.0
+# On these sequences it is their lower quartile, since cortex and its fluid brighten many of them.
+_CORTEX_IS_BRIGHT = ("T2", "ADC")
+# On these a disk is edema or a cyst where it is this much brighter than most of the brain, or than the darkest tenth
+# of the disks.
 _FLUID_IS_BRIGHT, _OVER_BRAIN, _OVER_DISKS = ("T2", "FLAIR", "ADC"), 1.5, 1.3
 _JUDGED_VOXELS = 500
 
@@ -44,12 +46,11 @@ def find_parenchyma(placement: Placement) -> Region:
     indices = np.rint(moved(wanted, np.linalg.inv(grid.affine))).astype(int)
     centers, disk = moved(indices, grid.affine), _disk(grid, placement.volumes.values())
     gaps = _distances(centers, _diseased(placement, fit)) - _RADIUS_MM
-    costs = _PER_MM_AWAY * np.tile(np.linalg.norm(offsets, axis=1), 2)
-    costs += _PER_MM_NEAR * np.maximum(_WIDE_BERTH_MM - gaps, 0)
+    away, costs = np.tile(np.linalg.norm(offsets, axis=1), 2), np.full(len(centers), np.inf)
     clear = gaps >= _CLEAR_MM
     points = centers[clear, None] + points_of(disk, grid, _JUDGED_VOXELS) - grid.affine[:3, 3]
-    costs[clear] += np.mean([_costs(placement, fit, sequence, points) for sequence in placement.volumes], axis=0)
-    costs[~clear] = np.inf
+    costs[clear] = _costs(placement, fit, points, np.exp(-((away[clear] / _TYPICAL_MM) ** 2) / 2))
+    costs += _PER_MM * (away + np.maximum(_WIDE_BERTH_MM - gaps, 0))
     if not np.isfinite(costs).any():
         raise _must_be_drawn("no part of the deep cerebellum is clear of tumor, edema and fluid on every sequence")
     best = costs.round(6).argmin()
@@ -89,8 +90,37 @@ def _disk(grid: Volume, scans: Iterable[Volume]) -> Patch:
     return Patch((in_plane <= _RADIUS_MM + 1e-3) & (np.abs(mm[..., across]) <= half_height + 1e-3), -reach).tight()
 
 
-def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) -> Floats:
-    """Say how uneven and how unusual each disk is on one sequence. The cost is infinite where it will not do."""
+def _costs(placement: Placement, fit: HeadFit, points: Floats, weights: Floats) -> Floats:
+    """Say how uneven and how unusual each disk is. The cost is infinite where it will not do on some sequence."""
+    judged, sound = {}, np.ones(len(points), bool)
+    for sequence, volume in placement.volumes.items():
+        values = _values(placement, fit, sequence, points)
+        means, sds = values.mean(axis=1), values.std(axis=1)
+        sound &= np.isfinite(means)
+        # Z-scores have no typical intensity. The ratio refuses them in plainer words.
+        if brain := typical_intensity(find_head(volume).values()):
+            judged[sequence] = means, sds
+            sound &= sds < MAX_RELATIVE_SD * means
+            if sequence in _FLUID_IS_BRIGHT:
+                sound &= means < _OVER_BRAIN * brain
+    for sequence, (means, _) in judged.items():
+        if sequence in _FLUID_IS_BRIGHT and sound.any():
+            sound &= means < _OVER_DISKS * _quantile(means[sound], weights[sound], 0.1)
+    squares = np.where(sound, 0.0, np.inf)
+    for sequence, (means, sds) in judged.items() if sound.any() else ():
+        typical = _quantile(means[sound], weights[sound], 0.25 if sequence in _CORTEX_IS_BRIGHT else 0.5)
+        squares[sound] += ((sds + np.abs(means - typical))[sound] / typical) ** 2 / len(judged)
+    return np.sqrt(squares)
+
+
+def _quantile(means: Floats, weights: Floats, share: float) -> float:
+    # Older NumPy has no weighted quantile.
+    order = means.argsort()
+    return float(np.interp(share * weights.sum(), weights[order].cumsum(), means[order]))
+
+
+def _values(placement: Placement, fit: HeadFit, sequence: str, points: Floats) -> Floats:
+    """Return a sequence's values at the fitted sequence's points. They are NaN where it is blank or has ended."""
     volume, to_index = placement.volumes[sequence], np.linalg.inv(placement.volumes[sequence].affine)
     if placement.case.options.align != "never":
         grid, tumor = placement.volumes[fit.sequence], placement.tumor(fit.sequence).patch
@@ -100,18 +130,4 @@ def _costs(placement: Placement, fit: HeadFit, sequence: str, points: Floats) ->
     indices = np.rint(moved(points, to_index)).astype(int)
     inside = np.clip(indices, 0, np.array(volume.array.shape) - 1)
     values = volume.array[tuple(np.moveaxis(inside, -1, 0))].astype(float)
-    usable = (inside == indices).all(axis=(1, 2)) & (np.isfinite(values) & (values != 0)).all(axis=1)
-    costs = np.full(len(points), np.inf)
-    if not usable.any():
-        return costs
-    means, sds = values[usable].mean(axis=1), values[usable].std(axis=1)
-    if not (brain := typical_intensity(find_head(volume).values())):
-        # These are z-scores, which the ratio refuses in plainer words.
-        return np.where(usable, 0.0, np.inf)
-    sound = sds < MAX_RELATIVE_SD * means
-    if sequence in _FLUID_IS_BRIGHT:
-        sound &= means < min(_OVER_BRAIN * brain, _OVER_DISKS * np.percentile(means, 10))
-    if sound.any():
-        typical = means[sound].mean()
-        costs[usable] = np.where(sound, (_PER_SD * sds + np.abs(means - typical)) / typical, np.inf)
-    return costs
+    return np.where((inside == indices).all(axis=-1) & np.isfinite(values) & (values != 0), values, np.nan)
