@@ -12,12 +12,10 @@ from brainrad.charts.patient import contribution_bars, feature_table, probabilit
 from brainrad.cli.predict_output import patient_text
 from brainrad.core.errors import InputError
 from brainrad.core.measurement import Measurement
-from brainrad.models.normal_tissue import MAYBE_NORMAL, NORMAL_BRAIN, NormalCheck
 from brainrad.models.prior import with_prior
 from brainrad.models.published import PERCENTILES, PublishedScore
 from brainrad.models.scope import Scope
 from brainrad.report.patient import patient_page
-from brainrad.samples.ratios import draw_ratios
 from brainrad.studies.patient import predict_measured, predict_values
 from brainrad.training.scope import with_scope
 from Testing.models.estimators import cohort, estimator, fit_model
@@ -84,28 +82,21 @@ def test_what_was_accepted_when_a_row_was_measured_holds_in_a_table_and_a_frame(
     assert str(said[0].message).startswith("Row 0: The age check was overruled.")
 
 
-def of_four(*ratios):
-    return predict_values(SHIPPED, dict(zip(SHIPPED.pipeline.names, ratios, strict=False)))
-
-
-def test_normal_tissue_gets_no_diagnosis_and_what_may_be_either_gets_a_warning():
-    assert "normal" in checks(predict_values(SHIPPED, dict.fromkeys(SHIPPED.pipeline.names, 1.02)))
-    assert checks(predict_values(SHIPPED, {"T2_Ratio": 1.0})) == ["normal"]
-    assert checks(predict_values(SHIPPED, {"T1CE_Ratio": 1.0})) == []
-    cortex, either = of_four(0.96, 1.35, 1.0, 0.88), of_four(0.86, 1.38, 1.15, 0.91)
-    assert "normal" in checks(cortex)
-    assert either.call
-    assert either.warnings == (MAYBE_NORMAL,)
-    assert "T1 and T2" in of_four(1.3, 0.8, 1.14, 1.2).warnings[0]
-    assert not of_four(*np.exp(SHIPPED.reference.means[0])).warnings
-
-
-def test_the_check_for_normal_brain_costs_few_patients_with_any_sequences():
-    rng, labels = np.random.default_rng(0), np.repeat(list(SHIPPED.classes), 300 * np.array(SHIPPED.counts))
-    patients = np.log([draw_ratios(rng, label) for label in labels])
-    for given in ([1], [1, 5], [0, 1, 5], [0, 1, 2, 3], [0, 1, 2, 3, 4, 5]):
-        check = NormalCheck.of(SHIPPED.reference, SHIPPED.counts, given, NORMAL_BRAIN.of(given))
-        assert 0.01 < check.catches(patients[:, given]).mean() <= 0.02
+@pytest.mark.parametrize("spelled", [str, str.upper, str.lower, lambda text: text.replace("_", " ").title()])
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_a_tables_facts_count_in_any_letter_case_and_with_a_decimal_comma(spelled, separator, mark, tmp_path):
+    cortex = {"T1_Ratio": 0.87, "T2_Ratio": 1.35, "FLAIR_Ratio": 1.1, "T1CE_Ratio": 0.95}
+    around = {f"diagnostics_{name.replace('Ratio', 'surroundings')}": ratio for name, ratio in cortex.items()}
+    above = {"diagnostics_location_possible": spelled("supratentorial")}
+    adult = {"diagnostics_age_years": 40.5}
+    facts = [{}, around, above, adult, {**adult, "diagnostics_accepted": spelled("age")}]
+    frame = pd.DataFrame([{"patient": f"p{row}", **cortex, **one} for row, one in enumerate(facts)])
+    frame = frame.rename(columns=lambda name: spelled(name) if name.startswith("diagnostics") else name)
+    frame.to_csv(tmp_path / "table.csv", index=False, sep=separator, decimal=mark)
+    found = list(map(checks, brainrad.predict_table(SHIPPED, tmp_path / "table.csv")))
+    assert found == [[], ["normal"], ["location"], ["age"], []]
+    with warnings.catch_warnings(action="ignore"):
+        assert np.isnan(SHIPPED.predict_proba(frame)[:, 0]).tolist() == list(map(bool, found))
 
 
 @pytest.mark.parametrize(

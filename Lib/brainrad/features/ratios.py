@@ -5,7 +5,11 @@ import numpy as np
 from brainrad.core.errors import ImageError, MaskError
 from brainrad.imaging.head import Head
 from brainrad.imaging.place import MIN_ROI_VOXELS
+from brainrad.imaging.regions import band_around
 from brainrad.imaging.volume import Patch, Volume
+
+# The surroundings lie this near to the outline and no nearer, since outlines are a little off.
+_SURROUNDINGS_MM = (1.0, 4.0)
 
 
 def ratio_features(volume: Volume, tumor: Patch, parenchyma: Patch) -> dict[str, float]:
@@ -19,6 +23,17 @@ def ratio_features(volume: Volume, tumor: Patch, parenchyma: Patch) -> dict[str,
             "Give the scanner's intensities, not z-scores."
         )
     return {"Tumor": own, "Parenchyma": normal, "Ratio": own / normal}
+
+
+def surroundings_ratio(volume: Volume, tumor: Patch, parenchyma: Patch) -> float | None:
+    """Divide the median just around the measured part of the tumor, in its slice, by the parenchyma's mean."""
+    in_plane = volume.spacing * (np.inf, 1, 1)
+    inner, outer = (band_around(tumor, in_plane, mm) for mm in _SURROUNDINGS_MM)
+    values = volume.values(outer.without(inner).clipped(volume.array.shape))
+    values = values[np.isfinite(values) & (values > 0)]
+    if len(values) < MIN_ROI_VOXELS:
+        return None
+    return float(np.median(values) / volume.values(parenchyma).mean(dtype=np.float64))
 
 
 def check_true_zero(head: Head) -> None:

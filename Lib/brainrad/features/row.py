@@ -9,6 +9,7 @@ import numpy as np
 
 from brainrad.core.case import ENHANCING, PARENCHYMA, TUMOR, Case, Mask
 from brainrad.core.errors import BrainradError, MaskError
+from brainrad.core.facts import SURROUNDINGS
 from brainrad.core.feature_names import column_prefix
 from brainrad.core.measurement import Measurement, Outline
 from brainrad.core.recipe import Recipe
@@ -17,7 +18,7 @@ from brainrad.features.directional import directional_features
 from brainrad.features.engine.roi import roi_voxels
 from brainrad.features.engine.source import Normalization
 from brainrad.features.radiomics import NOT_3D, SequenceRadiomics
-from brainrad.features.ratios import check_true_zero, ratio_features
+from brainrad.features.ratios import check_true_zero, ratio_features, surroundings_ratio
 from brainrad.imaging.facts import record_facts, record_location
 from brainrad.imaging.head import normalization
 from brainrad.imaging.location import fit_head
@@ -44,6 +45,9 @@ def measure(case: Case, recipe: Recipe, needed: Collection[str] | None = None) -
             remarks.warnings.append(
                 f"{scan.sequence} shows little besides the tumor. Normalizing needs the whole head."
             )
+        if recipe.ratios:
+            around = surroundings_ratio(scan.volume, _measured_part(scan.rois[TUMOR], 0), scan.rois[PARENCHYMA].patch)
+            remarks.diagnostics |= {scan.sequence + SURROUNDINGS: round(around, 3)} if around else {}
     record_facts(case, placed, remarks)
     # Ratios are taken to the cerebellum, so their models are for the posterior fossa.
     if recipe.ratios or recipe.location:

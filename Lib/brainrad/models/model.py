@@ -157,7 +157,7 @@ class Model:
                 model = self.for_patient(values)
                 row = model.encode(values)
                 said += model.check_gaps(row)
-                findings = model.scope.judge(diagnostics, judge_ratios(model, row))
+                findings = model.scope.judge(diagnostics, judge_ratios(model, row, diagnostics))
                 said += [f"Row {label}: {warning}" for warning in findings.warnings]
                 if findings.objections or model.out_of_range(row):
                     outside.append(str(label))

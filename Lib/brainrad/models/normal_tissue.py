@@ -1,14 +1,16 @@
-"""Whether a region's ratios are more like normal brain than like the tumors that a model knows."""
+"""Whether a region is more like normal brain than like the tumors that a model knows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from brainrad.core.arrays import Array, Floats
-from brainrad.core.case import SEQUENCES
+from brainrad.core.case import SEQUENCES, Value
+from brainrad.core.facts import SURROUNDINGS
 from brainrad.models.inputs import RATIO
 from brainrad.models.reference import TrainingReference
 from brainrad.models.scope import Findings, Objection
@@ -18,18 +20,25 @@ if TYPE_CHECKING:
 
 _NORMAL = Objection(
     "normal",
-    "The region's ratios are more like normal brain than like any tumor that this model knows. Check that the mask"
-    " lies on the tumor, and on the correct side.",
+    "The region is more like normal brain than like any tumor that this model knows. Check that the mask lies on the"
+    " tumor, on the correct side, and reaches the tumor's edge.",
 )
 MAYBE_NORMAL = "Normal cerebellar cortex can have such ratios too. Check that the mask lies on the tumor."
 _RATIOS = [sequence + RATIO for sequence in SEQUENCES]
 # The share of the model's own kind of patients that the check may turn away.
 _COST = 0.017
 # The sequences are enough to tell where the check would catch this share of normal regions.
-_MIN_CAUGHT = 0.2
+_MIN_CAUGHT = 0.1
 # This far from normal brain, ratios can be less unlike it than unlike the tumors, and still be neither.
 _MAX_SQUARED_DISTANCE = 25.0
 _DRAWS = 50_000
+# Normal regions have heavy tails, since a few hold much fluid. These are the degrees of freedom of Student's t.
+_FREEDOM = 4
+# A normal region's log ratios differ from those of its surroundings by this share of their SDs.
+_SPREAD_AMID = 0.45
+# The surroundings change the odds of normal brain by a factor within these. A normal pons has fluid all around it, and
+# a small outline inside a tumor has more of the tumor.
+_SWAY = (1 / 20, 5.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +58,32 @@ class LogRatios:
     def log_densities(self, rows: Floats) -> Floats:
         return -(self.squared_distances(rows) + np.linalg.slogdet(self.covariance)[1]) / 2
 
+    def heavy_log_densities(self, rows: Floats) -> Floats:
+        """The same for Student's t with this covariance."""
+        count, half = len(self.means), (_FREEDOM + len(self.means)) / 2
+        constant = math.lgamma(half) - math.lgamma(_FREEDOM / 2) - count / 2 * math.log(_FREEDOM / 2 - 1)
+        tails = half * np.log1p(self.squared_distances(rows) / (_FREEDOM - 2))
+        return constant - tails - np.linalg.slogdet(self.covariance)[1] / 2
+
+    def amid(self, surroundings: Floats) -> "LogRatios":
+        """Narrow normal brain down to what is expected amid these log ratios."""
+        return LogRatios(surroundings, _SPREAD_AMID**2 * self.covariance)
+
     def drawn(self, standard: Floats) -> Floats:
         return self.means + standard @ np.linalg.cholesky(self.covariance).T
 
 
 # Regions all over the brainstem and cerebellum of real adults, against the placed parenchyma, in the order of
-# SEQUENCES. Benchmarks/simulations/location.py prints these figures.
-_MEANS = (-0.09, 0.17, -0.03, -0.06, 0.03, 0.25)
-_SDS = (0.12, 0.19, 0.15, 0.11, 0.22, 0.26)
+# SEQUENCES. Benchmarks/simulations/normal_brain.py prints these figures.
+_MEANS = (-0.12, 0.26, -0.02, -0.08, 0.07, 0.29)
+_SDS = (0.13, 0.19, 0.16, 0.11, 0.22, 0.28)
 _CORRELATIONS = (
-    (1, -0.36, 0.54, 0.66, 0.42, -0.17),
-    (-0.36, 1, -0.11, -0.35, -0.09, 0.04),
-    (0.54, -0.11, 1, 0.43, 0.77, -0.32),
-    (0.66, -0.35, 0.43, 1, 0.33, -0.14),
-    (0.42, -0.09, 0.77, 0.33, 1, -0.62),
-    (-0.17, 0.04, -0.32, -0.14, -0.62, 1),
+    (1, -0.34, 0.54, 0.67, 0.41, -0.19),
+    (-0.34, 1, -0.18, -0.37, -0.13, 0.06),
+    (0.54, -0.18, 1, 0.4, 0.77, -0.36),
+    (0.67, -0.37, 0.4, 1, 0.31, -0.15),
+    (0.41, -0.13, 0.77, 0.31, 1, -0.68),
+    (-0.19, 0.06, -0.36, -0.15, -0.68, 1),
 )
 NORMAL_BRAIN = LogRatios(np.array(_MEANS), np.outer(_SDS, _SDS) * _CORRELATIONS)
 
@@ -75,6 +95,8 @@ class NormalCheck:
     normal: LogRatios
     tumors: tuple[LogRatios, ...]
     shares: Floats
+    # The log ratios just around the region, where they were measured. Normal cortex fades into them.
+    surroundings: Floats | None = None
 
     @staticmethod
     def of(reference: TrainingReference, counts: Sequence[int], columns: list[int], normal: LogRatios) -> "NormalCheck":
@@ -90,8 +112,8 @@ class NormalCheck:
     def suspects(self, rows: Floats) -> Array:
         """Tell which rows of log ratios are likelier of normal brain than of a tumor, with enough sequences to tell."""
         likelier = (self._log_odds(rows) > 0) & (self.normal.squared_distances(rows) < _MAX_SQUARED_DISTANCE)
-        # The threshold takes a simulation, which few tumors need.
-        return likelier & (likelier.any() and self._threshold < np.inf)
+        # This takes a simulation, which few tumors need.
+        return likelier & (likelier.any() and self._can_tell)
 
     def catches(self, rows: Floats) -> Array:
         """Tell which of the suspects are so like normal brain that they get no diagnosis."""
@@ -99,29 +121,46 @@ class NormalCheck:
         return suspects & (suspects.any() and self._log_odds(rows) > self._threshold)
 
     @cached_property
+    def _can_tell(self) -> bool:
+        """Whether these sequences' ratios alone would catch a fair share of normal regions."""
+        alone = self if self.surroundings is None else replace(self, surroundings=None)
+        regions = self.normal.drawn(_standard_draws(len(self.normal.means)))
+        return bool(np.mean(alone._log_odds(regions) > alone._threshold) >= _MIN_CAUGHT)
+
+    @cached_property
     def _threshold(self) -> float:
-        """The log odds that few simulated tumors reach. It is infinite where few normal regions do either."""
-        # The legacy generator's stream is frozen, so every NumPy gives the same threshold.
-        draws = np.random.RandomState(0).standard_normal((_DRAWS, len(self.normal.means)))
-        parts = np.split(draws, (_DRAWS * self.shares.cumsum()[:-1]).astype(int))
+        """The log odds that few simulated tumors reach, in these very surroundings."""
+        parts = np.split(_standard_draws(len(self.normal.means)), (_DRAWS * self.shares.cumsum()[:-1]).astype(int))
         patients = np.concatenate([tumor.drawn(part) for tumor, part in zip(self.tumors, parts, strict=True)])
-        threshold = float(np.quantile(self._log_odds(patients), 1 - _COST))
-        return threshold if np.mean(self._log_odds(self.normal.drawn(draws)) > threshold) >= _MIN_CAUGHT else np.inf
+        return float(np.quantile(self._log_odds(patients), 1 - _COST))
 
     def _log_odds(self, rows: Floats) -> Floats:
         each = np.stack([tumor.log_densities(rows) for tumor in self.tumors], axis=-1) + np.log(self.shares)
-        return self.normal.log_densities(rows) - np.logaddexp.reduce(each, axis=-1)
+        normal = self.normal.heavy_log_densities(rows)
+        if self.surroundings is not None:
+            normal += np.clip(self.normal.amid(self.surroundings).heavy_log_densities(rows) - normal, *np.log(_SWAY))
+        return normal - np.logaddexp.reduce(each, axis=-1)
 
 
-def judge_ratios(model: "Model", row: Floats) -> Findings:
-    """Object to a coded row whose ratios are those of normal brain, or warn where they may be."""
+@cache
+def _standard_draws(columns: int) -> Floats:
+    # The legacy generator's stream is frozen, so every NumPy gives the same threshold.
+    return np.random.RandomState(0).standard_normal((_DRAWS, columns))
+
+
+def judge_ratios(model: "Model", row: Floats, diagnostics: Mapping[str, Value]) -> Findings:
+    """Object to a coded row that is like normal brain, or warn where it may be."""
     reference, names = model.reference, model.pipeline.names
     if not (model.scope.abnormal_ratios and reference and reference.ranges):
         return Findings()
     given = [int(i) for i in reference.ranges[-1].columns if names[i] in _RATIOS and reference.logged[i] and row[i] > 0]
     if not given:
         return Findings()
-    check = NormalCheck.of(reference, model.counts, given, NORMAL_BRAIN.of([_RATIOS.index(names[i]) for i in given]))
+    sequences = [_RATIOS.index(names[i]) for i in given]
+    check = NormalCheck.of(reference, model.counts, given, NORMAL_BRAIN.of(sequences))
+    around = [diagnostics.get(SEQUENCES[i] + SURROUNDINGS) for i in sequences]
+    if all(isinstance(ratio, int | float) and 0 < ratio < math.inf for ratio in around):
+        check = replace(check, surroundings=np.log(np.array(around, float)))
     logs = np.log(row[given])
     if check.catches(logs):
         return Findings(objections=(_NORMAL,))

@@ -59,7 +59,7 @@ class Scope:
     def judge(self, diagnostics: Mapping[str, Value], of_ratios: Findings, accept: Collection[str] = ()) -> Findings:
         """Add what these facts show. A check that the user accepts, or did when measuring, leaves only a warning."""
         found = [*self._objections(diagnostics), *of_ratios.objections]
-        accepted = {*accept, *re.findall(r"\w+", str(diagnostics.get(facts.ACCEPTED, "")))}
+        accepted = {*accept, *_words(diagnostics.get(facts.ACCEPTED, ""))}
         overruled = [overruled_warning(one.check, one.reason) for one in found if one.check in accepted]
         return Findings(
             objections=tuple(one for one in found if one.check not in accepted),
@@ -69,7 +69,7 @@ class Scope:
     def _objections(self, diagnostics: Mapping[str, Value]) -> Iterator[Objection]:
         """Give each reason why the model is not for a patient with these facts."""
         if self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
-            found = facts.PLACES.get(str(diagnostics.get(facts.LOCATION)), "elsewhere")
+            found = _place(diagnostics.get(facts.LOCATION))
             wanted = " or ".join(facts.COMPARTMENTS[name] for name in self.compartments)
             yield Objection("location", f"The lesion lies {found}, and this model is for tumors {wanted}.")
         if self.adult_from is not None and (age := _age_in(diagnostics)) is not None and age >= self.adult_from:
@@ -82,14 +82,14 @@ class Scope:
 
     def is_elsewhere(self, possible: Value) -> bool:
         """Tell whether a lesion with these possible locations is clearly in none of the compartments."""
-        places = set(re.findall(r"\w+", str(possible))) & facts.PLACES.keys()
+        places = _words(possible) & facts.PLACES.keys()
         return bool(self.compartments and places) and places.isdisjoint(self.compartments)
 
     def _doubts(self, diagnostics: Mapping[str, Value]) -> list[str]:
         """Warn of a lesion that is mostly elsewhere, but too near the compartments to be turned away."""
         location = diagnostics.get(facts.LOCATION)
         if self.is_elsewhere(location) and not self.is_elsewhere(diagnostics.get(facts.POSSIBLE_LOCATIONS)):
-            where = facts.PLACES.get(str(location), "elsewhere")
+            where = _place(location)
             return [f"Most of the lesion seems to lie {where}, where this model does not apply. Check where it arises."]
         return []
 
@@ -110,13 +110,20 @@ class Scope:
 
 def facts_in(frame: Any) -> list[dict[str, Value]]:
     """Give the diagnostics of each row of a DataFrame. A column of ages goes before the ages from DICOM tags."""
-    names = {
-        name: name.removeprefix(facts.DIAGNOSTICS) for name in map(str, frame) if name.startswith(facts.DIAGNOSTICS)
-    }
+    titles = [title for title in map(str, frame) if facts.fact_column(title).startswith(facts.DIAGNOSTICS)]
+    names = {title: facts.fact_column(title).removeprefix(facts.DIAGNOSTICS) for title in titles}
     names |= {name: facts.AGE for name in map(str, frame) if name.casefold() == "age"}
     cells = frame[list(names)].astype(object)
     rows = cells.where(cells.notna(), None).to_numpy().tolist()
     return [{name: cell for name, cell in zip(names.values(), row, strict=False) if cell is not None} for row in rows]
+
+
+def _words(fact: Value) -> set[str]:
+    return set(re.findall(r"\w+", str(fact).casefold()))
+
+
+def _place(location: Value) -> str:
+    return facts.PLACES.get(str(location).casefold(), "elsewhere")
 
 
 def _age_in(diagnostics: Mapping[str, Value]) -> float | None:

@@ -129,7 +129,7 @@ def predict_values(
     if model.synthetic and not synthetic:
         warnings = (SYNTHETIC_MODEL, *warnings)
     _check_clinical_limits(model, values)
-    findings = model.scope.judge(diagnostics, judge_ratios(model, row), accept)
+    findings = model.scope.judge(diagnostics, judge_ratios(model, row, diagnostics), accept)
     objections, warnings = findings.objections, (*findings.warnings, *warnings)
     known = partial(
         Prediction,

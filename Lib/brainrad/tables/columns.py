@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from brainrad.core.case import SEQUENCES
 from brainrad.core.errors import TableError
-from brainrad.core.facts import DIAGNOSTICS
+from brainrad.core.facts import DIAGNOSTICS, fact_column
 from brainrad.core.feature_names import RATIOS, split_feature_name
 from brainrad.core.text import counted, listed, squeezed
 from brainrad.imaging.names import has_word, words
@@ -222,6 +222,8 @@ def reserved_columns(cells: Mapping[str, Sequence[str]], source: str, chosen: di
 
 def standard_name(name: str) -> str:
     """Return the spelling that studies and models use: age for "Age (years)", and ADC_Ratio for "adc ratio"."""
+    if is_diagnostic(name):
+        return fact_column(name)
     text = words(name) if len(name) < 30 else ""
     if re.fullmatch(r"age( at diagnosis)?( in)?( (y|yrs?|years?))?", text):
         return "age"

@@ -93,7 +93,7 @@ def read_columns(
             raise TableError(f"{sheet.name} has two columns for {name}. Rename or delete {title!r}.")
         is_imaging = role == "imaging" or (role is None and columns.is_radiomic(name))
         if columns.is_diagnostic(title):
-            typed[title] = _diagnostic(sheet, title, points)
+            typed[name] = _diagnostic(sheet, title, points)
         elif not (role or is_imaging or name == "age") and (kind := kind_of(sheet, title)):
             set_aside[title] = kind
         else:
@@ -172,7 +172,7 @@ def _reserved(sheet: Sheet, role: str, title: str) -> list[str | None]:
 def _diagnostic(sheet: Sheet, title: str, points: set[str]) -> list[Any]:
     # Nothing is computed from these, so a mixed column stays text. So do segments, where 1,4 is two labels.
     with suppress(TableError):
-        if not title.endswith("_segments") and (found := numbers(sheet, title, points)):
+        if not columns.standard_name(title).endswith("_segments") and (found := numbers(sheet, title, points)):
             return found
     return [cell or None for cell in sheet.text(title)]
 
