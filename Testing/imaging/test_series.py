@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import SimpleITK as sitk
 
 from brainrad.core.case import Mask, Region
 from brainrad.core.errors import ImageError
@@ -153,3 +154,11 @@ def test_right_real_series_raise_no_doubt(data, name, segment):
     placed, remarks = place(changed(read, lesion=1), RATIOS.sequences)
     assert len(placed) == len(volumes)
     assert remarks.warnings == []
+
+
+def test_a_t2_with_white_matter_as_dark_as_a_childs_is_no_flair(data):
+    image = sitk.ReadImage(data / "mri/glioma-5/t2.nii.gz")
+    values = voxels(image, float)
+    contrasty = like(1000 * np.minimum((values / np.median(values[values > 0])) ** 2.5, 2.5), image)
+    read = read_case({"T2": contrasty}, data / "mri/glioma-5/seg.nii.gz", tumor_segment="1,4")
+    assert place(changed(read, lesion=1), ["T2"])[1].warnings == []

@@ -74,7 +74,9 @@ def _wrong_fluid(scans: Mapping[str, Appearance]) -> Iterator[str]:
     # Edema is as bright as fluid, and blood as dark. Only fluid also fills the sulci, which are thin lines.
     for sequence in [name for name in ("T2", "FLAIR", "T1", "T1CE") if name in scans]:
         seen = scans[sequence].upper
-        is_dark = seen.dark > max(0.005, seen.bright / 3) and seen.bright_lines < 4 * seen.dark_lines
+        # A child's white matter can be that dark on T2, with few sulci. Vessels make bright lines after contrast.
+        most_lines = (4 if seen.dark > 2 * seen.bright else 1) * seen.dark_lines
+        is_dark = seen.dark > max(0.005, seen.bright / 3) and seen.bright_lines < most_lines
         is_bright = seen.bright > max(0.01, 10 * seen.dark) and seen.bright_lines > 4 * seen.dark_lines
         if sequence == "T2" and is_dark:
             yield "Fluid is dark on the image given as T2, so it seems to be FLAIR or T1."
