@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 import brainrad
 from brainrad.core.case import Case, Mask, Region, Scan
@@ -155,6 +156,17 @@ def test_a_real_skull_is_seen(data, path, skull):
     assert shows_skull(volume, find_head(volume)) is skull
 
 
+def test_a_stripped_brain_has_no_skull_in_its_dark_white_matter_or_in_fluid_under_a_thin_rim(data):
+    t2, flair = (
+        Volume.stored(sitk.ReadImage(data / f"mri/glioma-2/{name}.nii.gz")).oriented() for name in ("t2", "flair")
+    )
+    contrasty = np.minimum((t2.array / np.median(t2.array[t2.array > 0])) ** 2.5, 2.5)
+    depth_mm = ndimage.distance_transform_edt(flair.array > 0)
+    rimmed = flair.array * np.where((depth_mm > 1.5) & (depth_mm <= 3), 0.3, 1)
+    for volume in (Volume(contrasty, t2.affine), Volume(rimmed, flair.affine)):
+        assert shows_skull(volume, find_head(volume)) is False
+
+
 def test_a_real_stroke_gets_its_ratios_and_no_diagnosis(data):
     prediction = brainrad.predict("posterior-fossa", fossa.real_case(data, "diffusion"))
     assert [objection.check for objection in prediction.objections] == ["location"]
@@ -186,3 +198,15 @@ def test_a_lesion_put_into_a_real_posterior_fossa_is_found_there(data, site, loc
     prediction = brainrad.predict("posterior-fossa", case, ranges=False)
     assert prediction.diagnostics["location"] == location
     assert prediction.call
+
+
+@pytest.mark.parametrize(
+    ("name", "sequence", "site", "seed"),
+    [
+        pytest.param("glioma-4", "FLAIR", "fourth ventricle", 14, id="too blurred to have edges"),
+        pytest.param("clinical-geometry", "T1CE", "right hemisphere", 2, id="scalp that clings to the brain"),
+    ],
+)
+def test_the_cerebellum_is_found_in_a_head_that_is_hard_to_fit(data, name, sequence, site, seed):
+    case = fossa.child(data, name, site, np.random.default_rng(seed), [sequence])
+    assert brainrad.predict("posterior-fossa", case, ranges=False).diagnostics["location"] == "cerebellum"

@@ -7,12 +7,13 @@ from brainrad.imaging.volume import Volume
 
 _BELOW_TOP_MM = (35, 45, 55)
 _RAYS = 48
-# Bone lies this far under the skin, and is darker than this share of both the scalp and the brain.
-_BONE_MM, _BONE = 22, 0.6
+# Bone lies this far under the skin, and is darker than this share of both the scalp and the brain behind it. A
+# stripped brain can have dark fluid under a thin rim, or dark white matter under its cortex.
+_SCALP_MM, _BONE_MM, _BONE = 4, 22, 0.6
 # The skin's least contrast with the air, as a share of the brain's.
 _SKIN = 0.25
 # A sulcus can look like bone too, but on less than this share of the rays.
-_MIN_RAYS = 0.45
+_MIN_RAYS = 0.5
 
 
 def shows_skull(volume: Volume, head: Head) -> bool | None:
@@ -37,5 +38,6 @@ def shows_skull(volume: Volume, head: Head) -> bool | None:
         return None
     steps = np.minimum((rays > _SKIN).argmax(axis=1)[:, None] + np.arange(_BONE_MM), rays.shape[1] - 1)
     under_skin = np.take_along_axis(rays, steps, axis=1)
-    scalp = np.minimum(np.maximum.accumulate(under_skin, axis=1), 1)
-    return bool((under_skin < _BONE * scalp).any(axis=1).mean() > _MIN_RAYS)
+    scalp, behind = (np.maximum.accumulate(under_skin[:, ::way], axis=1)[:, ::way] for way in (1, -1))
+    bone = under_skin < _BONE * np.minimum(scalp, behind).clip(max=1)
+    return bool(bone[:, _SCALP_MM:].any(axis=1).mean() > _MIN_RAYS)

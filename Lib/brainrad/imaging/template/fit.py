@@ -28,11 +28,11 @@ _BONE, _FAT = 0.6, 1.4
 # A fit is trusted where the scan holds this share of the brain, the head has a size and shape that heads have, and
 # the edges inside it run as the template's do.
 _MIN_COVERED, _SCALES, _MAX_STRETCH, _MIN_AGREEMENT = 0.85, (0.5, 1.25), 1.4, 0.012
-# A blurred scan has few edges. Without a skull, the brain's outline can vouch for the fit in their place.
-_MIN_OVERLAP = 0.91
+# A blurred scan has few edges. Without a skull, the brain's outline can vouch for the fit. An ellipsoid reaches 0.91.
+_MIN_OVERLAP = 0.92
 _MAX_SHIFT_MM = 12.0
 # No further fit is tried after one that agrees this well.
-_GOOD_AGREEMENT = 0.03
+_GOOD_AGREEMENT = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def moved(points: Array, matrix: Array) -> Floats:
 
 def fit_template(small: sitk.Image, *, skull: bool) -> Floats | None:
     """Return the matrix from the template's points to an overview's, or None where the fit cannot be trusted."""
-    best, best_agreement = None, 0.0
+    best, best_agreement = None, -math.inf
     for fit in _fits_with_skull(small) if skull else [_fit_to_brain(small)]:
         if not _is_like_a_head(_matrix(fit)) or _covered(Volume.stored(small), _matrix(fit)) < _MIN_COVERED:
             continue
@@ -109,13 +109,13 @@ def _fits_with_skull(image: sitk.Image) -> Iterator[sitk.AffineTransform]:
     """Yield fits in turn. Scalp and neck differ too much between heads to lead the search, so the brain does."""
     typical = typical_intensity(find_head(Volume.stored(image)).values()) or AIR
     # Leaving out what is bright parts the scalp from the brain where marrow joins them.
-    for ceiling in (255, _FAT * typical):
+    for ceiling in (_FAT * typical, 255):
         brain = _stripped(image, sitk.BinaryThreshold(image, min(_BONE * typical, 255), min(ceiling, 255)))
         yield (rough := _fit_to_brain(brain))
         brightest = float(np.percentile(sitk.GetArrayViewFromImage(brain), 99.5))
         head = _shrunk(sitk.Minimum(image, brightest), _FINE)
         # Scalp that was left on makes the brain seem larger.
-        for scale in (1, 0.92):
+        for scale in (0.92, 1):
             fit = sitk.AffineTransform([scale * entry for entry in rough.GetMatrix()], rough.GetTranslation(), _CENTER)
             _optimize(fit, head, True, _FINE)
             yield fit
