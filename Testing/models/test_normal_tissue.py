@@ -14,7 +14,7 @@ from Testing.imaging import fossa
 
 SHIPPED = brainrad.load_model("posterior-fossa")
 # T1, T2, FLAIR and T1CE. These are also the ratios of a medulloblastoma that barely enhances.
-CORTEX = (0.87, 1.35, 1.1, 0.95)
+CORTEX = (0.86, 1.38, 1.13, 0.95)
 
 
 def predicted(ratios, surroundings=()):
@@ -32,6 +32,8 @@ def test_a_region_like_the_parenchyma_gets_no_diagnosis_with_enough_sequences_to
     assert predict_values(SHIPPED, {"T1CE_Ratio": 1.0}).call
     # The pons has fluid all around it.
     assert is_normal(predicted((1, 1, 1, 1), (0.5, 2.2, 0.5, 0.5)))
+    # An outline at its edge takes in some of that fluid.
+    assert is_normal(predicted((0.8, 1.3, 0.95, 0.95), (0.65, 1.8, 0.9, 0.9)))
 
 
 def test_the_surroundings_tell_cortex_from_a_tumor_with_the_same_ratios():

@@ -85,7 +85,7 @@ def test_what_was_accepted_when_a_row_was_measured_holds_in_a_table_and_a_frame(
 @pytest.mark.parametrize("spelled", [str, str.upper, str.lower, lambda text: text.replace("_", " ").title()])
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
 def test_a_tables_facts_count_in_any_letter_case_and_with_a_decimal_comma(spelled, separator, mark, tmp_path):
-    cortex = {"T1_Ratio": 0.87, "T2_Ratio": 1.35, "FLAIR_Ratio": 1.1, "T1CE_Ratio": 0.95}
+    cortex = {"T1_Ratio": 0.86, "T2_Ratio": 1.38, "FLAIR_Ratio": 1.13, "T1CE_Ratio": 0.95}
     around = {f"diagnostics_{name.replace('Ratio', 'surroundings')}": ratio for name, ratio in cortex.items()}
     above = {"diagnostics_location_possible": spelled("supratentorial")}
     adult = {"diagnostics_age_years": 40.5}

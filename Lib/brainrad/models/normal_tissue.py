@@ -36,6 +36,8 @@ _DRAWS = 50_000
 _FREEDOM = 4
 # A normal region's log ratios differ from those of its surroundings by this share of their SDs.
 _SPREAD_AMID = 0.45
+# This share of normal regions lies at the brain's edge, and is halfway between its surroundings and white matter.
+_AT_EDGE = 0.2
 # The surroundings change the odds of normal brain by a factor within these. A normal pons has fluid all around it, and
 # a small outline inside a tumor has more of the tumor.
 _SWAY = (1 / 20, 5.0)
@@ -75,15 +77,15 @@ class LogRatios:
 
 # Regions all over the brainstem and cerebellum of real adults, against the placed parenchyma, in the order of
 # SEQUENCES. Benchmarks/simulations/normal_brain.py prints these figures.
-_MEANS = (-0.12, 0.26, -0.02, -0.08, 0.07, 0.29)
-_SDS = (0.13, 0.19, 0.16, 0.11, 0.22, 0.28)
+_MEANS = (-0.12, 0.27, -0.01, -0.07, 0.07, 0.29)
+_SDS = (0.12, 0.19, 0.16, 0.11, 0.22, 0.28)
 _CORRELATIONS = (
-    (1, -0.34, 0.54, 0.67, 0.41, -0.19),
-    (-0.34, 1, -0.18, -0.37, -0.13, 0.06),
-    (0.54, -0.18, 1, 0.4, 0.77, -0.36),
-    (0.67, -0.37, 0.4, 1, 0.31, -0.15),
-    (0.41, -0.13, 0.77, 0.31, 1, -0.68),
-    (-0.19, 0.06, -0.36, -0.15, -0.68, 1),
+    (1, -0.45, 0.52, 0.7, 0.4, -0.19),
+    (-0.45, 1, -0.25, -0.42, -0.19, 0.09),
+    (0.52, -0.25, 1, 0.42, 0.77, -0.36),
+    (0.7, -0.42, 0.42, 1, 0.32, -0.15),
+    (0.4, -0.19, 0.77, 0.32, 1, -0.68),
+    (-0.19, 0.09, -0.36, -0.15, -0.68, 1),
 )
 NORMAL_BRAIN = LogRatios(np.array(_MEANS), np.outer(_SDS, _SDS) * _CORRELATIONS)
 
@@ -138,7 +140,9 @@ class NormalCheck:
         each = np.stack([tumor.log_densities(rows) for tumor in self.tumors], axis=-1) + np.log(self.shares)
         normal = self.normal.heavy_log_densities(rows)
         if self.surroundings is not None:
-            normal += np.clip(self.normal.amid(self.surroundings).heavy_log_densities(rows) - normal, *np.log(_SWAY))
+            like, halfway = (self.normal.amid(part * self.surroundings).heavy_log_densities(rows) for part in (1, 0.5))
+            amid = np.logaddexp(like + math.log(1 - _AT_EDGE), halfway + math.log(_AT_EDGE))
+            normal += np.clip(amid - normal, *np.log(_SWAY))
         return normal - np.logaddexp.reduce(each, axis=-1)
 
 
