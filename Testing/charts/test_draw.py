@@ -148,6 +148,12 @@ def test_a_nomograms_labels_stand_at_their_positions():
     assert {label: (x[label] - x["start"]) / (x["end"] - x["start"]) for label in shown} == pytest.approx(shown)
 
 
+@pytest.mark.parametrize(("mark", "joined"), [(0.1, True), (0.5, False), (0.9, True)])
+def test_a_mark_beyond_the_last_tick_is_joined_to_its_ruler(mark, joined):
+    chart = Nomogram(key="", title="", rulers=(ruler("Risk", ("1%", "99%"), (0.3, 0.7), mark=mark),))
+    assert ("stroke-dasharray" in draw.svg(chart)) is joined
+
+
 def test_a_crowded_nomogram_keeps_every_category():
     assert set(nomogram().rulers[2].labels) <= {text.text for text in texts(nomogram())}
 

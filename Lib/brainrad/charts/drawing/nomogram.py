@@ -97,6 +97,9 @@ def _draw_ruler(canvas: Canvas, ruler: Ruler, left: float, length: float, top: f
     if ruler.mark is not None:
         shape = "<" if ruler.mark < -1e-9 else ">" if ruler.mark > 1 + 1e-9 else "o"
         position = left + np.clip(ruler.mark, -0.02, 1.02) * length
+        # A mark beyond the last tick is joined to its ruler.
+        if ticks and (end := np.clip(position, min(x), max(x))) != position:
+            ax.plot([end, position], [y, y], ":", color=theme.ink, linewidth=0.8)
         ax.plot(position, y, shape, color=theme.accent, markersize=7, mec=theme.paper, mew=0.6, zorder=3)
     return y + max(_TIER + 6, half + text_height(mark) + 4)
 
