@@ -201,6 +201,8 @@ def test_a_sequence_without_tissue_around_the_tumor_leaves_the_rings_of_the_othe
         ("T2_tumor_vs_edema_MedianContrast", ("T2", "tumor", "edema", None, "contrast", "MedianContrast")),
         ("T1CE_edema_kurtosis", ("T1CE", "edema", None, None, "directional", "kurtosis")),
         ("CBV_Ratio", ("CBV", "tumor", None, None, "ratio", "Ratio")),
+        ("SWI_log_sigma_1_0_mm_3D_glcm_Id", ("SWI", "tumor", None, "log_sigma_1_0_mm_3D", "glcm", "Id")),
+        ("CE_mask_with_T2_image_glcm_Id", (None, None, None, None, None, "CE_mask_with_T2_image_glcm_Id")),
         ("GLCM_contrast", (None, None, None, None, None, "GLCM_contrast")),
     ],
 )

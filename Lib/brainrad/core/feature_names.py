@@ -13,10 +13,12 @@ RATIOS, DIRECTIONAL, CONTRASTS = "ratio", "directional", "contrast"
 # The share of the lesion in each compartment, and how far it is from the midline. These belong to no sequence.
 LOCATION_FEATURES = (*(f"location_{name}" for name in COMPARTMENTS), "location_from_midline_mm")
 
+# One word, unless an export turned its hyphens into underscores. Other words are another program's way of naming.
+_IMAGE_TYPE = r"[a-z][a-zA-Z\d-]*|(?:wavelet|log|lbp)_[\w-]+?"
 _FORMS = {
     CONTRASTS: rf"(?P<region>{REGION_NAME})_vs_(?P<versus>{REGION_NAME})_(?P<feature>[A-Z]\w+)",
     "pyradiomics": (
-        rf"(?:(?P<region>{REGION_NAME})_)?(?P<image_type>[a-z][\w-]*?)"
+        rf"(?:(?P<region>{REGION_NAME})_)?(?P<image_type>{_IMAGE_TYPE})"
         r"_(?P<family>shape2D|shape|firstorder|glcm|glrlm|glszm|gldm|ngtdm)_(?P<feature>\w+)"
     ),
     DIRECTIONAL: (
